@@ -23,8 +23,9 @@ from app.exchange import exporting, importing, restoring
 from app.exchange.options import ImportOptions
 from app.storage.database import Database
 from app.storage.migrate import migrate
-from app.studies import additions, lifecycle
-from app.studies.opened import StudyRef
+from app.studies import lifecycle
+from app.studies.context import StudyRef
+from app.studies.trials import additions
 
 FLOATS = [f"x{index}" for index in range(8)]
 PARAMETERS = {name: {"type": "float", "low": 0, "high": 1} for name in FLOATS} | {

@@ -9,9 +9,9 @@ from cachetools import LRUCache
 
 from app.domain.trials import INFORMATIVE, PENDING, TrialState
 from app.search.arrays import Floats, Ints
-from app.search.history import History
+from app.search.data import Observations
 from app.storage import trials
-from app.studies.opened import OpenStudy
+from app.studies.context import StudyContext
 
 _CACHE_BYTES = 200 * 2**20
 _STATES = list(TrialState)
@@ -20,8 +20,8 @@ _STATES = list(TrialState)
 class TrialArrays:
     """One row a trial, by number."""
 
-    def __init__(self, study: OpenStudy) -> None:
-        self._space = study.plan.searcher.space
+    def __init__(self, study: StudyContext) -> None:
+        self._space = study.compiled.searcher.space
         self._metrics = list(study.definition.outcomes)
         self._read_until: datetime | None = None
         self._points = np.empty((0, self._space.dimensions))
@@ -33,13 +33,13 @@ class TrialArrays:
     def size_in_bytes(self) -> int:
         return 4_096 + self._points.nbytes + self._facts.nbytes
 
-    def refresh(self, study: OpenStudy) -> None:
+    def refresh(self, study: StudyContext) -> None:
         """Trials written after the study's row was read come in too, and again next time."""
         for batch in trials.changed_since(study.connection, study.key, self._read_until):
             self._store(batch)
         self._read_until = study.row.updated_at
 
-    def history(self) -> tuple[History, Ints]:
+    def history(self) -> tuple[Observations, Ints]:
         """The history, and the trial number of each of its rows."""
         states, excluded = self._facts[:, 0], self._facts[:, 1] == 1
 
@@ -50,7 +50,7 @@ class TrialArrays:
         numbers = np.flatnonzero(ended & ~excluded)
         failed = among(TrialState.FAILED)[numbers]
         not_run = [self._suggested[number] for number in sorted(self._suggested)]
-        history = History(
+        history = Observations(
             points=self._points[numbers],
             outcomes=np.where(failed[:, None], np.nan, self._facts[numbers, 3:]),
             failed=failed,
@@ -84,7 +84,7 @@ class Histories:
             _CACHE_BYTES, getsizeof=lambda arrays: min(arrays.size_in_bytes, _CACHE_BYTES)
         )
 
-    def current(self, study: OpenStudy) -> TrialArrays:
+    def current(self, study: StudyContext) -> TrialArrays:
         # An id can come back with a restored study, and a key with a restored database.
         which = study.key, study.row.id, study.row.search_version
         arrays = self._arrays.pop(which, None) or TrialArrays(study)

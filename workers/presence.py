@@ -12,8 +12,8 @@ from app.domain.errors import StudyNotFound
 from app.domain.fit_statistics import FitStatistics
 from app.storage import receipts, studies, work
 from app.storage.database import Database, DatabaseDown, clock
-from app.studies.opened import StudyRef
-from app.studies.refits import LEASE
+from app.studies.context import StudyRef
+from app.studies.model.refits import LEASE
 from app.studies.transactions import writing
 
 log = logging.getLogger("quantiler.worker")

@@ -7,14 +7,14 @@ from itertools import islice
 
 from app.domain.errors import StudyNotFound
 from app.domain.trials import point_key
+from app.search.analysis import Analysis, describe
 from app.search.bandits.arms import arm_points
-from app.search.description import Description, describe
 from app.storage.candidates import Candidate
 from app.storage.database import DatabaseDown
-from app.studies import refits, schedule
-from app.studies.described import predictions, stored_description
-from app.studies.opened import OpenStudy
-from app.studies.refits import Claim, Described, Fitted
+from app.studies.context import StudyContext
+from app.studies.model import refits, schedule
+from app.studies.model.refits import Claim, Described, Fitted
+from app.studies.model.stored import predictions, stored_description
 from app.studies.transactions import reading
 from workers.histories import Histories
 from workers.time_cap import time_cap
@@ -49,18 +49,18 @@ def refit(claim: Claim, worker: str, histories: Histories, cap_seconds: float) -
 
 
 class _Turn:
-    def __init__(self, study: OpenStudy, histories: Histories, cap_seconds: float) -> None:
+    def __init__(self, study: StudyContext, histories: Histories, cap_seconds: float) -> None:
         row = self._row = study.row
-        self._plan, self._cap_seconds = study.plan, cap_seconds
+        self._compiled, self._cap_seconds = study.compiled, cap_seconds
         self.fits = (
-            not study.plan.bandit and row.fit_due_at is not None and row.fit_due_at <= study.now
+            not study.compiled.bandit and row.fit_due_at is not None and row.fit_due_at <= study.now
         )
         is_due = row.describe_due_at is not None and row.describe_due_at <= study.now
         self.describes = row.description_wanted or (is_due and self._has_time_to_describe(study))
         self._description = None if self.describes else stored_description(study)
         self._history, self._numbers = histories.current(study).history()
 
-    def _has_time_to_describe(self, study: OpenStudy) -> bool:
+    def _has_time_to_describe(self, study: StudyContext) -> bool:
         if not self.fits:
             return True
         return study.row.results <= _DESCRIBE_FIRST_UP_TO and not refits.others_are_waiting(study)
@@ -69,11 +69,11 @@ class _Turn:
         started, length = time.perf_counter(), schedule.list_length(self._row)
         try:
             with time_cap(self._cap_seconds):
-                proposals = self._plan.searcher.propose(self._history, self._row.seed)
+                proposals = self._compiled.searcher.propose(self._history, self._row.seed)
                 points = list(islice(proposals, length))
                 candidates = [Candidate(point, point_key(point)) for point in points]
                 if self._description:
-                    bands = predictions(self._description, self._plan, points)
+                    bands = predictions(self._description, self._compiled, points)
                     candidates = [
                         each._replace(prediction=band)
                         for each, band in zip(candidates, bands, strict=True)
@@ -84,11 +84,11 @@ class _Turn:
         return replace(fitted, seconds=time.perf_counter() - started)
 
     def describe(self) -> Described:
-        started, plan = time.perf_counter(), self._plan
+        started, compiled = time.perf_counter(), self._compiled
         try:
             with time_cap(self._cap_seconds):
                 found = describe(
-                    plan.definition, plan.searcher.space, self._history, self._row.seed
+                    compiled.definition, compiled.searcher.space, self._history, self._row.seed
                 )
                 described = self._for_storage(found) if found else Described()
                 self._description = found
@@ -96,9 +96,9 @@ class _Turn:
             described = Described(error=_logged(error, self._row.id))
         return replace(described, seconds=time.perf_counter() - started)
 
-    def _for_storage(self, description: Description) -> Described:
+    def _for_storage(self, description: Analysis) -> Described:
         """The model knows trials by their rows in the history; readers need their numbers."""
-        held, space = description.held_out, self._plan.searcher.space
+        held, space = description.held_out, self._compiled.searcher.space
         findings = {
             "leaders": [
                 {
@@ -110,9 +110,9 @@ class _Turn:
             ],
             "held_out_numbers": self._numbers[held.rows].tolist(),
         }
-        arms = [space.decode(point) for point in arm_points(space)] if self._plan.bandit else []
+        arms = [space.decode(point) for point in arm_points(space)] if self._compiled.bandit else []
         return Described(
-            description.to_json(), findings, predictions(description, self._plan, arms)
+            description.to_json(), findings, predictions(description, self._compiled, arms)
         )
 
 

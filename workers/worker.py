@@ -9,7 +9,7 @@ import time
 
 from app.storage.database import Database, DatabaseDown
 from app.storage.signals import Channel, poll_interval
-from app.studies import refits
+from app.studies.model import refits
 from workers.allocator import keep_freed_memory
 from workers.histories import Histories
 from workers.presence import Presence

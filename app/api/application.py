@@ -11,7 +11,7 @@ from fastapi import APIRouter, FastAPI
 from app.api.observing import Observing
 from app.api.openapi import openapi_document
 from app.api.problems import handle_errors
-from app.api.routes import beliefs, files, service, studies, suggestions, trials
+from app.api.routes import files, predictions, service, studies, suggestions, trials
 from app.api.runtime import Runtime
 
 # Matched in order, so the busiest come first.
@@ -19,7 +19,7 @@ _ROUTERS = (
     suggestions.router,
     trials.router,
     studies.router,
-    beliefs.router,
+    predictions.router,
     files.router,
     service.router,
 )

@@ -7,7 +7,7 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from app.api.schemas import Problem
+from app.api.schemas.base import Problem
 from app.search.strategies.registry import STRATEGIES
 
 _REF = "#/components/schemas/{model}"

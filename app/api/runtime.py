@@ -17,10 +17,10 @@ from app.api.write_queues import WriteQueues
 from app.domain.access import Grant
 from app.settings import Settings
 from app.storage.database import Database, DatabaseDown
-from app.studies.opened import StudyRef
-from app.studies.together import Write
-from app.studies.tokens import Keyring
-from app.studies.waiting import Patience, Wait
+from app.studies.context import StudyRef
+from app.studies.group_commit import Write
+from app.studies.model.waiting import Wait, WaitBudget
+from app.tokens import Keyring
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -103,15 +103,15 @@ class StudyCall:
         return await self._runtime.writes.run(write, shares=True)
 
     async def patiently(
-        self, attempt: Callable[[Patience], Awaitable[T | Wait]], seconds: float | None
+        self, attempt: Callable[[WaitBudget], Awaitable[T | Wait]], seconds: float | None
     ) -> T:
         """Repeat the attempt whenever the model has moved on, until it is content or time is up."""
         waiters = self._runtime.waiters
-        patience = Patience(seconds, has_company=self._runtime.writes.is_busy(self.ref.text))
-        deadline = time.monotonic() + patience.seconds
-        while isinstance(outcome := await attempt(patience), Wait):
+        wait_budget = WaitBudget(seconds, has_company=self._runtime.writes.is_busy(self.ref.text))
+        deadline = time.monotonic() + wait_budget.seconds
+        while isinstance(outcome := await attempt(wait_budget), Wait):
             in_time = await waiters.wait(outcome, deadline - time.monotonic())
-            patience.is_spent = not in_time or waiters.is_closing or time.monotonic() >= deadline
+            wait_budget.is_spent = not in_time or waiters.is_closing or time.monotonic() >= deadline
             if await self._request.is_disconnected():
                 raise ClientDisconnect  # nobody would run the trial
         return outcome

@@ -11,7 +11,7 @@ from app.domain.errors import Unavailable
 from app.storage import work
 from app.storage.database import Database
 from app.storage.signals import Channel, poll_interval
-from app.studies.waiting import Wait
+from app.studies.model.waiting import Wait
 
 _IDLE = 0.25
 

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
-from app.studies.together import Outcome, Write, run_together
+from app.studies.group_commit import Outcome, Write, run_together
 
 _MOST_TOGETHER = 16
 

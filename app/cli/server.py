@@ -17,7 +17,7 @@ from app.cli.protocol import BoundedProtocol
 from app.cli.startup import end_within
 from app.settings import Settings
 from app.storage.database import Database
-from app.studies.tokens import Keyring
+from app.tokens import Keyring
 
 log = logging.getLogger("quantiler.api")
 

@@ -8,10 +8,10 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from app import tokens
 from app.cli import startup
 from app.domain.access import Scope
 from app.storage.migrate import migrate_if_new
-from app.studies import tokens
 
 commands = typer.Typer(no_args_is_help=True, help="Create, list and revoke access tokens.")
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request
 from app.api.answers import NO_STORE, Json
 from app.api.routing import Cursor, GuardedRoute
 from app.api.runtime import StudyCall, grant_of, runtime_of
-from app.studies.overview import bands, curves, failures, findings, sample, status
+from app.studies.queries.overview import bands, curves, failures, findings, sample, status
 
 router = APIRouter(prefix="/ui/studies", route_class=GuardedRoute, include_in_schema=False)
 

@@ -7,13 +7,14 @@ from pydantic_core import to_json
 
 from app.exchange.backup_format import FORMAT, FORMAT_VERSION, SavedTrial
 from app.storage.rows import TrialRow
-from app.studies import archive, imports
-from app.studies.opened import OpenStudy
+from app.studies import archive
+from app.studies.context import StudyContext
+from app.studies.trials import imports
 
 TRIAL_FIELDS = [name for name in SavedTrial.model_fields if name in TrialRow._fields]
 
 
-def write(study: OpenStudy) -> bytes:
+def write(study: StudyContext) -> bytes:
     output = io.BytesIO()
     output.write(to_json(_head(study)).removesuffix(b"}") + b',"trials":[')
     for index, whole in enumerate(archive.whole_trials(study)):
@@ -22,7 +23,7 @@ def write(study: OpenStudy) -> bytes:
     return output.getvalue()
 
 
-def _head(study: OpenStudy) -> dict[str, Any]:
+def _head(study: StudyContext) -> dict[str, Any]:
     row, definitions = study.row, archive.definitions(study)
     return {
         "format": FORMAT,
@@ -32,7 +33,7 @@ def _head(study: OpenStudy) -> dict[str, Any]:
         "created_at": row.created_at,
         "seed": row.seed,
         "filling_index": row.filling_index,
-        "definition": study.plan.document,
+        "definition": study.compiled.document,
         "defined_at": next(time for _, time, is_current in definitions if is_current),
         "earlier_definitions": [
             {"definition": document, "since": time}

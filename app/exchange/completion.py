@@ -15,12 +15,12 @@ from app.exchange.numbers import is_rounded, readings
 from app.exchange.records import Record, RecordReader
 from app.exchange.sheet import note_cell
 from app.storage.rows import TrialRow
-from app.studies.opened import OpenStudy
-from app.studies.results import with_result
+from app.studies.context import StudyContext
+from app.studies.trials.report import with_result
 
 
 def completed(
-    study: OpenStudy, reader: RecordReader, record: Record, trial: TrialRow, *, overwrite: bool
+    study: StudyContext, reader: RecordReader, record: Record, trial: TrialRow, *, overwrite: bool
 ) -> TrialRow | None:
     """The trial as the row leaves it. None if it stays as it is; the findings say why."""
     findings, state = reader.findings, _state(reader, record, trial)

@@ -11,7 +11,7 @@ from app.exchange.formats.delimited import write_text
 from app.exchange.options import Mark
 from app.exchange.sheet import TrialSheet
 from app.studies import archive
-from app.studies.opened import StudyRef
+from app.studies.context import StudyRef
 from app.studies.transactions import reading
 
 Format = Literal["csv", "xlsx", "json"]

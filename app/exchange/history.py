@@ -10,13 +10,15 @@ from app.domain.trials import INFORMATIVE, NewTrial, TrialState
 from app.domain.validation import explain
 from app.exchange.records import Record, RecordReader
 from app.storage.rows import TrialRow
-from app.studies import additions
-from app.studies.opened import OpenStudy
+from app.studies.context import StudyContext
+from app.studies.trials import additions
 
 _FOR_BLANKS = {"skip": None, "queue": TrialState.QUEUED, "fail": TrialState.FAILED}
 
 
-def drafted(study: OpenStudy, reader: RecordReader, record: Record, blank: str) -> TrialRow | None:
+def drafted(
+    study: StudyContext, reader: RecordReader, record: Record, blank: str
+) -> TrialRow | None:
     """None for a row that is left out or has a problem; the reader's findings say which."""
     findings = reader.findings
     state = _state(reader, record, blank)

@@ -14,10 +14,10 @@ from app.exchange.reports import ImportReport, PreviewRow
 from app.exchange.selection import Renamer, selected
 from app.exchange.table import read_table
 from app.storage.rows import TrialRow
-from app.studies import imports
-from app.studies.changes import Change
-from app.studies.opened import OpenStudy, StudyRef
+from app.studies.context import StudyContext, StudyRef
 from app.studies.transactions import reading, writing
+from app.studies.trials import imports
+from app.studies.trials.changes import Change
 
 _PREVIEWED = 20
 _PROBLEMS_IN_DETAIL = 5
@@ -34,16 +34,20 @@ class _Addition:
 def import_file(ref: StudyRef, data: bytes, options: ImportOptions) -> ImportReport:
     while True:
         with reading(ref) as seen:
-            plan, usual = seen.plan, imports.usual_values(seen)
+            compiled, usual = seen.compiled, imports.usual_values(seen)
         prepared = _Import(seen, data, options, usual)
         with reading(ref, snapshot=True) if options.dry_run else writing(ref) as study:
-            if (study.key, study.plan.digest) == (seen.key, plan.digest):
+            if (study.key, study.compiled.digest) == (seen.key, compiled.digest):
                 return prepared.apply(study)
 
 
 class _Import:
     def __init__(
-        self, study: OpenStudy, data: bytes, options: ImportOptions, usual: dict[str, list[float]]
+        self,
+        study: StudyContext,
+        data: bytes,
+        options: ImportOptions,
+        usual: dict[str, list[float]],
     ) -> None:
         """Does all that needs only the study's definition."""
         definition, self._options = study.definition, options
@@ -71,10 +75,10 @@ class _Import:
             if record.number is not None:
                 self._numbered.append(record)
             elif trial := history.drafted(study, reader, record, options.blank):
-                mark = history.fingerprint(trial, record.row if study.plan.noisy else None)
+                mark = history.fingerprint(trial, record.row if study.compiled.noisy else None)
                 self._additions.append(_Addition(record.row, trial, mark))
 
-    def apply(self, study: OpenStudy) -> ImportReport:
+    def apply(self, study: StudyContext) -> ImportReport:
         updates, additions = self._updates(study), self._unseen(study)
         new = imports.numbered(study, [each.trial for each in additions])
         changes = updates | {each.row: (None, x) for each, x in zip(additions, new, strict=True)}
@@ -86,7 +90,7 @@ class _Import:
             imports.store(study, list(changes.values()), receipt)
         return report
 
-    def _updates(self, study: OpenStudy) -> dict[int, Change]:
+    def _updates(self, study: StudyContext) -> dict[int, Change]:
         reader, overwrite = self._reader, self._options.overwrite
         known = imports.by_number(study, [each.number or 0 for each in self._numbered])
         updates: dict[int, Change] = {}
@@ -115,7 +119,7 @@ class _Import:
                     answered.setdefault(trial.number, record)
         return updates
 
-    def _unseen(self, study: OpenStudy) -> list[_Addition]:
+    def _unseen(self, study: StudyContext) -> list[_Addition]:
         """Leaves out each row as often as earlier imports added it.
 
         In a noisy study equal rows may be true replicates, so an earlier import counts only if
@@ -128,7 +132,7 @@ class _Import:
         is_known_file = False
         for file, rows in imports.earlier(study):
             is_known_file |= file == self._file
-            if not study.plan.noisy or file == self._file or present.issuperset(rows):
+            if not study.compiled.noisy or file == self._file or present.issuperset(rows):
                 earlier.update(rows)
         unseen = []
         for each in self._additions:

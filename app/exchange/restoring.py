@@ -21,8 +21,8 @@ from app.exchange.backup_format import FORMAT, FORMAT_VERSION, SavedHead, SavedT
 from app.storage.database import Database
 from app.storage.rows import TrialRow
 from app.studies import archive
-from app.studies.imports import Imported
-from app.studies.plans import Plan, checked_plan
+from app.studies.definitions import CompiledDefinition, compile_definition
+from app.studies.trials.imports import Imported
 from app.studies.views import Document
 
 # An export spends more bytes than this on each, so a larger upload limit admits a larger study.
@@ -38,16 +38,16 @@ def restore(database: Database, data: bytes, grant: Grant, name: str | None) -> 
         definition = _definition(head.definition, name)
     grant.check_study(definition.name)
     with _within("definition"):
-        plan = checked_plan(definition)
+        compiled = compile_definition(definition)
     if not isinstance(listed, list):
         raise Invalid("trials: must be a list")
     for number, given in enumerate(listed):
         with _within(f"trials.{number}"):
             listed[number] = _trial(definition, number, given)  # in place, to hold each once
     whole = archive.WholeStudy(
-        plan,
+        compiled,
         head.model_dump(include={"id", "state", "created_at", "seed", "filling_index"}),
-        sorted(_definitions(head, plan), key=lambda each: each[1]),
+        sorted(_definitions(head, compiled), key=lambda each: each[1]),
         [Imported(each.file, each.rows) for each in head.imports],
         listed,
     )
@@ -91,14 +91,18 @@ def _definition(document: dict[str, Any], name: str | None) -> StudyDefinition:
     return StudyDefinition.model_validate(document | ({"name": name} if name else {}))
 
 
-def _definitions(head: SavedHead, plan: Plan) -> Iterator[tuple[Document, datetime]]:
+def _definitions(
+    head: SavedHead, compiled: CompiledDefinition
+) -> Iterator[tuple[Document, datetime]]:
     for index, earlier in enumerate(head.earlier_definitions):
         with _within(f"earlier_definitions.{index}.definition"):
             yield (
-                Plan(_definition(earlier.definition, plan.definition.name)).document,
+                CompiledDefinition(
+                    _definition(earlier.definition, compiled.definition.name)
+                ).document,
                 earlier.since,
             )
-    yield plan.document, head.defined_at
+    yield compiled.document, head.defined_at
 
 
 def _trial(definition: StudyDefinition, number: int, given: Any) -> archive.WholeTrial:

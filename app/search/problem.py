@@ -8,9 +8,9 @@ import numpy as np
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid
 from app.search.arrays import Bools, Floats
+from app.search.data import Observations
 from app.search.feasibility.failures import FailingRegions, NearFailures
 from app.search.feasibility.limits import Limits, excesses
-from app.search.history import History
 from app.search.space import Space
 from app.search.unfinished import finished_losses
 
@@ -25,7 +25,7 @@ class Problem:
         self,
         definition: StudyDefinition,
         space: Space,
-        history: History,
+        history: Observations,
         rng: np.random.Generator,
         *,
         bold: bool = False,

@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, delete, insert, select, update
 
 from app.storage.columns import AnyRow
-from app.storage.tables import definitions, progress, receipts, rungs, trials
+from app.storage.tables.progress import progress, rungs
+from app.storage.tables.studies import definitions, receipts, trials
 from app.storage.trials import BATCH
 
 

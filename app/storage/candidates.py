@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from app.domain.base import Params
 from app.storage.rows import StudyRow
-from app.storage.tables import candidates
+from app.storage.tables.model import candidates
 from app.storage.trials import is_claimed
 
 

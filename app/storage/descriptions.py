@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
-from app.storage.tables import descriptions
+from app.storage.tables.model import descriptions
 
 
 def model(connection: Connection, study: int) -> str | None:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, select
 
 from app.storage.columns import AnyRow
 from app.storage.database import upsert
-from app.storage.tables import progress, rungs
+from app.storage.tables.progress import progress, rungs
 
 _RIVALS = 1_000
 

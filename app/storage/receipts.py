@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, insert, select, tuple_
 
 from app.storage.columns import AnyRow, Now
-from app.storage.tables import receipts
+from app.storage.tables.studies import receipts
 
 _WHICH = (receipts.c.study_key == bindparam("study")) & (receipts.c.key == bindparam("which"))
 _FIND = select(*receipts.c["request_digest", "answer", "expires_at"]).where(_WHICH)

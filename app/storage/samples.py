@@ -6,7 +6,8 @@ from sqlalchemy import Connection, bindparam, literal_column, select, text, tupl
 
 from app.domain.trials import TrialState
 from app.storage.columns import AnyRow
-from app.storage.tables import progress, trials
+from app.storage.tables.progress import progress
+from app.storage.tables.studies import trials
 
 CURVE_POINTS = 60
 

@@ -10,7 +10,7 @@ from app.domain.definition import NAME_SHAPE, UUID_SHAPE
 from app.storage.columns import AnyRow, Now
 from app.storage.database import upsert
 from app.storage.rows import StudyRow
-from app.storage.tables import definitions, studies
+from app.storage.tables.studies import definitions, studies
 
 _SELECT = select(*(studies.c[name] for name in StudyRow.__dataclass_fields__), Now())
 _BY_ID = _SELECT.where(studies.c.id == bindparam("text"))
@@ -107,4 +107,4 @@ def original_digest(connection: Connection, key: int) -> str:
 
 
 def _study(row: AnyRow) -> StudyRow:
-    return StudyRow(*row[:-1])
+    return StudyRow(**dict(zip(StudyRow.__dataclass_fields__, row, strict=False)))

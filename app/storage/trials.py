@@ -10,7 +10,7 @@ from sqlalchemy import update as update_statement
 from app.domain.trials import HANDED_BACK, TrialState
 from app.storage.columns import AnyRow, AnySelect
 from app.storage.rows import TrialRow
-from app.storage.tables import trials
+from app.storage.tables.studies import trials
 
 BATCH = 2_000
 """Rows or bound values in one statement."""

@@ -19,7 +19,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from app.storage.columns import AnyRow, AnySelect, Now
 from app.storage.database import upsert
-from app.storage.tables import fit_leases, studies, workers
+from app.storage.tables.model import fit_leases, workers
+from app.storage.tables.studies import studies
 
 _ANY_ALIVE = exists().where(workers.c.alive_until > Now())
 # A worker that asks for work holds none: a lease in its name is left over from an outage.

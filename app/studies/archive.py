@@ -11,9 +11,11 @@ from app.storage import archive, studies, trials
 from app.storage.database import Database
 from app.storage.rows import TrialRow
 from app.storage.signals import Channel
-from app.studies import imports, ledger, lifecycle, schedule
-from app.studies.opened import OpenStudy
-from app.studies.plans import Plan, digest_of
+from app.studies import lifecycle
+from app.studies.context import StudyContext
+from app.studies.definitions import CompiledDefinition, digest_of
+from app.studies.model import schedule
+from app.studies.trials import imports, ledger
 from app.studies.views import Document, study_view
 
 
@@ -27,7 +29,7 @@ class WholeTrial(NamedTuple):
 
 @dataclass(frozen=True)
 class WholeStudy:
-    plan: Plan
+    compiled: CompiledDefinition
     fields: dict[str, Any]
     """Those of its row that nothing else determines."""
     definitions: Sequence[tuple[Document, datetime]]
@@ -36,14 +38,14 @@ class WholeStudy:
     trials: Sequence[WholeTrial]
 
 
-def trials_in(study: OpenStudy, states: Collection[str]) -> Iterator[TrialRow]:
+def trials_in(study: StudyContext, states: Collection[str]) -> Iterator[TrialRow]:
     """By number; with no states, all."""
     only = next(iter(states)) if len(states) == 1 else None
     for batch in trials.in_batches(study.connection, study.key, only):
         yield from (trial for trial in batch if not states or trial.state in states)
 
 
-def whole_trials(study: OpenStudy) -> Iterator[WholeTrial]:
+def whole_trials(study: StudyContext) -> Iterator[WholeTrial]:
     connection = study.connection
     rungs, reports = defaultdict(list), defaultdict(list)
     for number, rung, losses in archive.every_rung(connection, study.key):
@@ -56,7 +58,7 @@ def whole_trials(study: OpenStudy) -> Iterator[WholeTrial]:
             yield WholeTrial(trial, reports.pop(trial.number, []), rungs.pop(trial.number, []))
 
 
-def definitions(study: OpenStudy) -> list[tuple[Document, datetime, bool]]:
+def definitions(study: StudyContext) -> list[tuple[Document, datetime, bool]]:
     """Each definition, when it was first used, and whether it is the current one."""
     return [
         (document, time, digest == study.row.definition_digest)
@@ -66,26 +68,26 @@ def definitions(study: OpenStudy) -> list[tuple[Document, datetime, bool]]:
 
 def restore(database: Database, whole: WholeStudy) -> Document:
     """The study keeps its id, unless this server has that id already."""
-    plan = whole.plan
+    compiled = whole.compiled
     copy = {name: value for name, value in whole.fields.items() if name != "id"}
     with database.write() as connection:
-        study = lifecycle.insert(connection, plan, **whole.fields) or lifecycle.insert(
-            connection, plan, **copy
+        study = lifecycle.insert(connection, compiled, **whole.fields) or lifecycle.insert(
+            connection, compiled, **copy
         )
         if study is None:
             raise StudyConflict(
-                f"A study named {brief(plan.definition.name)} exists. Delete it, or restore "
+                f"A study named {brief(compiled.definition.name)} exists. Delete it, or restore "
                 "under another name with ?name=."
             )
-        study.plan = plan
+        study.compiled = compiled
         _fill(study, whole)
         saved = {name: value for name, value in vars(study.row).items() if name != "key"}
         studies.save(connection, study.key, saved)
     database.signals.send(Channel.WORK)
-    return study_view(study.row, plan)
+    return study_view(study.row, compiled)
 
 
-def _fill(study: OpenStudy, whole: WholeStudy) -> None:
+def _fill(study: StudyContext, whole: WholeStudy) -> None:
     connection, key = study.connection, study.key
     by_digest = {
         digest_of(document): (document, time) for document, time in whole.definitions[::-1]
@@ -102,5 +104,5 @@ def _fill(study: OpenStudy, whole: WholeStudy) -> None:
         archive.add_progress(connection, key, reports)
         rungs = ((each.trial.number, *rung) for each in batch for rung in each.rungs)
         archive.add_rungs(connection, key, rungs)
-    if whole.trials and not whole.plan.bandit:
+    if whole.trials and not whole.compiled.bandit:
         schedule.call_for_fit(study)

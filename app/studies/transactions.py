@@ -9,8 +9,8 @@ from app.domain.errors import StudyNotFound, brief
 from app.storage import studies
 from app.storage.database import Connection
 from app.storage.signals import Channel
-from app.studies.leases import expire_overdue, has_overdue
-from app.studies.opened import OpenStudy, StudyRef
+from app.studies.context import StudyContext, StudyRef
+from app.studies.trials.lease import expire_overdue, has_overdue
 
 _TICK = timedelta(microseconds=1)
 
@@ -18,7 +18,7 @@ _TICK = timedelta(microseconds=1)
 @contextmanager
 def writing(
     ref: StudyRef, *, even_deleted: bool = False, durable: bool = True
-) -> Iterator[OpenStudy]:
+) -> Iterator[StudyContext]:
     if ref.within:
         ref.grant.check_study(ref.within.row.name)
         ref.within.now += _TICK
@@ -41,7 +41,7 @@ def writing(
 
 
 @contextmanager
-def reading(ref: StudyRef, *, snapshot: bool = False) -> Iterator[OpenStudy]:
+def reading(ref: StudyRef, *, snapshot: bool = False) -> Iterator[StudyContext]:
     """Leases that have run out are expired first, so that reads are true without a worker."""
     begin = ref.database.snapshot if snapshot else ref.database.read
     with begin() as connection:
@@ -57,7 +57,7 @@ def reading(ref: StudyRef, *, snapshot: bool = False) -> Iterator[OpenStudy]:
 
 def _open(
     connection: Connection, ref: StudyRef, *, lock: bool, even_deleted: bool = False
-) -> OpenStudy:
+) -> StudyContext:
     if not UUID_SHAPE.fullmatch(ref.text):
         ref.grant.check_study(ref.text)  # before the look-up, which would reveal what exists
     found = studies.find(connection, ref.text, lock=lock)
@@ -67,4 +67,4 @@ def _open(
     ref.grant.check_study(row.name)
     if row.deleted_at and not even_deleted:
         raise StudyNotFound(f"The study was deleted. POST /studies/{row.id}/undelete restores it.")
-    return OpenStudy(connection, row, now)
+    return StudyContext(connection, row, now)

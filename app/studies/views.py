@@ -4,7 +4,7 @@ from typing import Any
 
 from app.domain.trials import TrialState
 from app.storage.rows import StudyRow, TrialRow
-from app.studies.plans import Plan
+from app.studies.definitions import CompiledDefinition
 
 Document = dict[str, Any]
 
@@ -23,13 +23,13 @@ _DEFAULTS: Document = {
 }
 
 
-def study_view(row: StudyRow, plan: Plan) -> Document:
+def study_view(row: StudyRow, compiled: CompiledDefinition) -> Document:
     return {
         "id": row.id,
         **_DEFAULTS,
-        **plan.document,
-        "strategy": plan.definition.strategy.model_dump(),
-        "noisy": plan.noisy,
+        **compiled.document,
+        "strategy": compiled.definition.strategy.model_dump(),
+        "noisy": compiled.noisy,
         "state": row.state,
         "counts": {state.value: getattr(row, state) for state in TrialState},
         "model": {

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from app.domain.base import Params
+from app.search.analysis import describe
 from app.search.arrays import generator
-from app.search.description import describe
 from benchmarks.features.bench import Bench, markdown, mean_and_error
 from benchmarks.features.tuners import OURS, Quantiler, run_trials, tuner_of
 from benchmarks.suite.tables import load_table

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from app.domain.definition import StudyDefinition
+from app.search.analysis import Analysis, describe
 from app.search.arrays import Floats, generator
-from app.search.description import Description, describe
-from app.search.history import History
+from app.search.data import Observations
 from app.search.space import space_of
 from benchmarks.methods.report import BLUE, GREY, Finding, mean_and_error, panels, table
 from benchmarks.methods.truths import GAUSSIAN, SKEWED
@@ -37,7 +37,7 @@ SOURCES: dict[str, tuple[int, Source]] = {
 }
 
 
-def describe_cube(x: Floats, y: Floats, **fields: Any) -> Description:
+def describe_cube(x: Floats, y: Floats, **fields: Any) -> Analysis:
     """The description of results at points of the unit cube. NaN stands for a failure."""
     goal = {} if "metrics" in fields else {"direction": "maximize"}
     definition = StudyDefinition.model_validate(
@@ -45,7 +45,7 @@ def describe_cube(x: Floats, y: Floats, **fields: Any) -> Description:
     )
     outcomes = y.reshape(len(x), -1)
     failed, never = np.isnan(outcomes[:, 0]), np.zeros(len(x), dtype=bool)
-    history = History(x, outcomes, failed, never, np.full(len(x), np.nan), x[:0], x[:0])
+    history = Observations(x, outcomes, failed, never, np.full(len(x), np.nan), x[:0], x[:0])
     description = describe(definition, space_of(definition), history, seed=0)
     assert description is not None
     return description

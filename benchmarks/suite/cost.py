@@ -13,8 +13,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from app.domain.definition import StudyDefinition
-from app.search.engine import Searcher
-from app.search.history import History
+from app.search.data import Observations
+from app.search.searcher import Searcher
 
 _SIZES = [(6, trials) for trials in (100, 300, 2_000, 10_000, 100_000)]
 _SIZES += [(100, trials) for trials in (100, 10_000, 100_000)]
@@ -29,7 +29,7 @@ def measure(strategy: str, parameters: int, trials: int) -> list[float]:
     points = np.random.default_rng(0).random((trials, parameters))
     losses = ((points - 0.3) ** 2).sum(axis=1, keepdims=True)
     never, none = np.zeros(trials, dtype=bool), points[:0]
-    history = History(points, losses, never, never, np.full(trials, np.nan), none, none)
+    history = Observations(points, losses, never, never, np.full(trials, np.nan), none, none)
 
     def refit(length: int, seed: int) -> float:
         # A new one each time, or a remembered fit would pass for a refit.

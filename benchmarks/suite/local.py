@@ -10,8 +10,8 @@ import numpy as np
 from app.domain.base import Params
 from app.domain.definition import StudyDefinition
 from app.search.arrays import Floats
-from app.search.engine import Searcher
-from app.search.history import History
+from app.search.data import Observations
+from app.search.searcher import Searcher
 
 # A space-filling sequence that repeats itself for this long has covered a small space.
 _FILLING_ATTEMPTS = 1_000
@@ -68,12 +68,12 @@ class LocalStudy:
         self.tell(trial, last)
         trial.state, trial.step = "stopped", step
 
-    def history(self) -> History:
+    def history(self) -> Observations:
         ended = [trial for trial in self.trials if trial.state != "running"]
         running = [trial for trial in self.trials if trial.state == "running"]
         names = list(self.definition.outcomes)
         outcomes = [[trial.metrics.get(name, np.nan) for name in names] for trial in ended]
-        return History(
+        return Observations(
             points=self._points(ended),
             outcomes=np.array(outcomes, dtype=float).reshape(len(ended), len(names)),
             failed=np.array([trial.state == "failed" for trial in ended], dtype=bool),
@@ -88,7 +88,7 @@ class LocalStudy:
 
     def _next_filling(self) -> Params | None:
         for _ in range(_FILLING_ATTEMPTS):
-            params = self.searcher.filling_point(self.seed, next(self._filling_indices))
+            params = self.searcher.design_point(self.seed, next(self._filling_indices))
             if self.definition.noisy or all(params != trial.params for trial in self.trials):
                 return params
         return None

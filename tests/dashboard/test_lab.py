@@ -6,7 +6,7 @@ import json
 
 from playwright.sync_api import expect
 
-from app.studies.opened import StudyRef
+from app.studies.context import StudyRef
 from app.studies.transactions import writing
 from tests.support.study import Study, ok
 from tests.support.waiting import until

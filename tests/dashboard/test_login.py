@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from app import tokens
 from app.domain.access import Scope
-from app.studies import tokens
 from tests.support.study import Study, ok, refused
 from tests.support.waiting import until
 

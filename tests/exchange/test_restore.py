@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from app import tokens
 from app.domain.access import FULL_ACCESS, Scope
 from app.domain.errors import QuantilerError
 from app.exchange.backup import TRIAL_FIELDS
@@ -13,7 +14,6 @@ from app.exchange.restoring import restore
 from app.storage.database import Database
 from app.storage.migrate import migrate
 from app.storage.rows import TrialRow
-from app.studies import tokens
 from tests.exchange.eventful import IMPORTED, eventful_study
 from tests.exchange.files import SAMPLES, FileStudy, post_file
 from tests.support.processes import Server

@@ -12,10 +12,10 @@ from pydantic_core import to_json
 
 from app.storage.database import Database
 from app.storage.migrate import check_schema
-from app.studies import listing
-from app.studies.opened import StudyRef
-from app.studies.suggest import Ask, suggest
-from app.studies.waiting import Patience
+from app.studies.context import StudyRef
+from app.studies.model.waiting import WaitBudget
+from app.studies.queries import listing
+from app.studies.trials.ask import Ask, suggest
 from tests.support.inline import InlineStudy
 from tests.support.study import Study, ok, refused
 from tests.support.waiting import until
@@ -85,7 +85,7 @@ class Crowd:
         for study, told in before:
             kept = listing.read_trial(StudyRef(copy, study.id), told["number"])
             assert json.loads(to_json(kept)) == told
-        assert suggest(StudyRef(copy, self.studies[0].id), Ask(), Patience(0))
+        assert suggest(StudyRef(copy, self.studies[0].id), Ask(), WaitBudget(0))
         assert InlineStudy(copy).ask()["number"] == 0
         copy.close()
 

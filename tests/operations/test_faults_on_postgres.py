@@ -20,9 +20,9 @@ import pytest
 from app.storage import work
 from app.storage.database import Database
 from app.storage.migrate import migrate
-from app.studies.opened import StudyRef
-from app.studies.tokens import REFRESH_SECONDS
+from app.studies.context import StudyRef
 from app.studies.transactions import reading
+from app.tokens import REFRESH_SECONDS
 from tests.operations import pgbouncer, watched_worker
 from tests.operations.crowd import GRID, Crowd, objective
 from tests.operations.relay import Relay

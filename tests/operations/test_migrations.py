@@ -8,7 +8,7 @@ from app.domain.errors import Invalid
 from app.storage.database import Database
 from app.storage.migrate import alembic_config, check_schema, migrate, migrate_if_new
 from app.storage.tables import VERSION_TABLE
-from app.studies import listing
+from app.studies.queries import listing
 from tests.support.inline import InlineStudy
 from tests.support.processes import COMMAND, environment
 from tests.support.study import at_once

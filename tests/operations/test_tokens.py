@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from app import tokens
 from app.domain.access import Scope
 from app.domain.errors import Invalid, Unauthorized
 from app.storage.database import Database
 from app.storage.migrate import migrate
-from app.studies import tokens
 from tests.support.processes import Server, run_command
 from tests.support.study import Study, definition_of, ok, refused
 

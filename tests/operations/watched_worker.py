@@ -5,7 +5,7 @@ import sys
 import time
 
 from app.cli import main
-from app.search.engine import Searcher
+from app.search.searcher import Searcher
 
 _propose = Searcher.propose
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from app.search.arrays import generator
-from app.search.engine import Searcher
 from app.search.problem import Problem
+from app.search.searcher import Searcher
 from app.search.space import space_of
 from tests.search.space.builders import alike, define, history, real, whole
 

@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import event, text
 
 from app.storage.trial_pages import Selection
-from app.studies import listing
-from app.studies.best import best
-from app.studies.waiting import Patience
+from app.studies.model.waiting import WaitBudget
+from app.studies.queries import listing
+from app.studies.queries.best import best
 from tests.support.inline import InlineStudy, InlineWorker
 
 SMALL, LARGE = 100, 50_000
@@ -65,7 +65,7 @@ OPERATIONS = {
     "ask with all options": lambda study: study.ask(
         client_id="a", lease_seconds=500, idempotency_key="k"
     ),
-    "best": lambda study: best(study.ref, Patience(0)),
+    "best": lambda study: best(study.ref, WaitBudget(0)),
     "list": second_page,
     "list by value": lambda study: second_page(study, sort="-value"),
     "list by change": lambda study: second_page(study, sort="-updated_at"),

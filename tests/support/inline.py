@@ -3,10 +3,12 @@
 from app.domain.access import FULL_ACCESS
 from app.domain.definition import StudyDefinition
 from app.domain.trials import NewTrial, Result
-from app.studies import additions, lifecycle, refits, results
-from app.studies.opened import StudyRef
-from app.studies.suggest import Ask, suggest
-from app.studies.waiting import Patience
+from app.studies import lifecycle
+from app.studies.context import StudyRef
+from app.studies.model import refits
+from app.studies.model.waiting import WaitBudget
+from app.studies.trials import additions, report
+from app.studies.trials.ask import Ask, suggest
 from tests.support.study import definition_of
 from workers.histories import Histories
 from workers.refit import refit
@@ -18,10 +20,10 @@ class InlineStudy:
         self.ref = StudyRef(database, lifecycle.create(database, definition, FULL_ACCESS)[0]["id"])
 
     def ask(self, **options):
-        return suggest(self.ref, Ask(**options), Patience(0))[0]
+        return suggest(self.ref, Ask(**options), WaitBudget(0))[0]
 
     def tell(self, trial, value=None, **fields):
-        return results.report(self.ref, trial["number"], Result(value=value, **fields))
+        return report.report(self.ref, trial["number"], Result(value=value, **fields))
 
     def add_history(self, count):
         trials = [NewTrial(params={"x": i / count}, value=i / count) for i in range(count)]

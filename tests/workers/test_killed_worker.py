@@ -2,7 +2,7 @@ import signal
 
 from sqlalchemy import select
 
-from app.storage.tables import fit_leases
+from app.storage.tables.model import fit_leases
 from tests.support.processes import Server, Worker
 from tests.support.study import Study, ok
 from tests.support.waiting import until

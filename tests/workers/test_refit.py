@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 from app.domain.trials import TrialPatch
-from app.search.engine import Searcher
-from app.studies import amend, lifecycle, refits, results, running
+from app.search.searcher import Searcher
+from app.studies import lifecycle, update
+from app.studies.model import refits
 from app.studies.transactions import reading
+from app.studies.trials import progress, report
 from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.waiting import until
 from workers.histories import Histories
@@ -93,7 +95,7 @@ def test_a_top_up_leaves_out_the_places_that_were_taken_while_it_was_made(
 
 
 def test_a_list_for_an_outdated_definition_is_thrown_away(study, worker, during_fit):
-    during_fit(lambda: amend.amend(study.ref, {"parameters": {"x": {"low": 0.9}}}))
+    during_fit(lambda: update.amend(study.ref, {"parameters": {"x": {"low": 0.9}}}))
     worker.finish(worker.claim())
     assert study.ask()["source"] == "fallback"
     worker.work()
@@ -135,9 +137,9 @@ def test_a_cached_history_equals_a_fresh_one_and_holds_only_what_teaches(study):
     failed, cancelled, pending, moved = (study.ask() for _ in range(4))
     history(cached)
     study.tell(failed, failed=True)
-    running.cancel(study.ref, cancelled["number"])
+    progress.cancel(study.ref, cancelled["number"])
     study.tell(moved, 2.0, params={"x": 0.5})
-    results.edit(study.ref, 0, TrialPatch(excluded=True))
+    report.edit(study.ref, 0, TrialPatch(excluded=True))
 
     (found, numbers), (fresh, _) = history(cached), history(Histories())
     for name, array in vars(found).items():

@@ -10,10 +10,10 @@ from weakref import WeakKeyDictionary
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, WithJsonSchema
 
-from app.api import schemas
 from app.api.answers import NO_STORE, Json
 from app.api.routing import StudyPath, errors, new_router, rules
 from app.api.runtime import Runtime, StudyCall, grant_of, runtime_of
+from app.api.schemas.studies import Study
 from app.domain.access import Scope
 from app.domain.definition import StudyName
 from app.domain.trials import TrialState
@@ -126,7 +126,7 @@ async def export_study(
 @router.post(
     "/studies/restore",
     status_code=201,
-    response_model=schemas.Study,
+    response_model=Study,
     responses=errors(409),
     openapi_extra=_upload(Scope.WRITE, _SAVED_STUDY),
 )

@@ -5,10 +5,10 @@ import asyncio
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from app.api import schemas
 from app.api.answers import NO_STORE, Json
 from app.api.routing import GuardedRoute, errors, rules
 from app.api.runtime import runtime_of
+from app.api.schemas.base import Health, Readiness
 from app.storage import work
 from app.storage.database import Database
 
@@ -16,7 +16,7 @@ router = APIRouter(route_class=GuardedRoute, tags=["Service"])
 
 
 @router.head("/healthz", include_in_schema=False, openapi_extra=rules("public"))
-@router.get("/healthz", response_model=schemas.Health, openapi_extra=rules("public"))
+@router.get("/healthz", response_model=Health, openapi_extra=rules("public"))
 async def liveness() -> Json:
     """The process answers. The database is not asked."""
     return Json({"status": "ok"}, headers=NO_STORE)
@@ -25,7 +25,7 @@ async def liveness() -> Json:
 @router.head("/readyz", include_in_schema=False, openapi_extra=rules("public"))
 @router.get(
     "/readyz",
-    response_model=schemas.Readiness,
+    response_model=Readiness,
     responses=errors(503),
     openapi_extra=rules("public"),
 )

@@ -4,13 +4,15 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from app.api import examples, schemas
+from app.api import examples
 from app.api.answers import Json
 from app.api.routing import Cursor, PageSize, StudyPath, errors, new_router, rules
 from app.api.runtime import StudyCall, grant_of, runtime_of
+from app.api.schemas.studies import Study, StudyPage
 from app.domain.access import Scope
 from app.domain.definition import StudyDefinition
-from app.studies import amend, lifecycle, listing
+from app.studies import lifecycle, update
+from app.studies.queries import listing
 
 router = new_router("Studies")
 
@@ -18,8 +20,8 @@ router = new_router("Studies")
 @router.post(
     "/studies",
     status_code=201,
-    response_model=schemas.Study,
-    responses={200: {"model": schemas.Study, "description": "It existed."}, **errors(409)},
+    response_model=Study,
+    responses={200: {"model": Study, "description": "It existed."}, **errors(409)},
 )
 async def create_study(
     request: Request, definition: Annotated[StudyDefinition, examples.STUDY]
@@ -32,7 +34,7 @@ async def create_study(
     return Json(study, 201 if is_new else 200, {"Location": f"/studies/{study['id']}"})
 
 
-@router.get("/studies", response_model=schemas.StudyPage)
+@router.get("/studies", response_model=StudyPage)
 async def list_studies(
     request: Request,
     search: Annotated[
@@ -56,12 +58,12 @@ async def list_studies(
     return Json(page)
 
 
-@router.get("/studies/{study}", response_model=schemas.Study)
+@router.get("/studies/{study}", response_model=Study)
 async def read_study(request: Request, study: StudyPath) -> Json:
     return Json(await StudyCall(request, study).read(lifecycle.read))
 
 
-@router.patch("/studies/{study}", response_model=schemas.Study)
+@router.patch("/studies/{study}", response_model=Study)
 async def change_study(
     request: Request, study: StudyPath, patch: Annotated[dict[str, Any], examples.STUDY_PATCH]
 ) -> Json:
@@ -69,7 +71,7 @@ async def change_study(
 
     A new parameter takes a `backfill`: the value that past trials were run with.
     """
-    return Json(await StudyCall(request, study).write(amend.amend, patch))
+    return Json(await StudyCall(request, study).write(update.amend, patch))
 
 
 @router.delete("/studies/{study}", status_code=204, openapi_extra=rules(Scope.ADMIN))
@@ -85,7 +87,7 @@ async def delete_study(
 
 @router.post(
     "/studies/{study}/undelete",
-    response_model=schemas.Study,
+    response_model=Study,
     responses=errors(409),
     openapi_extra=rules(Scope.ADMIN),
 )

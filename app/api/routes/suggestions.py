@@ -5,17 +5,18 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from app.api import examples, schemas
+from app.api import examples
 from app.api.answers import NO_STORE, Json, shell_lines
 from app.api.requests import BatchRequest
 from app.api.routing import IdempotencyKey, StudyPath, WaitQuery, errors, new_router, rules
 from app.api.runtime import StudyCall, runtime_of
+from app.api.schemas.trials import Trial, Trials
 from app.domain.access import Scope
 from app.domain.base import Label
 from app.domain.errors import Invalid, TooLarge
 from app.domain.limits import MAX_BATCH, MAX_LEASE_SECONDS
 from app.studies import lifecycle
-from app.studies.suggest import Ask, suggest
+from app.studies.trials.ask import Ask, suggest
 from app.studies.views import Document
 
 router = new_router("Suggestions")
@@ -32,7 +33,7 @@ Format = Annotated[Literal["json", "env"], Query(description="`env` gives lines 
 
 @router.get(
     "/studies/{study}/suggest",
-    response_model=schemas.Trial,
+    response_model=Trial,
     responses={
         200: {"content": {"text/plain": {"example": "param_lr=0.01\ntrial=0"}}},
         **errors(409),
@@ -64,7 +65,7 @@ async def probe_suggest(request: Request, study: StudyPath) -> Response:
     return Response(headers=NO_STORE)
 
 
-@router.post("/studies/{study}/suggestions", response_model=schemas.Trials, responses=errors(409))
+@router.post("/studies/{study}/suggestions", response_model=Trials, responses=errors(409))
 async def suggest_batch(
     request: Request,
     study: StudyPath,

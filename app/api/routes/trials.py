@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from app.api import examples, schemas
+from app.api import examples
 from app.api.answers import Json
 from app.api.requests import NewTrials
 from app.api.routing import (
@@ -19,18 +19,20 @@ from app.api.routing import (
     rules,
 )
 from app.api.runtime import StudyCall, runtime_of
+from app.api.schemas.trials import AddedTrials, Curve, ReportedTrial, Trial, TrialPage, Verdict
 from app.domain.access import Scope
 from app.domain.errors import Invalid
 from app.domain.trials import Progress, Result, TrialPatch, TrialState
 from app.storage.trial_pages import Selection, Sort
-from app.studies import additions, listing, results, running
+from app.studies.queries import listing
+from app.studies.trials import additions, progress, report
 
 router = new_router("Trials")
 
 _TRIAL = "/studies/{study}/trials/{number}"
 
 
-@router.put(_TRIAL + "/result", response_model=schemas.ReportedTrial, responses=errors(409))
+@router.put(_TRIAL + "/result", response_model=ReportedTrial, responses=errors(409))
 async def report_result(
     request: Request,
     study: StudyPath,
@@ -40,16 +42,16 @@ async def report_result(
 ) -> Json:
     """Answered only once it is stored, and safe to send again."""
     call = StudyCall(request, study)
-    return Json(await call.quick_write(results.report, number, result, overwrite=overwrite))
+    return Json(await call.quick_write(report.report, number, result, overwrite=overwrite))
 
 
-@router.post(_TRIAL + "/heartbeat", response_model=schemas.Verdict)
+@router.post(_TRIAL + "/heartbeat", response_model=Verdict)
 async def renew_lease(request: Request, study: StudyPath, number: TrialPath) -> Json:
     """An expired trial runs again, unless its place or its point has been taken."""
-    return Json(await StudyCall(request, study).quick_write(running.heartbeat, number))
+    return Json(await StudyCall(request, study).quick_write(progress.heartbeat, number))
 
 
-@router.post(_TRIAL + "/progress", response_model=schemas.Verdict)
+@router.post(_TRIAL + "/progress", response_model=Verdict)
 async def report_progress(
     request: Request,
     study: StudyPath,
@@ -58,40 +60,40 @@ async def report_progress(
 ) -> Json:
     """Also renews the lease. With early stopping, this is where a trial is stopped."""
     return Json(
-        await StudyCall(request, study).quick_write(running.report_progress, number, report)
+        await StudyCall(request, study).quick_write(progress.report_progress, number, report)
     )
 
 
-@router.get(_TRIAL + "/progress", response_model=schemas.Curve)
+@router.get(_TRIAL + "/progress", response_model=Curve)
 async def read_progress(request: Request, study: StudyPath, number: TrialPath) -> Json:
-    return Json({"progress": await StudyCall(request, study).read(running.curve, number)})
+    return Json({"progress": await StudyCall(request, study).read(progress.curve, number)})
 
 
-@router.post(_TRIAL + "/cancel", response_model=schemas.Trial, responses=errors(409))
+@router.post(_TRIAL + "/cancel", response_model=Trial, responses=errors(409))
 async def cancel_trial(request: Request, study: StudyPath, number: TrialPath) -> Json:
     """Hand the trial back. Its point and its place in the budget are free again."""
-    return Json(await StudyCall(request, study).write(running.cancel, number))
+    return Json(await StudyCall(request, study).write(progress.cancel, number))
 
 
-@router.get(_TRIAL, response_model=schemas.Trial)
+@router.get(_TRIAL, response_model=Trial)
 async def read_trial(request: Request, study: StudyPath, number: TrialPath) -> Json:
     return Json(await StudyCall(request, study).read(listing.read_trial, number))
 
 
-@router.patch(_TRIAL, response_model=schemas.Trial)
+@router.patch(_TRIAL, response_model=Trial)
 async def change_trial(
     request: Request,
     study: StudyPath,
     number: TrialPath,
     patch: Annotated[TrialPatch, examples.TRIAL_PATCH],
 ) -> Json:
-    return Json(await StudyCall(request, study).write(results.edit, number, patch))
+    return Json(await StudyCall(request, study).write(report.edit, number, patch))
 
 
 @router.post(
     "/studies/{study}/trials",
     status_code=201,
-    response_model=schemas.AddedTrials,
+    response_model=AddedTrials,
     openapi_extra=rules(Scope.WRITE, upload=True),
 )
 async def add_trials(
@@ -107,7 +109,7 @@ async def add_trials(
     return await runtime_of(request).run(Json, added, 201)
 
 
-@router.get("/studies/{study}/trials", response_model=schemas.TrialPage)
+@router.get("/studies/{study}/trials", response_model=TrialPage)
 async def list_trials(
     request: Request,
     study: StudyPath,

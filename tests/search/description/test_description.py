@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from app.search.description import Description, describe
+from app.search.analysis import Analysis, describe
 from benchmarks.methods.calibration import BAND, SOURCES, coverage, describe_cube
 from benchmarks.methods.truths import GAUSSIAN, SKEWED
 from tests.search.strategies.test_conformance import bowl, study_of, with_results
@@ -157,7 +157,7 @@ def test_a_stored_description_answers_as_the_fitted_one_did():
     study = with_results(study_of("random", noisy=True), rugged, 200)
     fitted, points = described(study), study.history().points
     text = fitted.to_json()
-    stored = Description.from_json(text, study.definition, study.searcher.space)
+    stored = Analysis.from_json(text, study.definition, study.searcher.space)
     before, after = fitted.predict(points, BAND), stored.predict(points, BAND)
     assert np.allclose(before.quantiles["value"], after.quantiles["value"], rtol=1e-9)
     assert np.allclose(before.p_improve, after.p_improve)
@@ -166,4 +166,4 @@ def test_a_stored_description_answers_as_the_fitted_one_did():
     assert stored.to_json() == text == described(study).to_json()
     newer = json.dumps(json.loads(text) | {"format_version": 2})
     with pytest.raises(ValueError, match="format 2"):
-        Description.from_json(newer, study.definition, study.searcher.space)
+        Analysis.from_json(newer, study.definition, study.searcher.space)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.domain.definition import StudyDefinition
-from app.search.history import History
+from app.search.data import Observations
 from app.search.space import space_of
 
 
@@ -48,7 +48,7 @@ def history(points, outcomes, *, failed=None, steps=None, pending=None):
     """A trial with a step was stopped there."""
     points = np.array(points, dtype=float).reshape(len(points), -1)
     steps = np.full(len(points), np.nan) if steps is None else np.array(steps, dtype=float)
-    return History(
+    return Observations(
         points=points,
         outcomes=np.array(outcomes, dtype=float).reshape(len(points), -1),
         failed=np.zeros(len(points), dtype=bool) if failed is None else np.array(failed),

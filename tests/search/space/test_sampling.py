@@ -6,7 +6,7 @@ import pytest
 
 from app.domain.errors import Invalid
 from app.search.arrays import generator
-from app.search.engine import Searcher
+from app.search.searcher import Searcher
 from tests.search.space.builders import alike, choice, define, ordinal, real, space, total, whole
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -62,7 +62,7 @@ def test_every_way_to_make_points_keeps_the_constraints_and_gives_variety(name):
         drawn,
         subject.mutate(drawn, np.full(100, 0.2), rng.random(drawn.shape) < 0.7, rng),
         subject.from_unit(subject.to_unit(drawn)),
-        subject.encode([searcher.filling_point(3, i) for i in (*range(70), 10**15)]),
+        subject.encode([searcher.design_point(3, i) for i in (*range(70), 10**15)]),
     ]
     for points in made:
         assert len(set(subject.keys(points))) > 30
@@ -111,13 +111,13 @@ def test_the_filling_sequence_depends_on_seed_and_index_alone():
     definition = define(alike(4, real()), f"{total(4)} == 1")
     one, other = Searcher(definition), Searcher(definition)
     other.check()
-    backwards = [other.filling_point(1, index) for index in range(80, -1, -1)]
-    assert [one.filling_point(1, index) for index in range(81)] == backwards[::-1]
-    assert one.filling_point(2, 0) != one.filling_point(1, 0)
+    backwards = [other.design_point(1, index) for index in range(80, -1, -1)]
+    assert [one.design_point(1, index) for index in range(81)] == backwards[::-1]
+    assert one.design_point(2, 0) != one.design_point(1, 0)
 
 
 def test_the_start_is_a_latin_hypercube():
     searcher = Searcher(define(alike(3, real())))
     count = searcher.start_count
-    points = searcher.space.encode([searcher.filling_point(0, i) for i in range(count)])
+    points = searcher.space.encode([searcher.design_point(0, i) for i in range(count)])
     assert (np.arange(count) == np.sort(points * count, axis=0).astype(int).T).all()

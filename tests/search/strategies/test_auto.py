@@ -8,8 +8,8 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 from app.domain.definition import StudyDefinition
-from app.search.engine import Searcher
-from app.search.history import History
+from app.search.data import Observations
+from app.search.searcher import Searcher
 from app.search.strategies.auto_models import warped
 from benchmarks.suite.local import LocalStudy
 
@@ -30,7 +30,7 @@ def propose(parameters, points, losses, count, pending=None, **fields):
     searcher = Searcher(StudyDefinition(parameters=parameters, direction="minimize", **fields))
     never, steps = np.zeros(len(points), dtype=bool), np.full(len(points), np.nan)
     pending = points[:0] if pending is None else pending
-    history = History(points, losses[:, None], never, never, steps, pending, points[:0])
+    history = Observations(points, losses[:, None], never, never, steps, pending, points[:0])
     return searcher.space.encode(list(islice(searcher.propose(history, 0), count)))
 
 

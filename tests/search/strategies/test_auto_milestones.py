@@ -1,8 +1,8 @@
 import numpy as np
 
 from app.domain.definition import StudyDefinition
-from app.search.engine import Searcher
-from app.search.history import History
+from app.search.data import Observations
+from app.search.searcher import Searcher
 from tests.support.study import UNIT, definition_of
 
 DEFINITION = StudyDefinition.model_validate(definition_of({"x": UNIT, "y": UNIT}))
@@ -13,7 +13,7 @@ LOSSES = ((POINTS - 0.3) ** 2).sum(axis=1)
 def head(searcher, losses):
     count = len(losses)
     no, unknown = np.zeros(count, bool), np.full(count, np.nan)
-    history = History(POINTS[:count], losses[:, None], no, no, unknown, POINTS[:0], POINTS[:0])
+    history = Observations(POINTS[:count], losses[:, None], no, no, unknown, POINTS[:0], POINTS[:0])
     return next(searcher.propose(history, seed=0))
 
 

@@ -6,7 +6,7 @@ import pytest
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid
 from app.search.bandits.arms import Arms, arm_points
-from app.search.engine import Searcher
+from app.search.searcher import Searcher
 from app.search.strategies.bandit import BanditStrategy, Ucb
 from app.search.strategies.registry import STRATEGIES
 

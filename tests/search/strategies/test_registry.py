@@ -79,6 +79,6 @@ def test_every_option_is_documented_and_survives_being_stored(name):
 
 
 def test_lightgbm_is_not_loaded_until_something_is_fitted():
-    code = "import sys, app.search.engine, app.search.description; print('lightgbm' in sys.modules)"
+    code = "import sys, app.search.searcher, app.search.analysis; print('lightgbm' in sys.modules)"
     ran = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, check=True)
     assert ran.stdout.strip() == b"False"

@@ -6,8 +6,8 @@ from scipy.spatial.distance import pdist
 from scipy.stats import qmc
 
 from app.search.arrays import generator
-from app.search.engine import Searcher
 from app.search.hypervolume import hypervolume
+from app.search.searcher import Searcher
 from app.search.strategies.several_goals.improvement import Improvement
 from tests.search.space.builders import alike, define, history, real, whole
 

@@ -1,0 +1,1 @@
+"""The shapes of answers, for the OpenAPI document. `app.studies.views` builds the answers."""

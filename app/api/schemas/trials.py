@@ -1,0 +1,103 @@
+"""Trials."""
+
+from datetime import datetime
+from typing import Any
+
+from app.api.schemas.base import Answer
+from app.api.schemas.model import Prediction
+from app.domain.base import Params
+from app.domain.trials import Source, TrialState
+
+
+class Correction(Answer):
+    """A result that was overwritten."""
+
+    state: TrialState
+    value: float | None
+    metrics: dict[str, float]
+    reason: str | None
+    params: Params
+    replaced_at: datetime
+
+
+class Trial(Answer):
+    number: int
+    """0, 1, 2, … within the study, without gaps."""
+    state: TrialState
+    params: Params
+    """Inactive parameters are absent."""
+    value: float | None
+    """The single goal's value."""
+    metrics: dict[str, float]
+    source: Source
+    model_lag: int | None
+    """Results that its model had not seen: all, for a fallback. Null if none was called for."""
+    prediction: Prediction | None
+    """The 10%, 50% and 90% quantiles expected when it was suggested."""
+    metadata: dict[str, Any]
+    reason: str | None
+    """Why it failed, or why the server cancelled it."""
+    excluded: bool
+    suggested_params: Params | None
+    """What was asked, where the result said that something else was run."""
+    corrections: list[Correction]
+    client_id: str | None
+    resumed: bool
+    """In a suggestion: this is the client's own earlier trial."""
+    last_step: int | None
+    lease_seconds: float | None
+    lease_expires_at: datetime | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    updated_at: datetime
+
+
+class ReportedTrial(Trial):
+    warnings: list[str] = []
+    """How the `params` that were really run stray from the definition."""
+
+
+class Trials(Answer):
+    trials: list[Trial]
+
+
+class AddedTrials(Trials):
+    warnings: list[str]
+    """History that lies off the steps, ranges or constraints."""
+
+
+class TrialPage(Trials):
+    next: str | None
+    """The cursor of the next page."""
+
+
+class BestTrial(Trial):
+    estimate: float | None = None
+    """Noisy studies: the estimated mean at this point. Null until there is a model."""
+    interval: tuple[float, float] | None = None
+    """An 80% interval for that mean."""
+    estimates: dict[str, float] = {}
+    """The same for every metric."""
+    intervals: dict[str, tuple[float, float]] = {}
+
+
+class Best(Answer):
+    trials: list[BestTrial]
+
+
+class Verdict(Answer):
+    stop: bool
+    """The trial is no longer running, so the client should end it."""
+    state: TrialState
+
+
+class ProgressReport(Answer):
+    step: int
+    value: float | None
+    metrics: dict[str, float]
+    reported_at: datetime
+
+
+class Curve(Answer):
+    progress: list[ProgressReport]

@@ -1,0 +1,84 @@
+"""Studies and their trials."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    Text,
+)
+
+from app.domain.trials import TrialState
+from app.storage.columns import JsonText, Moment, Serial
+from app.storage.tables.base import PREFIX, index, key_column, optional, required, study_key, table
+from app.storage.tables.model import STATUS_COLUMNS
+
+# `rows.StudyRow` gives the columns' meanings.
+studies = table(
+    "studies",
+    Column("key", Serial, primary_key=True),
+    *required(Text, "id", "state", "definition_digest"),
+    *optional(Text, "name"),
+    *required(Moment, "created_at", "updated_at"),
+    *optional(Moment, "deleted_at", "next_expiry_at", "last_asked_at"),
+    *required(BigInteger, "seed", "next_number", "budget_used", "filling_index"),
+    *required(BigInteger, *(state.value for state in TrialState)),
+    *STATUS_COLUMNS,
+    CheckConstraint(
+        " + ".join(TrialState) + " = next_number", name=PREFIX + "studies_counts_add_up"
+    ),
+    index("studies_by_id", "id", unique=True),
+    index("studies_by_name", "name", unique=True, where="deleted_at IS NULL"),
+    index("studies_to_expire", "next_expiry_at", where="next_expiry_at IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+# Every definition that a study has had; the earliest is the original.
+definitions = table(
+    "definitions",
+    study_key(),
+    key_column("digest", Text),
+    *required(JsonText, "document"),
+    *required(Moment, "created_at"),
+)
+
+# `rows.TrialRow` gives the columns' meanings.
+trials = table(
+    "trials",
+    study_key(),
+    key_column("number", BigInteger),
+    *required(Text, "state", "source", "point_key"),
+    *required(JsonText, "params"),
+    *required(Boolean, "on_front", "excluded"),
+    *required(Moment, "created_at", "updated_at"),
+    *optional(Text, "suggested_key", "client_id"),
+    *optional(JsonText, "suggested_params", "metrics", "reason", "metadata"),
+    *optional(JsonText, "corrections", "prediction"),
+    *optional(Double, "value", "loss", "lease_seconds"),
+    *optional(BigInteger, "model_lag", "last_step"),
+    *optional(Moment, "lease_expires_at", "started_at", "finished_at"),
+    CheckConstraint("state <> 'completed' OR metrics IS NOT NULL", name=PREFIX + "trials_result"),
+    CheckConstraint("state = 'running' OR lease_expires_at IS NULL", name=PREFIX + "trials_lease"),
+    index("trials_by_state", "study_key", "state", "number"),
+    index("trials_by_change", "study_key", "updated_at", "number"),
+    index("trials_by_point", "point_key", "study_key"),
+    index("trials_by_suggestion", "suggested_key", "study_key", where="suggested_key IS NOT NULL"),
+    index("trials_by_value", "study_key", "value", "number", where="value IS NOT NULL"),
+    index("trials_without_value", "study_key", "number", where="value IS NULL"),
+    index("trials_by_loss", "study_key", "loss", "number", where="loss IS NOT NULL"),
+    index("trials_on_front", "study_key", "number", where="on_front"),
+    index("trials_by_client", "study_key", "client_id", "state", where="client_id IS NOT NULL"),
+    index("trials_leased", "study_key", "lease_expires_at", where="lease_expires_at IS NOT NULL"),
+)
+
+# What a request did, so that sending it again does nothing more.
+receipts = table(
+    "receipts",
+    study_key(),
+    key_column("key", Text),
+    *required(Text, "request_digest"),
+    *required(JsonText, "answer"),
+    *optional(Moment, "expires_at"),
+    index("receipts_by_expiry", "expires_at"),
+)

@@ -1,0 +1,58 @@
+"""A study as one transaction sees it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from app.domain.access import FULL_ACCESS, Grant
+from app.domain.definition import StudyDefinition
+from app.domain.errors import TrialNotFound
+from app.storage import trials
+from app.storage.database import Connection, Database
+from app.storage.rows import StudyRow, TrialRow
+from app.studies.definitions import CompiledDefinition, stored_definition
+
+
+class StudyRef(NamedTuple):
+    """A study as a caller names it."""
+
+    database: Database
+    text: str
+    """Its id or its name."""
+    grant: Grant = FULL_ACCESS
+    within: "StudyContext | None" = None
+    """A write that is already open, and that this caller's joins."""
+
+
+@dataclass
+class StudyContext:
+    connection: Connection
+    row: StudyRow
+    """In a write, changes to it are saved on leaving the transaction."""
+    now: datetime
+
+    @cached_property
+    def compiled(self) -> CompiledDefinition:
+        return stored_definition(self.connection, self.row)
+
+    @property
+    def definition(self) -> StudyDefinition:
+        return self.compiled.definition
+
+    @property
+    def key(self) -> int:
+        return self.row.key
+
+    def after(self, seconds: float) -> datetime:
+        return self.now + timedelta(seconds=seconds)
+
+    def trial(self, number: int) -> TrialRow:
+        total = self.row.next_number
+        if 0 <= number < total and (trial := trials.get(self.connection, self.key, number)):
+            return trial
+        known = f"Its trials are 0 to {total - 1}." if total else "It has no trials yet."
+        raise TrialNotFound(
+            f"The study has no trial {number}. {known} To record a result that nobody asked for, "
+            "POST it to the study's /trials."
+        )

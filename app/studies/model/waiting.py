@@ -1,0 +1,44 @@
+"""Waiting for a worker, without holding a connection or a thread.
+
+An operation that wants a fresher model returns `Wait`. Its caller sleeps until the study's count
+of publications has risen, then runs it again with the same `WaitBudget`.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from app.storage import work
+from app.studies.context import StudyContext
+
+DEFAULT_WAIT_SECONDS = 5.0
+
+
+class Wait(NamedTuple):
+    study_key: int
+    publications: int
+
+
+@dataclass
+class WaitBudget:
+    asked: float | None = None
+    """The seconds that the caller named; None leaves it to the server."""
+    has_company: bool = False
+    """Whether other requests were writing to the study when this one arrived."""
+    is_spent: bool = False
+    data_version: int | None = None
+    """The data that the request found on arrival, which is all that it waits for."""
+
+    @property
+    def seconds(self) -> float:
+        return DEFAULT_WAIT_SECONDS if self.asked is None else self.asked
+
+    def is_ahead_of(self, study: StudyContext, model_version: int) -> bool:
+        if self.data_version is None:
+            self.data_version = study.row.data_version
+        return self.data_version > model_version
+
+    def wait(self, study: StudyContext) -> Wait | None:
+        """None if the time is up, or no worker is there to wait for."""
+        if self.is_spent or not self.seconds or not work.any_worker_alive(study.connection):
+            return None
+        return Wait(study.key, study.row.publications)

@@ -1,0 +1,1 @@
+"""What can be read from a study. Nothing here changes a trial."""

@@ -1,0 +1,1 @@
+"""A trial's life: asking, leasing, progress and results."""
