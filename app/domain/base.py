@@ -99,6 +99,7 @@ Integer = Annotated[
 Count = Annotated[int, Field(strict=True, ge=0, le=MAX_INTEGER), BeforeValidator(_whole)]
 PositiveCount = Annotated[int, Field(strict=True, ge=1, le=MAX_INTEGER), BeforeValidator(_whole)]
 Flag = Annotated[bool, Field(strict=True)]
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH), AfterValidator(_without_nul)]
 Label = Annotated[
     str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_without_nul)
 ]

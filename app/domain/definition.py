@@ -14,15 +14,19 @@ from pydantic import (
 )
 
 from app.domain import limits
-from app.domain.base import Count, Flag, Integer, Label, Number, StrictModel, at_most
+from app.domain.base import Count, Flag, Integer, Label, Number, Params, StrictModel, Text, at_most
+from app.domain.errors import brief, nearest_hint
+from app.domain.fidelity import check_fidelity
+from app.domain.metrics import Metric as Metric
 from app.domain.parameters import (
-    Bounds,
+    CategoricalParameter,
     ListedParameter,
     Parameter,
     check_conditions,
     parents_first,
 )
 from app.domain.stopping import EarlyStopping
+from app.domain.values import read_allowed
 
 Direction = Literal["minimize", "maximize"]
 LeaseSeconds = Annotated[Number, Field(gt=0, le=limits.MAX_LEASE_SECONDS)]
@@ -48,22 +52,15 @@ StudyName = Annotated[
 ]
 
 
-class Metric(Bounds):
-    """An outcome: a goal, a limit, both, or merely required of every result."""
-
-    goal: Direction | None = None
-    """Which way is better."""
-
-    @property
-    def sign(self) -> float:
-        """The factor that turns a value into a loss, for which lower is better."""
-        return -1.0 if self.goal == "maximize" else 1.0
-
-    @property
-    def is_limited(self) -> bool:
-        return self.min is not None or self.max is not None
+def _check_source(text: str) -> str:
+    if not NAME_SHAPE.fullmatch(text.removesuffix("*")) and text != "*":
+        raise ValueError("must be a study's name or id, or the start of names and then a *")
+    return text
 
 
+SourceName = Annotated[
+    str, Field(max_length=limits.MAX_NAME_LENGTH + 1), AfterValidator(_check_source)
+]
 Metrics = Annotated[dict[Label, Metric], at_most(limits.MAX_METRICS)]
 
 
@@ -106,6 +103,14 @@ class StudyDefinition(StrictModel):
     """Points may be repeated, and `best` goes by the model's estimate."""
     early_stopping: Annotated[EarlyStopping, BeforeValidator(_named)] | None = None
     """Stop unpromising trials by their progress reports."""
+    learn_from: list[SourceName] = Field(default=[], max_length=limits.MAX_SOURCES, fail_fast=True)
+    """Earlier studies, by name or id; a trailing `*` matches names. Resolved when it is set."""
+    catalogue: Flag = False
+    """Only the points in the study's catalogue are suggested."""
+    cost: Label | None = None
+    """`duration`, or a declared metric. The search seeks the best result for the cost spent."""
+    max_cost: Annotated[Number, Field(ge=0)] | None = None
+    """Once trials have cost this much, no more are handed out."""
 
     @cached_property
     def outcomes(self) -> dict[str, Metric]:
@@ -124,8 +129,43 @@ class StudyDefinition(StrictModel):
     def evaluation_order(self) -> list[str]:
         return parents_first(self.parameters)
 
+    @cached_property
+    def formulas(self) -> dict[str, Metric]:
+        return {name: each for name, each in self.outcomes.items() if each.formula is not None}
+
+    @cached_property
+    def reported(self) -> list[str]:
+        """The declared metrics that results bring."""
+        return [name for name in self.outcomes if name not in self.formulas]
+
+    @cached_property
+    def guesses(self) -> Params:
+        given = {name: each for name, each in self.parameters.items() if each.has_guess}
+        return {name: read_allowed(each, each.guess) for name, each in given.items()}
+
+    @cached_property
+    def contexts(self) -> list[str]:
+        return [name for name, each in self.parameters.items() if each.context]
+
+    @cached_property
+    def fidelity(self) -> str | None:
+        return next((name for name, each in self.parameters.items() if each.fidelity), None)
+
+    @property
+    def is_costed(self) -> bool:
+        return self.cost is not None or self.fidelity is not None
+
+    @cached_property
+    def descriptor_count(self) -> int:
+        described = (x for x in self.parameters.values() if isinstance(x, CategoricalParameter))
+        return sum(len(each.choices) * len(each.descriptors or ()) for each in described)
+
     def is_feasible(self, metrics: Mapping[str, float]) -> bool:
-        return all(metric.contains(metrics[name]) for name, metric in self.outcomes.items())
+        """Whether every declared metric is there, and within its limits."""
+        return all(
+            name in metrics and metric.contains(metrics[name])
+            for name, metric in self.outcomes.items()
+        )
 
     @model_validator(mode="after")
     def _check_goals(self) -> Self:
@@ -135,6 +175,8 @@ class StudyDefinition(StrictModel):
             raise ValueError("give direction or metrics, not both")
         if not 1 <= len(self.goals) <= limits.MAX_GOALS:
             raise ValueError(f"metrics: give a goal to between 1 and {limits.MAX_GOALS} of them")
+        if not self.reported:
+            raise ValueError("metrics: all are formulas; declare one that trials report")
         return self
 
     @model_validator(mode="after")
@@ -142,5 +184,57 @@ class StudyDefinition(StrictModel):
         listed = (each for each in self.parameters.values() if isinstance(each, ListedParameter))
         if sum(len(each.options) for each in listed) > limits.MAX_CHOICES_IN_STUDY:
             raise ValueError(f"parameters: at most {limits.MAX_CHOICES_IN_STUDY} choices in all")
+        if self.descriptor_count > limits.MAX_DESCRIPTOR_VALUES:
+            most = limits.MAX_DESCRIPTOR_VALUES
+            raise ValueError(f"parameters: at most {most} values of descriptors in all")
         check_conditions(self.parameters)
+        for name, parameter in self.parameters.items():
+            _check_roles(name, parameter)
+        if len(previews := [name for name, x in self.parameters.items() if x.fidelity]) > 1:
+            raise ValueError(f"parameters: only one can be the fidelity, not {brief(previews)}")
+        if len(self.contexts) == len(self.parameters):
+            raise ValueError("parameters: all are contexts, which leaves nothing to choose")
         return self
+
+    @model_validator(mode="after")
+    def _check_cost(self) -> Self:
+        if self.cost not in (None, "duration", *self.outcomes):
+            hint = nearest_hint(self.cost or "", ["duration", *self.outcomes])
+            raise ValueError(
+                f"cost: {brief(self.cost)} is neither 'duration' nor declared in metrics. {hint}"
+            )
+        if self.max_cost is not None and not self.is_costed:
+            raise ValueError("max_cost: needs cost, which is 'duration' or a metric's name")
+        return self
+
+
+def _check_roles(name: str, parameter: Parameter) -> None:
+    role = "guess"
+    try:
+        if parameter.has_guess:
+            if parameter.context:
+                raise ValueError("a context is given, not chosen, so it takes none")
+            read_allowed(parameter, parameter.guess)
+        role = "fidelity"
+        if parameter.fidelity:
+            check_fidelity(parameter)
+    except ValueError as error:
+        raise ValueError(f"parameters.{name}.{role}: {error}") from None
+
+
+class StudyNotes(StrictModel):
+    """What people say about a study. No part of its definition."""
+
+    description: Text | None = None
+    """Free text."""
+    tags: list[Label] = Field(default=[], max_length=limits.MAX_TAGS, fail_fast=True)
+    """Texts to find it by."""
+
+
+class NewStudy(StudyNotes, StudyDefinition):
+    """A search space, its goals, the plan for searching it, and notes on it."""
+
+    @property
+    def definition(self) -> StudyDefinition:
+        given = self.model_fields_set - StudyNotes.model_fields.keys()
+        return StudyDefinition.model_construct(**{name: getattr(self, name) for name in given})

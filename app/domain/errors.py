@@ -1,7 +1,7 @@
 """Every error that a caller can be told about, with its HTTP status and stable code."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from typing import Any, ClassVar
 
 
@@ -55,7 +55,7 @@ class ResultConflict(QuantilerError):
 
 
 class BudgetExhausted(QuantilerError):
-    """The study has handed out `max_trials` trials."""
+    """The study has reached `max_trials` or `max_cost`, or is finished."""
 
     status, code = 409, "budget_exhausted"
 
@@ -108,7 +108,18 @@ def nearest_hint(name: str, known: Iterable[str]) -> str:
     name = name[:200]
     # A comparison costs the square of the length, so a long name meets fewer of them.
     compared = [each[:200] for each in names[: 1_000_000 // (len(name) + 1) ** 2]]
-    if close := get_close_matches(name, compared, n=1, cutoff=0.5):
-        return f"Did you mean {brief(close[0])}?"
-    shown = ", ".join(brief(each, 40) for each in names[:12])
-    return f"Known: {shown}{', …' if len(names) > 12 else ''}." if names else "None is known."
+    slips = {each: count for each in compared if (count := _slips(name, each)) is not None}
+    if slips:
+        return f"Did you mean {brief(min(slips, key=slips.__getitem__))}?"
+    shown = ", ".join(brief(each, 40) for each in names[:20])
+    return f"Known: {shown}{', …' if len(names) > 20 else ''}." if names else "None is known."
+
+
+def _slips(typed: str, known: str) -> int | None:
+    """How many letters differ, if one name is a mistyping or a shortening of the other."""
+    short, long = sorted((typed.casefold(), known.casefold()), key=len)
+    alike = sum(block.size for block in SequenceMatcher(None, short, long).get_matching_blocks())
+    slips = len(long) - alike
+    is_mistyped = slips <= (len(long) + 2) // 5
+    is_shortened = alike == len(short) >= 3 and (short[:3] == long[:3] or long.endswith(short))
+    return slips if is_mistyped or is_shortened else None

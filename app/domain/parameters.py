@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal, Self
@@ -22,7 +23,7 @@ from app.domain.base import (
     is_number,
 )
 from app.domain.errors import brief, nearest_hint
-from app.domain.limits import MAX_CHOICES, MAX_PARAMETERS
+from app.domain.limits import MAX_CHOICES, MAX_DESCRIPTORS, MAX_PARAMETERS
 
 
 class Bounds(StrictModel):
@@ -55,6 +56,10 @@ Condition = Annotated[
 class _Parameter(StrictModel):
     when: Annotated[dict[Label, Condition], at_most(MAX_PARAMETERS)] | None = None
     """Present only while each named parameter has one of the listed values, or lies in range."""
+    context: Flag = False
+    """Given, not chosen: asking needs its value in `fixed`, and the model learns across values."""
+    fidelity: Flag = False
+    """Its highest value is the real thing, and lower ones are cheap previews."""
 
     def is_active(self, params: Mapping[str, JsonScalar]) -> bool:
         """Whether the conditions hold, given the values of the active parameters."""
@@ -81,7 +86,10 @@ def _check_range(low: float, high: float, log: bool) -> None:
     if low > high:
         raise ValueError(f"low ({low}) is above high ({high})")
     if log and low <= 0:
-        raise ValueError(f"a log scale needs low above 0, not {low}; raise low or drop log")
+        raise ValueError(
+            f"a log scale needs low above 0, not {low}. Set low to the smallest value that "
+            "matters, or drop log. To try 0 as well, list the values in an ordinal parameter"
+        )
     if not math.isfinite(high - low):
         raise ValueError("the range from low to high is wider than a float can hold")
 
@@ -94,6 +102,8 @@ class FloatParameter(_Parameter):
     """The lowest value, included."""
     high: Number
     """The highest value, included. Equal to `low`, it makes a constant."""
+    guess: Number | None = None
+    """The value that you would try first."""
     log: Flag = False
     """Search on a logarithmic scale."""
     step: Annotated[Number, Field(gt=0)] | None = None
@@ -106,6 +116,18 @@ class FloatParameter(_Parameter):
             raise ValueError(f"step ({self.step}) is finer than a float resolves here; drop it")
         return self
 
+    @property
+    def has_guess(self) -> bool:
+        return self.guess is not None
+
+    @cached_property
+    def highest(self) -> float:
+        """`high`, or the last step below it."""
+        if not self.step:
+            return self.high
+        low, high, step = (Decimal(repr(each)) for each in (self.low, self.high, self.step))
+        return float(low + (high - low) // step * step)
+
 
 class IntParameter(_Parameter):
     """A whole number."""
@@ -115,6 +137,8 @@ class IntParameter(_Parameter):
     """The lowest value, included."""
     high: Integer
     """The highest value, included. Equal to `low`, it makes a constant."""
+    guess: Integer | None = None
+    """The value that you would try first."""
     log: Flag = False
     """Search on a logarithmic scale."""
     step: PositiveCount | None = 1
@@ -125,11 +149,29 @@ class IntParameter(_Parameter):
         _check_range(self.low, self.high, self.log)
         return self
 
+    @property
+    def has_guess(self) -> bool:
+        return self.guess is not None
+
+    @property
+    def highest(self) -> int:
+        """`high`, or the last step below it."""
+        return self.high - (self.high - self.low) % (self.step or 1)
+
 
 class _ListedParameter(_Parameter):
+    guess: Scalar = None
+    """The value that you would try first."""
+
     @property
     def options(self) -> list[JsonScalar]:
         raise NotImplementedError
+
+    @property
+    def has_guess(self) -> bool:
+        """Null is a guess only where it is a choice."""
+        is_given = "guess" in self.model_fields_set
+        return self.guess is not None or (is_given and self.position(None) is not None)
 
     @cached_property
     def _positions(self) -> dict[tuple[bool, JsonScalar], int]:
@@ -161,11 +203,18 @@ class OrdinalParameter(_ListedParameter):
     def options(self) -> list[JsonScalar]:
         return self.values
 
+    def with_options(self, options: list[JsonScalar]) -> "OrdinalParameter":
+        """A bare parameter of this type, unchecked."""
+        return OrdinalParameter.model_construct(type=self.type, values=options)
+
     @model_validator(mode="after")
     def _check_kinds(self) -> Self:
         if not all(is_number(value) or isinstance(value, str) for value in self.values):
             raise ValueError("values must be numbers or strings; use a categorical for others")
         return self
+
+
+_Column = Annotated[list[Number | None], Field(fail_fast=True)]
 
 
 class CategoricalParameter(_ListedParameter):
@@ -174,10 +223,26 @@ class CategoricalParameter(_ListedParameter):
     type: Literal["categorical"]
     choices: list[Scalar] = Field(min_length=1, max_length=MAX_CHOICES, fail_fast=True)
     """JSON scalars, returned with their type."""
+    descriptors: Annotated[dict[Label, _Column], at_most(MAX_DESCRIPTORS)] | None = None
+    """Columns of numbers in the order of `choices`, null for unknown, to tell which are alike."""
 
     @property
     def options(self) -> list[JsonScalar]:
         return self.choices
+
+    def with_options(self, options: list[JsonScalar]) -> "CategoricalParameter":
+        """A bare parameter of this type, unchecked."""
+        return CategoricalParameter.model_construct(type=self.type, choices=options)
+
+    @model_validator(mode="after")
+    def _check_descriptors(self) -> Self:
+        for name, column in (self.descriptors or {}).items():
+            if len(column) != len(self.choices):
+                raise ValueError(
+                    f"descriptors.{name} has {len(column)} values for {len(self.choices)} choices; "
+                    "give one for each, in their order, with null where it is unknown"
+                )
+        return self
 
 
 RangeParameter = FloatParameter | IntParameter

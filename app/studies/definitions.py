@@ -11,6 +11,7 @@ from app.domain.base import JsonScalar, Params
 from app.domain.definition import StudyDefinition
 from app.domain.errors import StudyNotFound, brief
 from app.domain.points import read_point
+from app.search.formulas import Formulas
 from app.search.searcher import Searcher
 from app.search.strategies.bandit import BanditStrategy
 from app.storage import studies
@@ -24,6 +25,7 @@ class CompiledDefinition:
         self.document: dict[str, Any] = definition.model_dump(mode="json", exclude_unset=True)
         """The definition as its author wrote it."""
         self.digest = digest_of(self.document)
+        self.formulas = Formulas(definition)
         self.searcher = Searcher(definition)
         strategy = self.searcher.strategy
         self.bandit = strategy if isinstance(strategy, BanditStrategy) else None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
+from typing import TypeVar
 
 import numpy as np
 
@@ -32,6 +33,7 @@ _RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
 _FUNCTIONS = ("abs", "min", "max")
 _WORDS: dict[str, JsonScalar] = {"true": True, "false": False, "null": None}
 _WORDS |= {"True": True, "False": False, "None": None}
+_Parsed = TypeVar("_Parsed", bound=Node)
 
 
 @dataclass(frozen=True)
@@ -44,41 +46,72 @@ def parse_constraints(
     texts: Sequence[str], parameters: Mapping[str, Parameter]
 ) -> list[Constraint]:
     """Raises `Invalid`, naming the constraint, the position and the cause."""
-    operands = {
+    parser = _Parser(_operands(parameters), "constraint", "parameter")
+    return [
+        Constraint(text, parser.parse(f"constraints.{index}", text, as_truth))
+        for index, text in enumerate(texts)
+    ]
+
+
+def parse_formulas(
+    texts: Mapping[str, str], parameters: Mapping[str, Parameter], metrics: Sequence[str]
+) -> dict[str, Node]:
+    """As `parse_constraints`, for numbers. The metrics' columns follow the parameters'."""
+    operands: dict[str, Operand | None] = {**_operands(parameters)} if texts else {}
+    for column, name in enumerate(metrics, len(parameters)):
+        operands[name] = None if name in parameters else Column(column, whole=False)
+    parser = _Parser(operands, "formula", "parameter or declared metric")
+    return {
+        name: parser.parse(f"metrics.{name}.formula", text, _as_formula)
+        for name, text in texts.items()
+    }
+
+
+def _operands(parameters: Mapping[str, Parameter]) -> dict[str, Operand]:
+    return {
         name: Column(column, whole=isinstance(parameter, IntParameter))
         if isinstance(parameter, RangeParameter)
         else Listed(name, column, parameter)
         for column, (name, parameter) in enumerate(parameters.items())
     }
-    constraints, room = [], MAX_OPERATIONS
-    for index, text in enumerate(texts):
-        try:
-            with np.errstate(all="ignore"):
-                truth = _Parser(text, operands, room).constraint()
-        except Fault as fault:
-            where = "" if fault.offset is None else f", at character {fault.offset + 1}"
-            raise Invalid(f"constraints.{index}: in {brief(text)}{where}: {fault}") from None
-        room -= truth.size
-        constraints.append(Constraint(text, truth))
-    return constraints
+
+
+def _as_formula(operand: Operand) -> Node:
+    if not (node := as_number(operand)).columns:
+        raise Fault("it names no parameter or metric, so it never varies")
+    return node
 
 
 class _Parser:
-    def __init__(self, text: str, operands: Mapping[str, Operand], room: int) -> None:
-        if len(text) > MAX_TEXT_LENGTH:
-            raise Fault(f"a constraint may have at most {MAX_TEXT_LENGTH} characters")
-        self._tokens = list(tokens_of(text))[::-1]
-        self._operands, self._room, self._nesting = operands, room, 0
+    """The texts that one parser reads share the bound on operations."""
 
-    def constraint(self) -> Truth:
+    def __init__(self, operands: Mapping[str, Operand | None], kind: str, names: str) -> None:
+        """An operand of None is ambiguous. `kind` and `names` are words for messages."""
+        self._operands, self._kind, self._names = operands, kind, names
+        self._tokens: list[Token] = []
+        self._room, self._nesting = MAX_OPERATIONS, 0
+
+    def parse(self, field: str, text: str, convert: Callable[[Operand], _Parsed]) -> _Parsed:
+        try:
+            with np.errstate(all="ignore"):
+                return self._whole(text, convert)
+        except Fault as fault:
+            where = "" if fault.offset is None else f", at character {fault.offset + 1}"
+            raise Invalid(f"{field}: in {brief(text)}{where}: {fault}") from None
+
+    def _whole(self, text: str, convert: Callable[[Operand], _Parsed]) -> _Parsed:
+        if len(text) > MAX_TEXT_LENGTH:
+            raise Fault(f"a {self._kind} may have at most {MAX_TEXT_LENGTH} characters")
+        self._tokens = list(tokens_of(text))[::-1]
         start = self._next
         operand = self._either()
         if self._next.kind != "end":
             raise self._unexpected("an operator")
         with _blame(start):
-            truth = as_truth(operand)
-            self._admit(truth)
-        return truth
+            node = convert(operand)
+            self._admit(node)
+        self._room -= node.size
+        return node
 
     def _either(self) -> Operand:
         return self._junction("or", lambda: self._junction("and", self._negation))
@@ -167,12 +200,14 @@ class _Parser:
             if token.kind == "word" and self._take("("):
                 return self._call(token.text)
             if token.text in self._operands:
-                return self._operands[token.text]
+                if (operand := self._operands[token.text]) is None:
+                    raise Fault(f"{brief(token.text)} is a parameter and a metric; rename one")
+                return operand
             if token.kind == "word" and token.text in _WORDS:
                 return Literal(_WORDS[token.text])
             hint = nearest_hint(token.text, self._operands)
             raise Fault(
-                f"unknown parameter {brief(token.text)}. {hint} "
+                f"unknown {self._names} {brief(token.text)}. {hint} "
                 "Strings go in quotes, and odd names in `backticks`."
             )
 
@@ -213,7 +248,7 @@ class _Parser:
         if node.depth > _MAX_DEPTH:
             raise Fault(f"more than {_MAX_DEPTH} operations are applied one to another")
         if node.size > self._room:
-            raise Fault(f"a study's constraints may hold {MAX_OPERATIONS} operations in all")
+            raise Fault(f"a study's {self._kind}s may hold {MAX_OPERATIONS} operations in all")
 
     @contextmanager
     def _nested(self, token: Token) -> Iterator[None]:
