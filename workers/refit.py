@@ -14,7 +14,7 @@ from app.storage.database import DatabaseDown
 from app.studies.context import StudyContext
 from app.studies.model import refits, schedule
 from app.studies.model.refits import Claim, Described, Fitted
-from app.studies.model.stored import predictions, stored_description
+from app.studies.model.stored import predictions, stored_analysis
 from app.studies.transactions import reading
 from workers.histories import Histories
 from workers.time_cap import time_cap
@@ -57,7 +57,7 @@ class _Turn:
         )
         is_due = row.describe_due_at is not None and row.describe_due_at <= study.now
         self.describes = row.description_wanted or (is_due and self._has_time_to_describe(study))
-        self._description = None if self.describes else stored_description(study)
+        self._description = None if self.describes else stored_analysis(study)
         self._history, self._numbers = histories.current(study).history()
 
     def _has_time_to_describe(self, study: StudyContext) -> bool:

@@ -22,7 +22,7 @@ _loaded: LRUCache[tuple[str, datetime], Analysis] = LRUCache(maxsize=64)
 _loaded_lock = threading.Lock()
 
 
-def stored_description(study: StudyContext) -> Analysis | None:
+def stored_analysis(study: StudyContext) -> Analysis | None:
     if study.row.described_at is None:
         return None
     which = study.row.id, study.row.described_at
@@ -38,7 +38,7 @@ def stored_description(study: StudyContext) -> Analysis | None:
 
 
 def required_description(study: StudyContext) -> Analysis:
-    if description := stored_description(study):
+    if description := stored_analysis(study):
         return description
     row = study.row
     if row.describe_error:
@@ -87,3 +87,6 @@ def predictions(
         }
         for index in range(len(points))
     ]
+
+
+stored_description = stored_analysis
