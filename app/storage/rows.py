@@ -23,7 +23,15 @@ class StudyRow(ModelStatus):
     updated_at: datetime
     """Rises with every write, so it orders the changes to the study's trials."""
     state: str = "active"
+    """`active`, `paused` or `finished`; or `hidden`, while it is restored or purged."""
     deleted_at: datetime | None = None
+    description: str | None = None
+    tags: list[str] | None = None
+    sources: list[int] | None = None
+    """The keys of the studies that `learn_from` was resolved to; some may be gone since."""
+    held_by: str | None = None
+    """Set while a long write is part done. Past `held_until`, its writer is taken for dead."""
+    held_until: datetime | None = None
 
     next_number: int = 0
     queued: int = 0
@@ -34,10 +42,21 @@ class StudyRow(ModelStatus):
     expired: int = 0
     cancelled: int = 0
     budget_used: int = 0
+    cost_spent: float = 0.0
+    magnitudes: dict[str, list[float]] | None = None
+    """For each metric: the usual results' least and greatest size, and how many that rests on."""
+    fractions: list[str] | None = None
+    """The metrics that an import read from percentages, 62% as 0.62."""
     filling_index: int = 0
     """The next place in the space-filling sequence."""
     next_expiry_at: datetime | None = None
     """No lease ends before this."""
+
+    catalogue_size: int = 0
+    catalogue_version: int = 0
+    """Rises whenever points are added, withdrawn or rewritten."""
+    catalogue_end: int = 0
+    """Every listed point's position is below this."""
 
     @property
     def results(self) -> int:
@@ -75,3 +94,9 @@ class TrialRow(NamedTuple):
     started_at: datetime | None = None
     """Set once the trial is handed out; only such trials count against the budget."""
     finished_at: datetime | None = None
+    cost: float | None = None
+    """Its duration, its cost metric, or its fidelity's share of the highest; once it has ended."""
+    lacks_metrics: bool = False
+    """Completed, without some declared metric."""
+    changed_at: datetime | None = None
+    """The last change that a person editing it must know of; a renewed lease is none."""

@@ -21,7 +21,9 @@ _BY_NUMBER = SELECT.where(trials.c.number == bindparam("which"))
 _INSERT = insert(trials)
 _UPDATE = update_statement(trials).where(_OF_STUDY, trials.c.number == bindparam("which"))
 _BEST = SELECT.where(trials.c.loss.is_not(None)).order_by(trials.c.loss, trials.c.number).limit(1)
-_HOLDS_CLAIM = text(f"state NOT IN ({', '.join(repr(s.value) for s in sorted(HANDED_BACK))})")
+_HOLDS_CLAIM = text(
+    f"state NOT IN ({', '.join(repr(s.value) for s in sorted(HANDED_BACK))}) AND NOT excluded"
+)
 _FOR_MODELS = select(
     *trials.c["number", "state", "excluded", "params", "suggested_params", "metrics", "last_step"]
 ).where(_OF_STUDY)

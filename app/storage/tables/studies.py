@@ -19,11 +19,14 @@ studies = table(
     "studies",
     Column("key", Serial, primary_key=True),
     *required(Text, "id", "state", "definition_digest"),
-    *optional(Text, "name"),
+    *optional(Text, "name", "description", "held_by"),
+    *optional(JsonText, "tags", "sources", "magnitudes", "fractions"),
     *required(Moment, "created_at", "updated_at"),
-    *optional(Moment, "deleted_at", "next_expiry_at", "last_asked_at"),
+    *optional(Moment, "deleted_at", "next_expiry_at", "last_asked_at", "held_until"),
     *required(BigInteger, "seed", "next_number", "budget_used", "filling_index"),
     *required(BigInteger, *(state.value for state in TrialState)),
+    *required(BigInteger, "catalogue_size", "catalogue_version", "catalogue_end"),
+    *required(Double, "cost_spent"),
     *STATUS_COLUMNS,
     CheckConstraint(
         " + ".join(TrialState) + " = next_number", name=PREFIX + "studies_counts_add_up"
@@ -50,14 +53,14 @@ trials = table(
     key_column("number", BigInteger),
     *required(Text, "state", "source", "point_key"),
     *required(JsonText, "params"),
-    *required(Boolean, "on_front", "excluded"),
+    *required(Boolean, "on_front", "excluded", "lacks_metrics"),
     *required(Moment, "created_at", "updated_at"),
     *optional(Text, "suggested_key", "client_id"),
     *optional(JsonText, "suggested_params", "metrics", "reason", "metadata"),
     *optional(JsonText, "corrections", "prediction"),
-    *optional(Double, "value", "loss", "lease_seconds"),
+    *optional(Double, "value", "loss", "cost", "lease_seconds"),
     *optional(BigInteger, "model_lag", "last_step"),
-    *optional(Moment, "lease_expires_at", "started_at", "finished_at"),
+    *optional(Moment, "lease_expires_at", "started_at", "finished_at", "changed_at"),
     CheckConstraint("state <> 'completed' OR metrics IS NOT NULL", name=PREFIX + "trials_result"),
     CheckConstraint("state = 'running' OR lease_expires_at IS NULL", name=PREFIX + "trials_lease"),
     index("trials_by_state", "study_key", "state", "number"),
@@ -68,8 +71,28 @@ trials = table(
     index("trials_without_value", "study_key", "number", where="value IS NULL"),
     index("trials_by_loss", "study_key", "loss", "number", where="loss IS NOT NULL"),
     index("trials_on_front", "study_key", "number", where="on_front"),
+    index("trials_lacking_metrics", "study_key", "number", where="lacks_metrics"),
     index("trials_by_client", "study_key", "client_id", "state", where="client_id IS NOT NULL"),
     index("trials_leased", "study_key", "lease_expires_at", where="lease_expires_at IS NOT NULL"),
+)
+
+# The only points that a study with a catalogue may suggest, in the order that they were added.
+catalogue = table(
+    "catalogue",
+    study_key(),
+    key_column("position", BigInteger),
+    *required(Text, "point_key"),
+    *required(JsonText, "params"),
+    index("catalogue_by_point", "study_key", "point_key", unique=True),
+)
+
+# What a long write has overwritten or removed so far; empty once it has ended.
+undo_log = table(
+    "undo_log",
+    study_key(),
+    key_column("position", BigInteger),
+    *required(Text, "kind"),
+    *required(JsonText, "rows"),
 )
 
 # What a request did, so that sending it again does nothing more.

@@ -1,0 +1,72 @@
+"""Add catalogues, costs and sources"""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+_STUDIES, _TRIALS = "quantiler_studies", "quantiler_trials"
+
+
+def upgrade() -> None:
+    _extend_studies()
+    _extend_trials()
+    _create_by_position("quantiler_catalogue", "point_key", "params")
+    op.create_index(
+        "quantiler_catalogue_by_point",
+        "quantiler_catalogue",
+        ["study_key", "point_key"],
+        unique=True,
+    )
+    _create_by_position("quantiler_undo_log", "kind", "rows")
+    # An excluded trial no longer takes a place in the budget.
+    op.execute(
+        f"""
+        UPDATE {_STUDIES} SET budget_used = budget_used - (
+            SELECT count(*) FROM {_TRIALS}
+            WHERE study_key = {_STUDIES}.key AND excluded AND started_at IS NOT NULL
+                AND state NOT IN ('expired', 'cancelled')
+        )
+        """
+    )
+
+
+def _extend_studies() -> None:
+    for name in ("description", "held_by", "tags", "sources", "magnitudes", "fractions"):
+        op.add_column(_STUDIES, sa.Column(name, sa.Text()))
+    op.add_column(_STUDIES, sa.Column("held_until", sa.DateTime(timezone=True)))
+    for name in ("catalogue_size", "catalogue_version", "catalogue_end"):
+        op.add_column(_STUDIES, _required(name, sa.BigInteger(), "0"))
+    op.add_column(_STUDIES, _required("cost_spent", sa.Double(), "0"))
+
+
+def _extend_trials() -> None:
+    op.add_column(_TRIALS, sa.Column("cost", sa.Double()))
+    op.add_column(_TRIALS, sa.Column("changed_at", sa.DateTime(timezone=True)))
+    op.add_column(_TRIALS, _required("lacks_metrics", sa.Boolean(), "false"))
+    lacking = sa.text("lacks_metrics")
+    op.create_index(
+        "quantiler_trials_lacking_metrics",
+        _TRIALS,
+        ["study_key", "number"],
+        postgresql_where=lacking,
+        sqlite_where=lacking,
+    )
+
+
+def _required(name: str, kind: Any, for_old_rows: str) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, server_default=sa.text(for_old_rows))
+
+
+def _create_by_position(name: str, *texts: str) -> None:
+    op.create_table(
+        name,
+        sa.Column("study_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("position", sa.BigInteger(), autoincrement=False, nullable=False),
+        *(sa.Column(text, sa.Text(), nullable=False) for text in texts),
+        sa.ForeignKeyConstraint(["study_key"], [f"{_STUDIES}.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("study_key", "position"),
+    )
