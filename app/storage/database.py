@@ -1,20 +1,25 @@
 """Transactions, and the one place where a database fault becomes `Unavailable`."""
 
-import threading
+import re
+import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Connection, Table, exc, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, Engine, Table, exc, select
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.dialects import sqlite as sqlite_dialect
 
-from app.domain.errors import Unavailable
+from app.domain.errors import Invalid, Unavailable
+from app.storage import sqlite
 from app.storage.columns import Now
-from app.storage.engines import open_engine, parse_url
 from app.storage.signals import Signals
+from app.storage.urls import FORMS, parse_url
+from app.storage.write_lock import WriteLock
 
 __all__ = ["Connection", "Database", "DatabaseDown", "clock", "upsert"]
+
+_POSTGRES = re.compile(r"postgres(ql(\+psycopg2?)?)?://")
 
 
 class DatabaseDown(Unavailable):
@@ -27,14 +32,11 @@ class DatabaseDown(Unavailable):
 
 class Database:
     def __init__(self, url: str, pool_size: int = 5) -> None:
-        self.url = parse_url(url)
+        self.engine = _open_engine(url, pool_size)
+        self.url = self.engine.url
         self.is_sqlite = self.url.drivername == "sqlite"
-        self.engine = open_engine(self.url, pool_size)
         self.signals = Signals(None if self.is_sqlite else self.engine)
-        # SQLite's own waiting is by sleeping, which is slow and unfair between threads.
-        self._write_turn: AbstractContextManager[Any] = (
-            threading.RLock() if self.is_sqlite else nullcontext()
-        )
+        self._write_lock = WriteLock()
 
     @property
     def location(self) -> str:
@@ -42,7 +44,7 @@ class Database:
         url = self.url
         if self.is_sqlite:
             return str(url.database)
-        return f"{url.host or url.query.get('host', '')}:{url.port or 5432}/{url.database or ''}"
+        return f"{url.query.get('host', '')}:{url.query.get('port', 5432)}/{url.database or ''}"
 
     def read(self) -> AbstractContextManager[Connection]:
         """Each statement sees what is committed when it starts."""
@@ -54,18 +56,38 @@ class Database:
             "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ"
         )
 
-    @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[Connection]:
+    def write(self, *, durable: bool = True) -> AbstractContextManager[Connection]:
         """Commits on leaving. What can be made again need not be `durable` through a crash."""
         if self.is_sqlite:
-            # A read that later turns into a write fails at once if another writer came between.
-            begin = "BEGIN IMMEDIATE"
-        else:
-            # Row locks order the writes; a stricter default would turn waits into errors.
-            begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
-            begin += "" if durable else "; SET LOCAL synchronous_commit = off"
-        with self._write_turn, self._transaction(begin) as connection:
-            yield connection
+            return self._sqlite_write(sqlite.LOCK_WAIT_SECONDS, durable=durable)
+        # Row locks order the writes; a stricter default would turn waits into errors.
+        begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+        return self._transaction(
+            begin + ("" if durable else "; SET LOCAL synchronous_commit = off")
+        )
+
+    def unlocked(self, connection: Connection) -> AbstractContextManager[None]:
+        """Inside a long `write` on SQLite: commit what is done, and let others write meanwhile."""
+        return self._write_lock.released(connection)
+
+    def check_writable(self, seconds: float) -> None:
+        """Raises `DatabaseDown` if no write could begin in that time. Nothing is written."""
+        if self.is_sqlite:
+            with self._sqlite_write(seconds):
+                return
+        with self.read() as connection:
+            if connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "on":
+                self.engine.dispose()  # after a failover, new connections find the primary
+                raise DatabaseDown(PermissionError("it takes no writes"))
+
+    @contextmanager
+    def _sqlite_write(self, seconds: float, *, durable: bool = True) -> Iterator[Connection]:
+        try:
+            with self._write_lock.turn(seconds), self._transaction(None) as connection:
+                self._write_lock.begin(connection, durable=durable)
+                yield connection
+        except sqlite3.OperationalError as error:
+            raise DatabaseDown(error) from error
 
     @contextmanager
     def _transaction(self, begin: str | None) -> Iterator[Connection]:
@@ -89,10 +111,30 @@ class Database:
         self.engine.dispose()
 
 
+def _open_engine(text: str, pool_size: int) -> Engine:
+    """The driver begins no transaction by itself; `Database` says how each one begins."""
+    options = {
+        "pool_size": pool_size,
+        "max_overflow": 4,
+        "pool_timeout": 10,
+        "pool_use_lifo": True,
+        "hide_parameters": True,
+    }
+    if _POSTGRES.match(text):
+        from app.storage import postgres  # psycopg would be a sixth of a start-up on SQLite
+
+        return postgres.open_engine(text, options)
+    url = parse_url(text)
+    if url.drivername != "sqlite":
+        raise Invalid(f"The database kind {url.drivername!r} is not supported. {FORMS}.")
+    return sqlite.open_engine(url, options)
+
+
 def clock(connection: Connection) -> datetime:
     return connection.execute(select(Now())).scalar_one()
 
 
-def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite_dialect.Insert:
     """An INSERT that takes an ON CONFLICT clause."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    is_sqlite = connection.dialect.name == "sqlite"
+    return sqlite_dialect.insert(table) if is_sqlite else postgresql.insert(table)

@@ -1,17 +1,20 @@
-"""Bringing a database to this release's schema, and checking that it is there."""
+"""Bringing a database to this release's schema, and checking that it is there.
+
+Alembic is imported only to migrate: it would be a seventh of every process's start-up.
+"""
 
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, inspect, select
 
 from app.domain.errors import Invalid
 from app.storage.database import Database, DatabaseDown
 from app.storage.tables import VERSION_TABLE
+
+if TYPE_CHECKING:
+    from alembic.config import Config
 
 _MIGRATION_LOCK = int.from_bytes(b"quantile")
 
@@ -28,6 +31,8 @@ def migrate(database: Database) -> None:
             connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         if not _is_current(connection):
+            from alembic import command
+
             command.upgrade(alembic_config(connection), "head")
 
 
@@ -41,28 +46,36 @@ def migrate_if_new(database: Database) -> None:
     """For commands that are run beside live servers, and must not change the schema under them."""
     if not database.is_sqlite or Path(database.location).exists():
         with database.read() as connection:
-            is_new = _revision(connection) is None
+            is_new = revision(connection) is None
         if not is_new:
             return check_schema(database)
     return migrate(database)
 
 
-def alembic_config(connection: Connection) -> Config:
+def alembic_config(connection: Connection) -> "Config":
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
     return config
 
 
-def _revision(connection: Connection) -> str | None:
-    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-    return context.get_current_revision()
+def revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    return connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+
+
+def known_revisions() -> list[str]:
+    """In order. A revision is the number that its file's name starts with."""
+    scripts = (files("migrations") / "versions").iterdir()
+    return sorted(each.name[:4] for each in scripts if each.name.endswith(".py"))
 
 
 def _is_current(connection: Connection) -> bool:
-    scripts = ScriptDirectory.from_config(alembic_config(connection))
-    found = _revision(connection)
-    if found and found not in {script.revision for script in scripts.walk_revisions()}:
+    found, known = revision(connection), known_revisions()
+    if found and found not in known:
         raise Invalid(
             f"The database's schema ({found}) is newer than this release. Upgrade quantiler-server."
         )
-    return found == scripts.get_current_head()
+    return found == known[-1]

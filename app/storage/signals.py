@@ -7,12 +7,14 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import psycopg
 from sqlalchemy import Engine
 
-from app.storage.engines import is_behind_pooler
+if TYPE_CHECKING:
+    import psycopg
+
+_Connection: TypeAlias = "psycopg.Connection[Any]"
 
 
 class Channel(StrEnum):
@@ -42,7 +44,9 @@ class Signals:
     def listen(self, channel: Channel, wake: Callable[[str], None]) -> None:
         """Call `wake` from another thread: with each signal's news, or none if some may be lost."""
 
-        def receive(connection: psycopg.Connection[Any]) -> None:
+        def receive(connection: _Connection) -> None:
+            from app.storage.postgres import is_behind_pooler
+
             if is_behind_pooler(connection):
                 self._closed.wait()  # it passes signals on to the server, but none back
                 return
@@ -64,7 +68,7 @@ class Signals:
         with self._has_unsent:
             self._has_unsent.notify()
 
-    def _send_until_closed(self, connection: psycopg.Connection[Any]) -> None:
+    def _send_until_closed(self, connection: _Connection) -> None:
         while not self._closed.is_set():
             with self._has_unsent:
                 self._has_unsent.wait_for(lambda: self._unsent or self._closed.is_set())
@@ -72,7 +76,9 @@ class Signals:
             for channel, news in unsent:
                 connection.execute("SELECT pg_notify(%s, %s)", (channel.value, news), prepare=False)
 
-    def _keep_connected(self, use: Callable[[psycopg.Connection[Any]], None]) -> None:
+    def _keep_connected(self, use: Callable[[_Connection], None]) -> None:
+        import psycopg
+
         assert self._engine is not None
         _, options = self._engine.dialect.create_connect_args(self._engine.url)
         while not self._closed.is_set():

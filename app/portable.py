@@ -1,0 +1,74 @@
+"""What differs between Linux, macOS and Windows. Only the Linux branches have been run."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from typing import Any
+
+_OPEN_FILES = 10_240  # the most that macOS grants under an unlimited hard limit
+_NICENESS = 10
+
+
+def usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def lower_priority() -> None:
+    """For this process, and the threads that it starts from now on."""
+    if sys.platform == "win32":
+        import ctypes
+
+        kernel = ctypes.windll.kernel32
+        this_process = ctypes.c_void_p(-1)
+        kernel.SetPriorityClass(this_process, subprocess.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(_NICENESS)
+
+
+def child_options() -> dict[str, Any]:
+    """For `Popen`: the child misses the terminal's Ctrl-C, and `kill_tree` finds its children."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"process_group": 0}
+
+
+def ask_to_stop(child: subprocess.Popen[bytes]) -> None:
+    """Windows has no SIGTERM to send, so there the child ends as in a crash."""
+    if sys.platform == "win32":
+        kill_tree(child)
+    else:
+        child.terminate()
+
+
+def kill_tree(child: subprocess.Popen[bytes]) -> None:
+    """End a child that was started with `child_options`, and whatever it has started."""
+    if sys.platform == "win32":
+        if child.poll() is None:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
+    else:
+        # macOS refuses to signal a group of which only zombies are left.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+
+
+def reuse_address(listener: socket.socket) -> None:
+    """So that a restart gets its port back. On Windows it would let two servers share one."""
+    if sys.platform != "win32":
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+
+
+def allow_many_connections() -> None:
+    """A shell's usual 256 or 1,024 open files are fewer than the requests that may wait."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else hard
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
