@@ -19,7 +19,9 @@ from typing import Any
 from app.api.requests import NewTrials
 from app.domain.access import FULL_ACCESS
 from app.domain.definition import StudyDefinition
-from app.exchange import exporting, importing, restoring
+from app.exchange.backup import restoring
+from app.exchange.export import download
+from app.exchange.importing import trials
 from app.exchange.options import ImportOptions
 from app.storage.database import Database
 from app.storage.migrate import migrate
@@ -48,11 +50,11 @@ def post_trials(database: Database, file: Path) -> None:
 
 def export(database: Database, file: Path) -> None:
     kind: Any = file.suffix[1:]
-    file.write_bytes(exporting.export(StudyRef(database, "source"), kind, (), ".").content)
+    file.write_bytes(download.export(StudyRef(database, "source"), kind, (), ".").content)
 
 
 def load(database: Database, file: Path) -> None:
-    importing.import_file(new_study(database, file.name), file.read_bytes(), ImportOptions())
+    trials.import_file(new_study(database, file.name), file.read_bytes(), ImportOptions())
 
 
 def restore(database: Database, file: Path) -> None:

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.domain.base import identity
-from app.exchange.choices import Choices
-from app.exchange.formats.delimited import read_text, write_text
-from app.exchange.formats.workbook import read_workbook
-from app.exchange.formats.workbook_writer import write_workbook
-from app.exchange.numbers import Notation
+from app.exchange.formats.csv import read_text, write_text
+from app.exchange.formats.xlsx import read_workbook
+from app.exchange.formats.xlsx_writer import write_workbook
+from app.exchange.parsing.choices import Choices
+from app.exchange.parsing.numbers import Notation
 from tests.exchange.files import opened, rows_of
 from tests.support.study import UNIT, ok, refused
 

@@ -9,8 +9,8 @@ import pytest
 from app import tokens
 from app.domain.access import FULL_ACCESS, Scope
 from app.domain.errors import QuantilerError
-from app.exchange.backup import TRIAL_FIELDS
-from app.exchange.restoring import restore
+from app.exchange.backup.restoring import restore
+from app.exchange.backup.writing import TRIAL_FIELDS
 from app.storage.database import Database
 from app.storage.migrate import migrate
 from app.storage.rows import TrialRow

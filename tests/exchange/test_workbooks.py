@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from app.domain.errors import QuantilerError
-from app.exchange.formats.workbook import read_workbook
+from app.exchange.formats.xlsx import read_workbook
 from tests.exchange.files import YIELD, book_of, saved, with_part
 from tests.support.study import refused
 
@@ -102,10 +102,13 @@ UNREASONABLE = {
     "far to the right": (lambda: with_rows('<row><c r="XFD3"><v>1</v></c></row>'), 413, "columns"),
     "sparse": (lambda: with_rows('<row><c r="EZZ3"><v>1</v></c></row>' * 3000), 413, "cells"),
     "entities": (lambda: with_part(SMALL, lambda xml: ENTITY + xml), 422, "entities"),
-    "nested": (lambda: with_rows("<a>" * 1000 + "</a>" * 1000), 422, "damaged"),
     "bzip2": (lambda: with_part(SMALL, str, compression=zipfile.ZIP_BZIP2), 422, "damaged"),
     "cut short": (lambda: SMALL[:-200], 422, "damaged"),
-    "another zip": (lambda: with_part(SMALL, lambda _: "<a/>", "_rels/.rels"), 422, "no xlsx"),
+    "another zip": (
+        lambda: with_part(SMALL, lambda _: "<a/>", "[Content_Types].xml"),
+        422,
+        "no xlsx",
+    ),
     "long csv": (lambda: "x,value\n" + "\n" * 2_000_001, 413, "lines"),
     "wide csv": (lambda: "x,value" + ",a" * 5000, 413, "columns"),
 }

@@ -18,9 +18,12 @@ from app.domain.access import Scope
 from app.domain.definition import StudyName
 from app.domain.trials import TrialState
 from app.domain.validation import Model, parse
-from app.exchange import exporting, importing, inference, restoring
-from app.exchange.backup_format import SavedStudy
-from app.exchange.exporting import MEDIA_TYPES, Format
+from app.exchange.backup import restoring
+from app.exchange.backup.format import SavedStudy
+from app.exchange.export import download
+from app.exchange.export.download import MEDIA_TYPES, Format
+from app.exchange.importing import trials
+from app.exchange.infer import draft
 from app.exchange.options import DecimalMark, ImportOptions, InferOptions
 from app.exchange.reports import Draft, ImportReport
 
@@ -90,7 +93,7 @@ async def import_file(request: Request, study: StudyPath, **given: Any) -> Json:
     options = _options(ImportOptions, given)
     data, ref = await request.body(), StudyCall(request, study).ref
     async with _turn(request) as runtime:
-        report = await runtime.run(importing.import_file, ref, data, options)
+        report = await runtime.run(trials.import_file, ref, data, options)
     return Json(report, 200 if options.dry_run else 201)
 
 
@@ -100,7 +103,7 @@ async def infer_definition(request: Request, **given: Any) -> Json:
     """Draft a study's definition from a CSV or xlsx file. Nothing is stored."""
     options, data = _options(InferOptions, given), await request.body()
     async with _turn(request) as runtime:
-        return Json(await runtime.run(inference.infer, data, options, grant_of(request)))
+        return Json(await runtime.run(draft.infer, data, options, grant_of(request)))
 
 
 @router.get(
@@ -115,7 +118,7 @@ async def export_study(
 ) -> Response:
     """The trials as a sheet, which can be filled in and imported, or the whole study."""
     async with _turn(request):
-        file = await StudyCall(request, study).read(exporting.export, format, state or (), decimal)
+        file = await StudyCall(request, study).read(download.export, format, state or (), decimal)
     headers = {
         "Content-Disposition": f'attachment; filename="{file.name}"',
         "X-Content-Type-Options": "nosniff",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from app.domain.errors import TooLarge
-from app.exchange.cells import Row
+from app.exchange.formats.cells import Row
 
 MAX_ROWS = 250_000
 MAX_COLUMNS = 4_096

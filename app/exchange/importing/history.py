@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from app.domain.errors import Invalid, TooLarge, brief
 from app.domain.trials import INFORMATIVE, NewTrial, TrialState
 from app.domain.validation import explain
-from app.exchange.records import Record, RecordReader
+from app.exchange.importing.records import Record, RecordReader
 from app.storage.rows import TrialRow
 from app.studies.context import StudyContext
 from app.studies.trials import additions

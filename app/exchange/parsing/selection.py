@@ -4,11 +4,11 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from app.domain.errors import Invalid, brief, nearest_hint
-from app.exchange.cells import Cell, Verbatim, column_letters, loose, text_of
-from app.exchange.headers import Vocabulary, header_key
-from app.exchange.numbers import readings
+from app.exchange.formats.cells import Cell, Verbatim, column_letters, loose, text_of
 from app.exchange.options import ReadingOptions
-from app.exchange.table import Table
+from app.exchange.parsing.headers import Vocabulary, header_key
+from app.exchange.parsing.numbers import readings
+from app.exchange.parsing.table import Table
 
 
 class Renamer:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from app.exchange.cells import Cell, is_blank, text_of
+from app.exchange.formats.cells import Cell, is_blank, text_of
 from app.exchange.reports import FileProblem
 
 _PROBLEMS_KEPT = 1_000

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from app.domain.errors import Invalid, TooLarge
 from app.domain.trials import TrialState
-from app.exchange import backup
-from app.exchange.formats import workbook_writer
-from app.exchange.formats.delimited import write_text
+from app.exchange.backup.writing import write_backup
+from app.exchange.export.sheet import TrialSheet
+from app.exchange.formats import xlsx_writer
+from app.exchange.formats.csv import write_text
 from app.exchange.options import Mark
-from app.exchange.sheet import TrialSheet
 from app.studies import archive
 from app.studies.context import StudyRef
 from app.studies.transactions import reading
@@ -17,7 +17,7 @@ from app.studies.transactions import reading
 Format = Literal["csv", "xlsx", "json"]
 MEDIA_TYPES: dict[Format, str] = {
     "csv": "text/csv; charset=utf-8",
-    "xlsx": workbook_writer.MEDIA_TYPE,
+    "xlsx": xlsx_writer.MEDIA_TYPE,
     "json": "application/json",
 }
 
@@ -36,10 +36,10 @@ def export(ref: StudyRef, kind: Format, states: Collection[TrialState], decimal:
         stem = (study.row.name or "").lstrip(".-") or study.row.id
         name = "-".join([stem, *sorted(set(states))]) + "." + kind
         if kind == "json":
-            return File(name, backup.write(study))
+            return File(name, write_backup(study))
         sheet = TrialSheet(study.row.id, study.definition, archive.trials_in(study, states))
     if kind == "csv":
         return File(name, write_text(sheet.header, sheet.rows(), decimal))
-    if len(sheet) >= workbook_writer.MAX_SHEET_ROWS:
+    if len(sheet) >= xlsx_writer.MAX_SHEET_ROWS:
         raise TooLarge("format: these trials are more than an xlsx sheet holds; use csv or json")
-    return File(name, workbook_writer.write_workbook(sheet.header, sheet.rows()))
+    return File(name, xlsx_writer.write_workbook(sheet.header, sheet.rows()))

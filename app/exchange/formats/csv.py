@@ -5,11 +5,12 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 
+import chardet
+
 from app.domain.errors import Invalid, TooLarge, brief
-from app.exchange.cells import Cell, Row, Verbatim, needs_guard, text_of, unguarded
+from app.exchange.formats.cells import Cell, Row, Verbatim, needs_guard, text_of, unguarded
 from app.exchange.formats.sheets import MAX_CELL_LENGTH, MAX_ROWS, Sheet, check_size
 from app.exchange.options import Mark
 
@@ -17,13 +18,9 @@ from app.exchange.options import Mark
 _SEPARATORS = "\t;|,"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+# Left to choose among all, a detector takes `T (°C),Lipid (µg)` for Chinese.
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = ("ascii", *_UNICODE, "cp1252")
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7")
 _WIDEST_PADDING = 256  # Excel may write separators up to its last column
 _MAX_LINES = 8 * MAX_ROWS
@@ -67,32 +64,30 @@ def write_text(header: Sequence[Cell], rows: Iterable[Sequence[Cell]], decimal: 
 
 
 def _decoded(data: bytes, given: str | None) -> tuple[str, str]:
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-    if encoding := given or marked or _wide_encoding(data[:1000]):
-        try:
-            if codecs.lookup(encoding).name in _NOT_FOR_FILES:
-                raise LookupError
-            return data.decode(encoding), encoding
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise Invalid(f"Line {line} is not valid {encoding}. Give encoding.") from None
-        except (LookupError, ValueError):
-            raise Invalid(f"encoding: {brief(given)} is unknown; try utf-8 or cp1252") from None
-    with suppress(UnicodeDecodeError):
-        return data.decode(), "utf-8"
-    # Where some of it is UTF-8, cp1252 would garble that part.
-    if data.decode(errors="ignore").isascii():
-        with suppress(UnicodeDecodeError):
-            return data.decode("cp1252"), "cp1252"
-    raise Invalid("The file is not text in UTF-8, UTF-16 or cp1252. Give its encoding.")
+    encoding = given or _detected(data)
+    try:
+        if codecs.lookup(encoding).name in _NOT_FOR_FILES:
+            raise LookupError
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Invalid(f"Line {line} is not text in {encoding}. Give the file's encoding.") from None
+    except (LookupError, ValueError):
+        raise Invalid(f"encoding: {brief(given)} is unknown; try utf-8 or cp1252") from None
 
 
-def _wide_encoding(start: bytes) -> str | None:
-    """UTF-16 without a byte-order mark shows by its zero bytes."""
-    for offset, name in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if start[offset::2].count(0) > len(start) / 4 > start[1 - offset :: 2].count(0):
-            return name
-    return None
+def _detected(data: bytes) -> str:
+    name = chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        include_encodings=_ENCODINGS,
+        no_match_encoding=None,
+        compat_names=False,
+        prefer_superset=False,
+    )["encoding"]
+    if name == "cp1252" and not data.decode(errors="ignore").isascii():
+        raise Invalid("Only parts of the file are UTF-8. Give its encoding, or save it again.")
+    return "utf-8" if name in (None, "ascii", "utf-8-sig") else str(name)
 
 
 def _lines(text: str) -> Iterator[str]:

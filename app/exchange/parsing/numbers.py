@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
-from app.exchange.cells import UNCALCULATED, Broken, Cell, Date, Percent
+from app.exchange.formats.cells import UNCALCULATED, Broken, Cell, Date, Percent
 from app.exchange.options import Mark
 
 _MARKS: tuple[Mark, Mark] = (".", ",")

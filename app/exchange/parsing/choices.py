@@ -8,8 +8,8 @@ from typing import Any, cast
 
 from app.domain.base import JsonScalar, is_number
 from app.domain.errors import brief, nearest_hint
-from app.exchange.cells import Broken, Cell, Date, is_blank, loose, means_nothing, text_of
-from app.exchange.numbers import Notation, is_rounded, readings, why_no_number
+from app.exchange.formats.cells import Broken, Cell, Date, is_blank, loose, means_nothing, text_of
+from app.exchange.parsing.numbers import Notation, is_rounded, readings, why_no_number
 
 _TRUTHS = {
     **dict.fromkeys(["true", "yes", "y", "t", "on", "1", "1.0", "wahr", "vrai", "verdadero"], True),

@@ -9,8 +9,10 @@ from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid, brief, nearest_hint
 from app.domain.trials import INFORMATIVE, TrialState
 from app.domain.validation import parse
-from app.exchange.columns import Columns
-from app.exchange.headers import (
+from app.exchange.infer.profiles import Profile
+from app.exchange.options import InferOptions
+from app.exchange.parsing.columns import Columns
+from app.exchange.parsing.headers import (
     GOAL_BY_PLACE,
     METRIC_PREFIX,
     PARAMETER_PREFIX,
@@ -18,13 +20,11 @@ from app.exchange.headers import (
     Vocabulary,
     header_key,
 )
-from app.exchange.numbers import Notation, readings
-from app.exchange.options import InferOptions
-from app.exchange.profiles import Profile
+from app.exchange.parsing.numbers import Notation, readings
+from app.exchange.parsing.selection import Renamer, selected
+from app.exchange.parsing.states import state_in
+from app.exchange.parsing.table import read_table
 from app.exchange.reports import Draft
-from app.exchange.selection import Renamer, selected
-from app.exchange.states import state_in
-from app.exchange.table import read_table
 
 _OUTCOME = re.compile(
     r"\b(value|result|objective|score|loss|error|accuracy|acc|auc|f1|rmse|mse|mae|reward|yield|"

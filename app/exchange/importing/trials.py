@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from app.domain.errors import Invalid, QuantilerError, ResultConflict
-from app.exchange import completion, history
-from app.exchange.columns import Columns
-from app.exchange.headers import Vocabulary
+from app.exchange.importing import completion, history
+from app.exchange.importing.records import Record, RecordReader
 from app.exchange.options import ImportOptions
-from app.exchange.records import Record, RecordReader
+from app.exchange.parsing.columns import Columns
+from app.exchange.parsing.headers import Vocabulary
+from app.exchange.parsing.selection import Renamer, selected
+from app.exchange.parsing.table import read_table
 from app.exchange.reports import ImportReport, PreviewRow
-from app.exchange.selection import Renamer, selected
-from app.exchange.table import read_table
 from app.storage.rows import TrialRow
 from app.studies.context import StudyContext, StudyRef
 from app.studies.transactions import reading, writing

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from app.domain.base import JsonScalar, check_scalar
 from app.domain.parameters import IntParameter, Parameter, RangeParameter
 from app.domain.points import read_value
-from app.exchange.cells import Cell, Percent, Verbatim, plain_number, text_of
-from app.exchange.choices import Choices
-from app.exchange.numbers import Notation, as_points, readings
+from app.exchange.formats.cells import Cell, Percent, Verbatim, plain_number, text_of
+from app.exchange.parsing.choices import Choices
+from app.exchange.parsing.numbers import Notation, as_points, readings
 
 _LARGEST_FRACTION = 1.5  # a yield may be measured at a little over 100%
 

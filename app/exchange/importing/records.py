@@ -9,14 +9,14 @@ from app.domain.definition import StudyDefinition
 from app.domain.errors import brief
 from app.domain.parameters import RangeParameter, is_numeric
 from app.domain.trials import TrialState
-from app.exchange.cells import Cell, is_blank, loose, means_nothing, text_of
-from app.exchange.columns import Columns
-from app.exchange.findings import Findings
-from app.exchange.numbers import Notation, readings
+from app.exchange.formats.cells import Cell, is_blank, loose, means_nothing, text_of
 from app.exchange.options import ReadingOptions
-from app.exchange.states import state_in
-from app.exchange.table import Table
-from app.exchange.values import NumberColumn, ParameterColumn, note_in
+from app.exchange.parsing.columns import Columns
+from app.exchange.parsing.findings import Findings
+from app.exchange.parsing.numbers import Notation, readings
+from app.exchange.parsing.states import state_in
+from app.exchange.parsing.table import Table
+from app.exchange.parsing.values import NumberColumn, ParameterColumn, note_in
 
 
 @dataclass(slots=True)

@@ -4,13 +4,13 @@ from collections import defaultdict
 
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid, brief, nearest_hint
-from app.exchange.cells import Cell, column_letters, is_blank, text_of
-from app.exchange.headers import GOAL_BY_PLACE, PARAMETER_PREFIX, Meaning, Vocabulary
+from app.exchange.formats.cells import Cell, column_letters, is_blank, text_of
 from app.exchange.options import ReadingOptions
+from app.exchange.parsing.headers import GOAL_BY_PLACE, PARAMETER_PREFIX, Meaning, Vocabulary
+from app.exchange.parsing.selection import Renamer
+from app.exchange.parsing.states import holds_states
+from app.exchange.parsing.table import Table
 from app.exchange.reports import FileColumn, Role
-from app.exchange.selection import Renamer
-from app.exchange.states import holds_states
-from app.exchange.table import Table
 
 
 def _is_padding(cells: list[Cell]) -> bool:

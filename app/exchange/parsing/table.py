@@ -6,11 +6,11 @@ from statistics import mode
 from typing import Any, NamedTuple
 
 from app.domain.errors import Invalid, brief, nearest_hint
-from app.exchange.cells import Cell, Row, column_letters, is_blank, loose, text_of
-from app.exchange.formats.delimited import read_text
+from app.exchange.formats.cells import Cell, Row, column_letters, is_blank, loose, text_of
+from app.exchange.formats.csv import read_text
 from app.exchange.formats.sheets import Sheet, check_size
-from app.exchange.numbers import readings
 from app.exchange.options import ReadingOptions
+from app.exchange.parsing.numbers import readings
 
 Recognise = Callable[[list[str]], int]
 """How many of these headers are known."""
@@ -79,7 +79,7 @@ def read_table(data: bytes, options: ReadingOptions, recognise: Recognise) -> Ta
 def _sheets(data: bytes, options: ReadingOptions) -> list[Sheet]:
     if data.startswith(b"PK\x03\x04"):
         # openpyxl takes a while to load, and most processes never meet a workbook.
-        from app.exchange.formats.workbook import read_workbook
+        from app.exchange.formats.xlsx import read_workbook
 
         return read_workbook(data)
     for start, cause in _OTHER_FORMATS.items():

@@ -9,11 +9,11 @@ from app.domain.base import JsonScalar, Params, identity
 from app.domain.errors import Invalid, ResultConflict, TooLarge, brief
 from app.domain.trials import INFORMATIVE, PENDING, REPORTED, Result, TrialState
 from app.domain.validation import explain
-from app.exchange.cells import Cell, is_blank, means_nothing, text_of
-from app.exchange.formats.workbook_writer import fitted
-from app.exchange.numbers import is_rounded, readings
-from app.exchange.records import Record, RecordReader
-from app.exchange.sheet import note_cell
+from app.exchange.export.sheet import note_cell
+from app.exchange.formats.cells import Cell, is_blank, means_nothing, text_of
+from app.exchange.formats.xlsx_writer import fitted
+from app.exchange.importing.records import Record, RecordReader
+from app.exchange.parsing.numbers import is_rounded, readings
 from app.storage.rows import TrialRow
 from app.studies.context import StudyContext
 from app.studies.trials.report import with_result

@@ -16,8 +16,8 @@ from app.domain.errors import Invalid, QuantilerError, TooLarge, brief
 from app.domain.parameters import RangeParameter
 from app.domain.trials import TrialState, point_key
 from app.domain.validation import explain
-from app.exchange.backup import TRIAL_FIELDS
-from app.exchange.backup_format import FORMAT, FORMAT_VERSION, SavedHead, SavedTrial
+from app.exchange.backup.format import FORMAT, FORMAT_VERSION, SavedHead, SavedTrial
+from app.exchange.backup.writing import TRIAL_FIELDS
 from app.storage.database import Database
 from app.storage.rows import TrialRow
 from app.studies import archive

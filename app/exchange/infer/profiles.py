@@ -10,9 +10,9 @@ from typing import Any
 from app.domain.base import JsonScalar, identity
 from app.domain.errors import brief
 from app.domain.limits import MAX_INTEGER
-from app.exchange.cells import Cell, Date, is_blank, loose, means_nothing, text_of
-from app.exchange.numbers import Notation, readings
-from app.exchange.values import NumberColumn
+from app.exchange.formats.cells import Cell, Date, is_blank, loose, means_nothing, text_of
+from app.exchange.parsing.numbers import Notation, readings
+from app.exchange.parsing.values import NumberColumn
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{2,4}")
 _CODE = re.compile(r"0[0-9]+")

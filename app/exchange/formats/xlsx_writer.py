@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from xml.sax.saxutils import escape
 
-from app.exchange.cells import Cell, Verbatim, column_letters, needs_guard, text_of
+from app.exchange.formats.cells import Cell, Verbatim, column_letters, needs_guard, text_of
 
 MAX_TEXT_LENGTH = 32_767
 MAX_SHEET_ROWS = 2**20

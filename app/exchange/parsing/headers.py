@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from app.exchange.cells import loose
+from app.exchange.formats.cells import loose
 from app.exchange.reports import Role
 
 TRIAL, STUDY = "quantiler_trial", "quantiler_study"

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from app.exchange.backup_format import FORMAT, FORMAT_VERSION, SavedTrial
+from app.exchange.backup.format import FORMAT, FORMAT_VERSION, SavedTrial
 from app.storage.rows import TrialRow
 from app.studies import archive
 from app.studies.context import StudyContext
@@ -14,7 +14,7 @@ from app.studies.trials import imports
 TRIAL_FIELDS = [name for name in SavedTrial.model_fields if name in TrialRow._fields]
 
 
-def write(study: StudyContext) -> bytes:
+def write_backup(study: StudyContext) -> bytes:
     output = io.BytesIO()
     output.write(to_json(_head(study)).removesuffix(b"}") + b',"trials":[')
     for index, whole in enumerate(archive.whole_trials(study)):

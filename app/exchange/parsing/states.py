@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from app.domain.trials import TrialState
-from app.exchange.cells import Cell, loose, means_nothing, text_of
+from app.exchange.formats.cells import Cell, loose, means_nothing, text_of
 
 _WORDS = {
     TrialState.COMPLETED: "complete finished done ok success succeeded terminated",

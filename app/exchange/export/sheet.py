@@ -6,9 +6,9 @@ from typing import Any
 
 from app.domain.definition import StudyDefinition
 from app.domain.parameters import ListedParameter
-from app.exchange.cells import Cell, Verbatim, plain_number
-from app.exchange.choices import Choices
-from app.exchange.headers import STUDY, TRIAL, Vocabulary
+from app.exchange.formats.cells import Cell, Verbatim, plain_number
+from app.exchange.parsing.choices import Choices
+from app.exchange.parsing.headers import STUDY, TRIAL, Vocabulary
 from app.exchange.reports import Role
 from app.storage.rows import TrialRow
 

@@ -1,0 +1,1 @@
+"""The JSON export: a whole study, written and restored."""

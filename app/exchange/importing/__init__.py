@@ -1,0 +1,1 @@
+"""Storing what a file brings: trials, results, a catalogue or descriptors."""

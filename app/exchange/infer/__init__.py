@@ -1,0 +1,1 @@
+"""Drafting a definition from a file of past trials."""
