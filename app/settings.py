@@ -6,6 +6,8 @@ from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+ROOT_PATH_SHAPE = r"^(/[A-Za-z0-9._~@%+-]+)*/?$"
+
 
 def _default_database_url() -> str:
     return f"sqlite:///{user_data_path('quantiler', appauthor=False) / 'quantiler.db'}"
@@ -19,6 +21,14 @@ class Settings(BaseSettings):
     """Database connections for each API process."""
     allowed_hosts: str = ""
     """Host names, comma-separated, that an open server answers to besides loopback."""
+    root_path: str = Field(default="", pattern=ROOT_PATH_SHAPE)
+    """The sub-path under which a proxy serves this server."""
+    caller_max_open: int = Field(default=1_600, ge=1)
+    """Requests that one token may have open from one address, in one API process."""
+    caller_max_rate: float = Field(default=1_000, ge=0.1)
+    """Its requests a second."""
+    stall_seconds: float = Field(default=15, gt=0, le=86_400)
+    """How long a request's head, or the next 64 KiB of its body, may take to arrive."""
     max_waiting: int = Field(default=2_000, ge=0)
     """Requests that one API process lets wait for a model."""
     max_body_bytes: int = Field(default=8 * 2**20, ge=1)

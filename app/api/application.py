@@ -1,14 +1,11 @@
 """The FastAPI application."""
 
-import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 
-from app.api.observing import Observing
 from app.api.openapi import openapi_document
 from app.api.problems import handle_errors
 from app.api.routes import files, predictions, service, studies, suggestions, trials
@@ -26,18 +23,11 @@ _ROUTERS = (
 
 
 def create_app(runtime: Runtime, more_routers: Sequence[APIRouter] = ()) -> FastAPI:
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        watcher = asyncio.create_task(runtime.waiters.watch())
-        yield
-        watcher.cancel()
-        runtime.close()
-
     app = FastAPI(
         title="Quantiler",
         summary="Create a study, ask what to try next, and report the result.",
         version=version("quantiler-server"),
-        lifespan=lifespan,
+        lifespan=lambda _: runtime.running(),
         openapi_url=None,  # served by a route of ours, behind the tokens
         generate_unique_id_function=lambda route: route.name,
     )
@@ -46,5 +36,4 @@ def create_app(runtime: Runtime, more_routers: Sequence[APIRouter] = ()) -> Fast
     for router in (*_ROUTERS, *more_routers):
         app.include_router(router)
     handle_errors(app)
-    app.add_middleware(Observing, metrics=runtime.metrics)
     return app

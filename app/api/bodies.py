@@ -3,15 +3,12 @@
 from typing import Any
 
 from fastapi import Request
-from fastapi.concurrency import run_in_threadpool
-from fastapi.exceptions import RequestValidationError
 from pydantic_core import from_json
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.domain.errors import Invalid, TooLarge, Unavailable
 from app.domain.limits import MAX_CONTAINERS, MAX_JSON_VALUES
 
-_PARSE_INLINE_BYTES = 2**16
 _NEVER_PUT_OFF_BYTES = 2**20
 
 
@@ -24,33 +21,20 @@ class BoundedRequest(Request):
         if not hasattr(self, "_body"):
             declared = self.headers.get("content-length", "")
             self._check_size(int(declared) if declared.isdecimal() else 0)
-            received = bytearray()
+            chunks, size = [], 0
             async for chunk in self.stream():
-                received += chunk
-                self._check_size(len(received))
-            self._body = bytes(received)
+                size += len(chunk)
+                self._check_size(size)
+                chunks.append(chunk)
+            self._body = b"".join(filter(None, chunks))  # a lone chunk is not copied
         return self._body
 
     async def json(self) -> Any:
-        body = await self.body()
-        if len(body) <= _PARSE_INLINE_BYTES:
-            return parse_json(body)
-        return await run_in_threadpool(self._validated, body)
+        return parse_json(await self.body())
 
-    def _validated(self, body: bytes) -> Any:
-        """FastAPI validates on the event loop, but lets a finished model through."""
-        data = parse_json(body)
-        field = getattr(self.scope.get("route"), "body_field", None)
-        if field is None:
-            return data
-        model, findings = field.validate(data, loc=("body",))
-        if findings:
-            raise RequestValidationError(findings)
-        return model
-
-    async def check_is_json(self) -> None:
+    def check_is_json(self) -> None:
         media_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
-        if await self.body() and not media_type.endswith(("/json", "+json")):
+        if not media_type.endswith(("/json", "+json")):
             raise Invalid("Content-Type: must be application/json for this route's body")
 
     def _check_size(self, size: int) -> None:

@@ -1,11 +1,21 @@
 """Guards against web pages that make a browser call this server."""
 
 import ipaddress
+import re
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 
 from app.domain.errors import Forbidden, brief
+
+_PURPOSES = ("sec-purpose", "purpose", "x-purpose", "x-moz")
+# By name, since a lab's own program may well call itself a bot.
+_LINK_PREVIEWERS = re.compile(
+    "slackbot|slack-imgproxy|discordbot|telegrambot|whatsapp|facebookexternalhit|twitterbot|"
+    "linkedinbot|skypeuripreview|microsoftpreview|bingpreview|bingbot|googlebot|applebot|iframely|"
+    r"google-pagerenderer|mattermost-bot|zulipurlpreview|rocket\.chat|synapse \(bot|embedly",
+    re.IGNORECASE,
+)
 
 
 def is_loopback(host: str) -> bool:
@@ -36,8 +46,6 @@ def check_host(headers: Headers, allowed: frozenset[str]) -> None:
 
 def check_same_site(headers: Headers) -> None:
     """For requests that change state. Programs send none of these headers."""
-    if "prefetch" in headers.get("sec-purpose", ""):
-        raise Forbidden("A browser's prefetch may not change a study.")
     if site := headers.get("sec-fetch-site"):
         is_ours = site in ("same-origin", "none")
     elif source := headers.get("origin") or headers.get("referer"):
@@ -47,6 +55,15 @@ def check_same_site(headers: Headers) -> None:
         is_ours = "authorization" in headers or not _is_browser(headers)
     if not is_ours:
         raise Forbidden("A page from another site may not change a study.")
+
+
+def check_not_a_preview(headers: Headers) -> None:
+    """For a GET that changes state: browsers and chat programs fetch links that nobody opened."""
+    purposes = (headers.get(name, "").lower() for name in _PURPOSES)
+    if any("prefetch" in each or "preview" in each for each in purposes) or (
+        "authorization" not in headers and _LINK_PREVIEWERS.search(headers.get("user-agent", ""))
+    ):
+        raise Forbidden("A prefetch or a link's preview may not change a study.")
 
 
 def _is_browser(headers: Headers) -> bool:

@@ -41,7 +41,7 @@ def openapi_document(app: FastAPI) -> dict[str, Any]:
     for methods in document["paths"].values():
         for method, operation in methods.items():
             for status, response in operation["responses"].items():
-                if status == "503":
+                if status in ("429", "503"):
                     response["headers"] = {"Retry-After": _RETRY_AFTER}
                 if method == "head":
                     response.pop("content", None)

@@ -1,18 +1,22 @@
 """The route class that every route uses: access, guards and limits come before the endpoint."""
 
 from collections.abc import Callable, Coroutine
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Path, Query, Request, Response
+from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 
 from app.api.bodies import BoundedRequest
-from app.api.guards import check_host, check_same_site
+from app.api.bulk import LARGE_BODY_BYTES, LARGE_STUDY_TRIALS
+from app.api.guards import check_host, check_not_a_preview, check_same_site
 from app.api.problems import MEDIA_TYPE
 from app.api.runtime import runtime_of
 from app.domain.access import Grant, Scope
 from app.domain.errors import Invalid, brief, nearest_hint
 from app.domain.limits import MAX_PAGE, MAX_WAIT_SECONDS
+from app.storage import studies
 
 TOKEN_COOKIE = "quantiler_token"
 
@@ -37,12 +41,17 @@ IdempotencyKey = Annotated[
 ]
 
 
-def rules(scope: Scope | Literal["public"], *, upload: bool = False) -> dict[str, Any]:
-    """A route's `openapi_extra`. Without it, GET needs `read` and all else `write`."""
+def rules(
+    scope: Scope | Literal["public"], *, upload: bool = False, walks: bool = False
+) -> dict[str, Any]:
+    """A route's `openapi_extra`. Without it, GET needs `read` and all else `write`.
+
+    An `upload` may have a large body. A route that `walks` may go through all of a study's trials.
+    """
     extra: dict[str, Any] = {"x-scope": str(scope)}
     if scope == "public":
         extra["security"] = []
-    return extra | ({"x-upload": True} if upload else {})
+    return extra | {flag: True for flag, on in (("x-upload", upload), ("x-walks", walks)) if on}
 
 
 def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -52,7 +61,7 @@ def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def new_router(tag: str) -> APIRouter:
-    responses = errors(401, 403, 404, 413, 422, 503)
+    responses = errors(401, 403, 404, 413, 422, 429, 503)
     return APIRouter(route_class=GuardedRoute, tags=[tag], responses=responses)
 
 
@@ -75,27 +84,59 @@ class GuardedRoute(APIRoute):
         scope = extra.get("x-scope", Scope.READ if is_safe else Scope.WRITE)
         changes_state = scope in (Scope.WRITE, Scope.ADMIN) or not is_safe
         limit = "max_upload_bytes" if extra.get("x-upload") else "max_body_bytes"
-        options = [field.alias for field in self.dependant.query_params]
-        takes_json = self.body_field is not None
 
         async def guarded(plain: Request) -> Response:
-            request = BoundedRequest(plain.scope, plain.receive)
-            request.max_bytes = getattr(runtime_of(request).settings, limit)
+            request, runtime = BoundedRequest(plain.scope, plain.receive), runtime_of(plain)
+            request.max_bytes = getattr(runtime.settings, limit)
             request.setting = f"QUANTILER_{limit.upper()}"
             if changes_state:
                 check_same_site(request.headers)
-            if scope != "public":
-                request.state.grant = await authenticate(request)
-                request.state.grant.check_scope(Scope(scope))
-                _refuse_unknown_options(request, options)
-            if takes_json:
-                await request.check_is_json()
+                if is_safe:
+                    check_not_a_preview(request.headers)
+            if scope == "public":
+                request.max_bytes = min(request.max_bytes, LARGE_BODY_BYTES)
+                return await answer(request)
+            grant = request.state.grant = await authenticate(request)
+            grant.check_scope(Scope(scope))
+            with runtime.callers.admitted((grant.token_name, plain.client and plain.client.host)):
+                self._refuse_unknown_options(request)
+                if runtime.bulk and await is_large(request):
+                    return await runtime.bulk.answer(request)
+                return await answer(request)
+
+        async def is_large(request: Request) -> bool:
+            if not is_safe and len(await request.body()) > LARGE_BODY_BYTES:
+                return True
+            return "x-walks" in extra and await _has_large_study(request)
+
+        async def answer(request: Request) -> Response:
+            if not is_safe and await request.body() and "requestBody" in self._operation:
+                request.check_is_json()
             return await handle(request)
 
         return guarded
 
+    @cached_property
+    def _operation(self) -> dict[str, Any]:
+        """What the endpoint takes. FastAPI's reading of a signature is public only as OpenAPI."""
+        bare = APIRoute(self.path, self.endpoint, methods=["POST"], response_model=None)
+        (methods,) = get_openapi(title="-", version="-", routes=[bare])["paths"].values()
+        return methods["post"]
 
-def _refuse_unknown_options(request: Request, known: list[str]) -> None:
-    for name in request.query_params:
-        if name not in known:
-            raise Invalid(f"unknown query option {brief(name)}. {nearest_hint(name, known)}")
+    def _refuse_unknown_options(self, request: Request) -> None:
+        for name in request.query_params:
+            parameters = self._operation.get("parameters", [])
+            known = [each["name"] for each in parameters if each["in"] == "query"]
+            if name not in known:
+                raise Invalid(f"unknown query option {brief(name)}. {nearest_hint(name, known)}")
+
+
+async def _has_large_study(request: Request) -> bool:
+    runtime = runtime_of(request)
+
+    def count_trials() -> int:
+        with runtime.database.read() as connection:
+            found = studies.find(connection, request.path_params["study"], lock=False)
+        return found[0].next_number if found else 0
+
+    return await runtime.run(count_trials) > LARGE_STUDY_TRIALS

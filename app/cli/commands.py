@@ -1,11 +1,13 @@
 """The commands. Each imports what it needs, so that the quick ones start quickly."""
 
+import asyncio
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
 from app.cli import startup, tokens
+from app.cli.pulse import Pulse
 from app.storage.migrate import check_schema, migrate
 
 commands = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -59,13 +61,26 @@ def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
 def worker(supervised: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
     """Run one refit worker."""
     with startup.configured() as (settings, database):
+        pulse = Pulse()
         if supervised:
-            startup.stop_with_parent()
+            pulse.start()
         startup.load_lightgbm()
         check_schema(database)
         from workers.worker import Worker
 
-        Worker(database, settings.fit_timeout_seconds).run()
+        worker = Worker(database, settings.fit_timeout_seconds)
+        pulse.name = worker.id
+        worker.run()
+
+
+@commands.command(hidden=True)
+def bulk() -> None:
+    """Answer the large requests of the API process that started this one."""
+    with startup.configured() as (settings, database):
+        from app.api.runtime import Runtime
+        from app.cli.bulk import answer_parent
+
+        asyncio.run(answer_parent(Runtime(settings, database, bulk=None)))
 
 
 @commands.command("migrate")

@@ -3,18 +3,20 @@
 import gc
 import logging
 import socket
-import sys
-from contextlib import suppress
 
 import uvicorn
 
 from app import dashboard
 from app.api.application import create_app
 from app.api.bodies import BodyBudget
+from app.api.bulk import BulkProcesses
 from app.api.guards import is_loopback
+from app.api.observing import Observing
 from app.api.runtime import Runtime
+from app.api.sub_path import UnderSubPath
 from app.cli.protocol import BoundedProtocol
 from app.cli.startup import end_within
+from app.portable import allow_many_connections
 from app.settings import Settings
 from app.storage.database import Database
 from app.tokens import Keyring
@@ -22,7 +24,6 @@ from app.tokens import Keyring
 log = logging.getLogger("quantiler.api")
 
 _GRACE_SECONDS = 8
-_OPEN_FILES = 10_240  # the most that macOS grants under an unlimited hard limit
 
 
 class _Server(uvicorn.Server):
@@ -41,10 +42,13 @@ def run_api(settings: Settings, database: Database, listener: socket.socket) -> 
             "this server has no token and listens beyond loopback, so whoever reaches it can read "
             "and delete every study; run `quantiler-server token create NAME`"
         )
-    runtime = Runtime(settings, database)
+    runtime = Runtime(settings, database, BulkProcesses())
     app = create_app(runtime, dashboard.ROUTERS)
+    app.add_middleware(UnderSubPath, default=settings.root_path)
+    app.add_middleware(Observing, metrics=runtime.metrics)
     app.add_middleware(BodyBudget, total_bytes=settings.max_upload_bytes)
-    _allow_many_connections()
+    allow_many_connections()
+    BoundedProtocol.stall_seconds = settings.stall_seconds
     config = uvicorn.Config(
         app,
         http=BoundedProtocol,
@@ -62,14 +66,3 @@ def run_api(settings: Settings, database: Database, listener: socket.socket) -> 
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     log.info(f"listening on {address}", extra={"database": database.location})
     server.run(sockets=[listener])
-
-
-def _allow_many_connections() -> None:
-    """A shell's usual 256 or 1,024 open files are fewer than the requests that may wait."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else hard
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -16,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from app.domain.errors import Invalid
 from app.logs import set_up_logging
+from app.portable import reuse_address
 from app.settings import Settings
 from app.storage.database import Database, DatabaseDown
 
@@ -53,8 +54,7 @@ def listening(host: str, port: int) -> Iterator[socket.socket]:
             host, port, type=socket.SOCK_STREAM
         )[0]
         listener = socket.socket(family, kind, protocol)
-        if os.name == "posix":
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reuse_address(listener)
         listener.bind(address)
         # Until one of them listens, two servers can both bind. Early clients wait in the queue.
         listener.listen(socket.SOMAXCONN)
@@ -81,16 +81,6 @@ def load_lightgbm() -> None:
     finally:
         for name in unused:
             del sys.modules[name]
-
-
-def stop_with_parent() -> None:
-    """The parent holds this process's input open, however it ends."""
-
-    def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def end_within(seconds: float) -> None:

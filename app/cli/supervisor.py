@@ -1,20 +1,38 @@
-"""The worker process that `serve` starts, restarts and takes with it."""
+"""The worker process that `serve` starts, replaces and takes with it."""
 
 import logging
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from app.children import start_child
+from app.cli.pulse import PULSE_SECONDS
+from app.portable import ask_to_stop, kill_tree
 from app.storage import work
-from app.storage.database import Database
+from app.storage.database import Database, DatabaseDown
 
 log = logging.getLogger("quantiler.serve")
 
 _START_SECONDS = 60
+# Well under the 30 s for which others wait for a lock that a stopped worker may hold.
+_SILENT_SECONDS = 10
 _STOP_SECONDS = 5
+
+
+class _WorkerProcess:
+    def __init__(self) -> None:
+        self.process = start_child("worker", "--supervised")
+        self.id = ""
+        # Counted down rather than read off a clock, which would run on while a laptop sleeps.
+        self.seconds_left = _START_SECONDS
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self.process.stdout
+        for beat in self.process.stdout:
+            self.id, self.seconds_left = beat.decode().strip(), _SILENT_SECONDS
 
 
 class Supervisor:
@@ -23,47 +41,53 @@ class Supervisor:
         self._known = self._live_workers()
         self._stopping = threading.Event()
         self._replacing = threading.Lock()
-        self._process = _spawn()
+        self._worker = _WorkerProcess()
 
     def wait_until_alive(self) -> None:
         """So that the first requests are not served without a model. Restarts begin after this."""
         deadline = time.monotonic() + _START_SECONDS
         while not self._live_workers() - self._known and time.monotonic() < deadline:
-            if self._process.poll() is not None:
+            if self._worker.process.poll() is not None:
                 raise SystemExit(1)  # the worker has said why
             time.sleep(0.02)
-        threading.Thread(target=self._restart_when_it_dies, daemon=True).start()
+        threading.Thread(target=self._watch, daemon=True).start()
 
     def stop(self) -> None:
         with self._replacing:
             self._stopping.set()
-        self._process.terminate()
-        try:
-            self._process.wait(_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+        process = self._worker.process
+        ask_to_stop(process)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_STOP_SECONDS)
+        kill_tree(process)
 
-    def _restart_when_it_dies(self) -> None:
-        while True:
-            status = self._process.wait()
-            self._stopping.wait(1)
-            with self._replacing:
-                if self._stopping.is_set():
-                    return
+    def _watch(self) -> None:
+        while not self._stopping.wait(PULSE_SECONDS):
+            worker = self._worker
+            worker.seconds_left -= PULSE_SECONDS
+            if (status := worker.process.poll()) is not None:
                 log.warning("the worker ended; starting another", extra={"status": status})
-                self._process = _spawn()
+                self._replace(worker)
+            elif worker.seconds_left <= 0:
+                log.warning("the worker hangs; starting another")
+                self._replace(worker)
+
+    def _replace(self, worker: _WorkerProcess) -> None:
+        kill_tree(worker.process)
+        with self._replacing:
+            if self._stopping.is_set():
+                return
+            try:
+                self._worker = _WorkerProcess()
+            except OSError as error:
+                log.warning("no worker could be started", extra={"cause": str(error)})
+        # So that health does not count it, and its studies are free at once.
+        with suppress(DatabaseDown), self._database.write() as connection:
+            work.retire(connection, worker.id)
 
     def _live_workers(self) -> set[str]:
         with self._database.read() as connection:
             return {worker.id for worker in work.live_workers(connection)}
-
-
-def _spawn() -> subprocess.Popen[bytes]:
-    # -P: the user's folder may hold a package of its own named `app`.
-    command = [sys.executable, "-P", "-m", "app.cli", "worker", "--supervised"]
-    # In a session of its own it misses the terminal's Ctrl-C, and stops only after the API has.
-    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import pytest
 from tests.operations.crowd import Crowd
 from tests.operations.relay import Relay
 from tests.support.processes import Server, is_running
+from tests.support.study import ok, refused
 from tests.support.waiting import until
 
 
@@ -50,11 +51,29 @@ def test_a_backup_made_under_load_restores(serve, tmp_path):
 def test_a_killed_worker_is_replaced(serve):
     with Crowd(serve.http, [serve.url]) as crowd:
         crowd.goes_on(source="model")
-        (worker,) = serve.children
-        worker.kill()
+        family = serve.children
+        serve.child("worker").kill()
         crowd.is_served_by_a_new_model()
-    assert len(serve.children) == 1
+    until(lambda: not any(map(is_running, family)))
+    assert serve.metric("quantiler_workers_alive") == 1
     assert (crowd.unanswered, crowd.put_off) == (0, 0)
+
+
+def test_a_stopped_worker_is_replaced(serve):
+    stopped = serve.child("worker")
+    stopped.suspend()
+    until(lambda: not is_running(stopped), seconds=60)
+    assert "the worker hangs" in serve.log
+    with Crowd(serve.http, [serve.url]) as crowd:
+        crowd.goes_on(source="model")
+
+
+def test_it_is_not_ready_while_another_process_keeps_the_write_lock(serve):
+    with closing(sqlite3.connect(serve.database_url.removeprefix("sqlite:///"))) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        refused(serve.http.get("/readyz"), 503, "unavailable")
+        ok(serve.http.get("/studies"))
+    until(lambda: serve.http.get("/readyz").is_success)
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
@@ -80,9 +99,9 @@ def test_a_disk_that_takes_no_more_is_an_outage(serve):
 def test_however_it_is_stopped_no_result_is_lost_and_no_process_left(serve, send, number, status):
     with Crowd(serve.http, [serve.url]) as crowd:
         crowd.goes_on(source="model")
-        (worker,) = serve.children
+        family = serve.children
         send(serve.process.pid, number)
         assert serve.process.wait(30) == status
-        until(lambda: not is_running(worker))
+        until(lambda: not any(map(is_running, family)))
         serve.start()
         crowd.goes_on()

@@ -17,7 +17,6 @@ def study(server):
     [
         {"Sec-Fetch-Site": "cross-site"},
         {"Sec-Fetch-Site": "same-site"},
-        {"Sec-Fetch-Site": "none", "Sec-Purpose": "prefetch;prerender"},
         {"Origin": "https://other.example"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
@@ -39,6 +38,25 @@ def test_another_site_changes_nothing(study, headers):
     assert study.trials() == []
 
 
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Sec-Fetch-Site": "none", "Sec-Purpose": "prefetch;prerender"},
+        {"Purpose": "prefetch"},
+        {"X-Moz": "prefetch"},
+        {"X-Purpose": "Preview"},
+        {"User-Agent": "Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)"},
+        {"User-Agent": "Mozilla/5.0 (compatible; Discordbot/2.0; +https://discordapp.com)"},
+        {"User-Agent": "Mozilla/5.0 (Windows NT 6.1; WOW64) SkypeUriPreview Preview/0.5"},
+        {"User-Agent": "TelegramBot (like TwitterBot)"},
+    ],
+    ids=str,
+)
+def test_a_prefetch_or_a_links_preview_starts_no_trial(study, headers):
+    refused(study.get("/suggest", headers), 403, "forbidden")
+    assert ok(study.get("/trials", headers))["trials"] == []
+
+
 def test_our_own_pages_and_programs_get_through(server, study):
     for headers in (
         BROWSER | {"Sec-Fetch-Site": "same-origin"},
@@ -46,6 +64,7 @@ def test_our_own_pages_and_programs_get_through(server, study):
         BROWSER | {"Origin": server.url},
         BROWSER | {"Referer": server.url + "/"},
         {"User-Agent": "Mozilla/5.0 (Windows NT 10.0) PowerShell/7.4"},
+        {"User-Agent": "pipetting-robot/2.0 (lab bot)"},
         {"User-Agent": "node", "Accept-Language": "*", "Sec-Fetch-Mode": "cors"},
     ):
         ok(study.get("/suggest", headers))

@@ -1,9 +1,6 @@
 """Each stated limit, tried past its bound on a server with capped memory and CPU time."""
 
-import json
 import resource
-import socket
-from http.client import HTTPResponse
 
 import psutil
 import pytest
@@ -11,6 +8,7 @@ import pytest
 from app.domain import limits
 from app.storage.database import Database
 from app.storage.migrate import migrate
+from tests.operations.sockets import answer, connect, head
 from tests.support.processes import Server
 from tests.support.study import UNIT, Study, definition_of, ok, refused
 from tests.support.waiting import until
@@ -26,7 +24,7 @@ def api(tmp_path_factory):
     database = Database(url)
     migrate(database)
     database.close()
-    with Server(url, "api") as server:
+    with Server(url, "api", stall_seconds=300) as server:
         yield server
 
 
@@ -152,21 +150,6 @@ def test_what_is_at_a_limit_is_accepted(study):
     assert wide.tell(wide.ask(), 1, metadata=metadata)["metadata"] == metadata
     listed = Study(study.http, named(5, choices(limits.MAX_CHOICES)))
     assert len(listed.ask_batch(limits.MAX_BATCH)) == limits.MAX_BATCH
-
-
-def connect(api):
-    return socket.create_connection(("127.0.0.1", api.port), timeout=60)
-
-
-def head(path, *headers):
-    lines = [f"POST {path} HTTP/1.1", "Host: localhost", "Content-Type: application/json"]
-    return "\r\n".join([*lines, *headers, "", ""]).encode()
-
-
-def answer(connection):
-    with HTTPResponse(connection) as response:
-        response.begin()
-        return response.status, json.loads(response.read())
 
 
 @pytest.mark.parametrize(

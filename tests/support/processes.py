@@ -75,6 +75,14 @@ class Process:
     def children(self):
         return list(filter(is_running, psutil.Process(self.process.pid).children(recursive=True)))
 
+    def child(self, command):
+        """The one process that it runs with that command, such as "worker", or None."""
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                if is_running(child) and command in child.cmdline():
+                    return child
+        return None
+
     def start(self):
         self._earlier_output = len(self.log)
         self.process = subprocess.Popen(

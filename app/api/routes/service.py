@@ -30,9 +30,9 @@ async def liveness() -> Json:
     openapi_extra=rules("public"),
 )
 async def readiness(request: Request) -> Json:
-    """The database answers. Without a worker the service is still ready, with fallback points."""
+    """The database takes writes. With no worker it is still ready, with fallback points."""
     runtime = runtime_of(request)
-    await runtime.keyring()  # gives up on a database that hangs
+    await runtime.check_writable()
     alive = await asyncio.to_thread(_any_worker_alive, runtime.database)
     facts = {"status": "ok", "version": request.app.version, "worker_alive": alive}
     return Json(facts, headers=NO_STORE)
@@ -41,7 +41,7 @@ async def readiness(request: Request) -> Json:
 @router.get(
     "/metrics",
     response_class=Response,
-    responses={200: {"content": {"text/plain": {}}}, **errors(401, 403, 422, 503)},
+    responses={200: {"content": {"text/plain": {}}}, **errors(401, 403, 422, 429, 503)},
 )
 async def metrics(request: Request) -> Response:
     """In Prometheus's text format."""
@@ -51,7 +51,7 @@ async def metrics(request: Request) -> Response:
 
 @router.get("/openapi.json", include_in_schema=False)
 async def openapi_document(request: Request) -> Json:
-    return Json(request.app.openapi())
+    return Json(request.app.openapi() | {"servers": [{"url": request.scope["root_path"] or "/"}]})
 
 
 def _any_worker_alive(database: Database) -> bool:
