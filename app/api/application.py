@@ -8,7 +8,16 @@ from fastapi import APIRouter, FastAPI
 
 from app.api.openapi import openapi_document
 from app.api.problems import handle_errors
-from app.api.routes import files, predictions, service, studies, suggestions, trials
+from app.api.routes import (
+    best,
+    catalogue,
+    files,
+    predictions,
+    service,
+    studies,
+    suggestions,
+    trials,
+)
 from app.api.runtime import Runtime
 
 # Matched in order, so the busiest come first.
@@ -16,7 +25,9 @@ _ROUTERS = (
     suggestions.router,
     trials.router,
     studies.router,
+    best.router,
     predictions.router,
+    catalogue.router,
     files.router,
     service.router,
 )

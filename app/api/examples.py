@@ -41,13 +41,17 @@ STUDY_PATCH = _body(
         "parameters": {"dropout": {"type": "float", "low": 0, "high": 0.5, "backfill": 0.1}}
     },
     pause={"state": "paused"},
+    finish={"state": "finished", "description": "Adam at 0.001 won.", "tags": ["mlp"]},
 )
 BATCH = _body(a_plate={"count": 8})
 RESULT = _body(
     a_value={"value": 0.31},
     several_metrics={"metrics": {"yield": 71.5, "cost": 12.0}},
+    the_rest_comes_later={"metrics": {"yield": 71.5}, "partial": True},
     a_failure={"failed": True, "reason": "out of memory"},
 )
+RESULTS = _body(a_plate={"results": [{"number": 0, "value": 0.31}, {"number": 1, "failed": True}]})
+CATALOGUE = _body(a_point={"points": [_POINT]})
 NEW_TRIALS = _body(
     history={"trials": [{"params": _POINT, "value": 0.4}]},
     run_this_first={"trials": [{"params": _POINT}]},

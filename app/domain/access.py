@@ -31,8 +31,11 @@ class Grant:
                 f"This needs a token with the scope {scope}; this one has {self.scope}."
             )
 
+    def may_read(self, name: str | None) -> bool:
+        return (name or "").startswith(self.prefix)
+
     def check_study(self, name: str | None) -> None:
-        if not (name or "").startswith(self.prefix):
+        if not self.may_read(name):
             raise Forbidden(f"This token is limited to studies named {brief(self.prefix + '…')}.")
 
 

@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    field_validator,
     model_validator,
 )
 
@@ -148,6 +149,12 @@ class StudyDefinition(StrictModel):
         return [name for name, each in self.parameters.items() if each.context]
 
     @cached_property
+    def open_contexts(self) -> list[str]:
+        """Those that a catalogue's point may leave out, as no other parameter hangs on them."""
+        parents = {parent for each in self.parameters.values() for parent in each.when or ()}
+        return [name for name in self.contexts if name not in parents]
+
+    @cached_property
     def fidelity(self) -> str | None:
         return next((name for name, each in self.parameters.items() if each.fidelity), None)
 
@@ -229,6 +236,11 @@ class StudyNotes(StrictModel):
     """Free text."""
     tags: list[Label] = Field(default=[], max_length=limits.MAX_TAGS, fail_fast=True)
     """Texts to find it by."""
+
+    @field_validator("tags")
+    @classmethod
+    def _each_once(cls, tags: list[str]) -> list[str]:
+        return list(dict.fromkeys(tags))
 
 
 class NewStudy(StudyNotes, StudyDefinition):

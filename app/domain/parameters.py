@@ -63,7 +63,7 @@ class _Parameter(StrictModel):
 
     def is_active(self, params: Mapping[str, JsonScalar]) -> bool:
         """Whether the conditions hold, given the values of the active parameters."""
-        return all(
+        return not self.when or all(
             parent in params and _holds(condition, params[parent])
             for parent, condition in self._conditions.items()
         )

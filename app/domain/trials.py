@@ -5,11 +5,20 @@ from enum import StrEnum
 from hashlib import blake2b
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from app.domain import limits
 from app.domain.base import Count, Flag, Label, Number, Params, Scalar, StrictModel, at_most
-from app.domain.errors import TooLarge
+from app.domain.errors import Invalid, TooLarge
+from app.domain.validation import explain
 
 
 class TrialState(StrEnum):
@@ -76,6 +85,17 @@ Metadata = Annotated[dict[str, Any], AfterValidator(check_metadata)]
 Outcome = Annotated[Number, BeforeValidator(_refuse_non_finite)]
 Metrics = Annotated[dict[Label, Outcome], at_most(limits.MAX_REPORTED)]
 GivenParams = Annotated[dict[str, Scalar], at_most(limits.MAX_PARAMETERS)]
+_FIXED: TypeAdapter[Params] = TypeAdapter(GivenParams)
+
+
+def parse_fixed(text: str | None) -> Params:
+    """The values that a query gives as JSON text."""
+    try:
+        return _FIXED.validate_json(text) if text else {}
+    except ValidationError as error:
+        if error.errors()[0]["loc"]:
+            raise explain(error.errors(), within="fixed") from None
+        raise Invalid('fixed: must be a JSON object, such as {"solvent": "THF"}') from None
 
 
 class Measurement(StrictModel):
@@ -101,6 +121,8 @@ class Result(Measurement):
     """Why it failed."""
     stopped: Flag = False
     """The caller cut the trial short: its value informs the model, and is never `best`."""
+    partial: Flag = False
+    """Some metrics are still to come. A later partial result adds them."""
     step: Count | None = None
     """The step that the trial had reached."""
     metadata: Metadata | None = None
@@ -118,6 +140,8 @@ class Result(Measurement):
             raise ValueError("give value or failed, not both")
         if self.stopped and (self.failed or not self.is_given):
             raise ValueError("stopped goes with the last value or metrics, and not with failed")
+        if self.partial and (self.failed or self.stopped or not self.is_given):
+            raise ValueError("partial goes with some metrics, and not with failed or stopped")
         if self.reason is not None and not self.failed:
             raise ValueError("reason goes with failed: true; other notes go in metadata")
         return self
@@ -130,10 +154,31 @@ class NewTrial(Result):
     """The point."""
 
 
+class NumberedResult(Result):
+    """A result for that trial. With `metadata` alone it is a note; there, null removes a key."""
+
+    number: Count
+    """The trial's."""
+    overwrite: Flag = False
+    """Correct an earlier result."""
+    if_unchanged_since: AwareDatetime | None = None
+    """The trial's `updated_at`, as it was read. If it has been changed since, nothing is saved."""
+
+
+class Results(StrictModel):
+    """Results to report, all or none."""
+
+    results: list[NumberedResult] = Field(
+        min_length=1, max_length=limits.MAX_RESULTS_PER_REQUEST, fail_fast=True
+    )
+
+
 class TrialPatch(StrictModel):
     """A JSON merge patch of a trial."""
 
     metadata: Metadata | None = None
     """Merged into the trial's metadata; null removes a key."""
     excluded: Flag | None = None
-    """Hide the result from the model and from `best`."""
+    """Hide the result from the model and from `best`, and free its point and its budget."""
+    if_unchanged_since: AwareDatetime | None = None
+    """The trial's `updated_at`, as it was read. If it has been changed since, nothing is saved."""

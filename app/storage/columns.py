@@ -20,10 +20,10 @@ class JsonText(TypeDecorator[Any]):
 
     impl = Text
     cache_ok = True
-    _encode = staticmethod(json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode)
+    encode = staticmethod(json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode)
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
-        return None if value is None else self._encode(value)
+        return None if value is None else self.encode(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else json.loads(value)

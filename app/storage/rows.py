@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from app.domain.base import Params
 from app.storage.model_status import ModelStatus
 
+HIDDEN = "hidden"
+
 
 @dataclass
 class StudyRow(ModelStatus):

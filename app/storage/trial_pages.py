@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Connection, literal, tuple_
+from sqlalchemy import Connection, literal, text, tuple_
 
 from app.storage.columns import AnySelect
 from app.storage.rows import TrialRow
@@ -19,6 +19,8 @@ class Selection:
     states: tuple[str, ...] = ()
     updated_since: datetime | None = None
     sort: Sort = "number"
+    missing: bool = False
+    """Only completed trials that lack a metric."""
 
     @property
     def field(self) -> str:
@@ -38,6 +40,9 @@ def page(
         query = query.where(trials.c.state.in_(selection.states))
     if selection.updated_since:
         query = query.where(trials.c.updated_at > selection.updated_since)
+    if selection.missing:
+        # Spelled as in the partial index; SQLite would not match `lacks_metrics = 1` to it.
+        query = query.where(text("lacks_metrics"))
     descending = selection.sort.startswith("-")
 
     def read(query: AnySelect, fields: list[str], start: Any, count: int) -> list[TrialRow]:

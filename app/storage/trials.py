@@ -1,8 +1,10 @@
 """Queries on trials. Each that a request runs is answered from an index."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from functools import cache
+from itertools import islice
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, text
 from sqlalchemy import update as update_statement
@@ -12,22 +14,30 @@ from app.storage.columns import AnyRow, AnySelect
 from app.storage.rows import TrialRow
 from app.storage.tables.studies import trials
 
+Item = TypeVar("Item")
+
 BATCH = 2_000
 """Rows or bound values in one statement."""
+SLICE = 250
+"""Rows that a long write handles before it sees whether others are due a turn."""
 
 _OF_STUDY = trials.c.study_key == bindparam("study")
 SELECT = select(*(trials.c[name] for name in TrialRow._fields)).where(_OF_STUDY)
 _BY_NUMBER = SELECT.where(trials.c.number == bindparam("which"))
 _INSERT = insert(trials)
 _UPDATE = update_statement(trials).where(_OF_STUDY, trials.c.number == bindparam("which"))
-_BEST = SELECT.where(trials.c.loss.is_not(None)).order_by(trials.c.loss, trials.c.number).limit(1)
+_RESULTS = select(*trials.c["number", "state", "excluded", "params", "metrics", "loss"]).where(
+    _OF_STUDY
+)
+_CONTENDERS = _RESULTS.where(trials.c.loss.is_not(None))
+_BEST = _CONTENDERS.order_by(trials.c.loss, trials.c.number).limit(1)
 _HOLDS_CLAIM = text(
     f"state NOT IN ({', '.join(repr(s.value) for s in sorted(HANDED_BACK))}) AND NOT excluded"
 )
 _FOR_MODELS = select(
-    *trials.c["number", "state", "excluded", "params", "suggested_params", "metrics", "last_step"]
+    *trials.c["number", "state", "excluded", "params", "suggested_params", "metrics", "last_step"],
 ).where(_OF_STUDY)
-_CHANGED = _FOR_MODELS.where(trials.c.updated_at > bindparam("since"))
+_WITH_COSTS = _FOR_MODELS.add_columns(trials.c.cost, trials.c.prediction)
 
 
 def fetch(connection: Connection, query: AnySelect, study: int, **bound: Any) -> list[TrialRow]:
@@ -42,41 +52,50 @@ def get_many(connection: Connection, study: int, numbers: Sequence[int]) -> list
     """In the order asked for; unknown numbers are left out."""
     found = {
         trial.number: trial
-        for batch in _batches(numbers)
+        for batch in batches(numbers)
         for trial in fetch(connection, SELECT.where(trials.c.number.in_(batch)), study)
     }
     return [found[number] for number in numbers if number in found]
 
 
 def in_batches(
-    connection: Connection, study: int, state: str | None = None
+    connection: Connection, study: int, state: str | None = None, size: int = BATCH
 ) -> Iterator[list[TrialRow]]:
     """All trials by number, without holding them all at once."""
     query = SELECT.where(trials.c.state == state) if state else SELECT
-    for batch in _by_number(connection, query, study):
+    for batch in _by_number(connection, query, study, size):
         yield [TrialRow(*row) for row in batch]
 
 
 def add(connection: Connection, new: Sequence[TrialRow]) -> None:
-    for batch in _batches(new):
+    for batch in batches(new):
         connection.execute(_INSERT, [trial._asdict() for trial in batch])
 
 
 def update(connection: Connection, changes: Sequence[tuple[TrialRow, TrialRow]]) -> None:
-    """Writes the fields that were replaced. By identity, since `True == 1` inside `params`."""
-    replaced = {
+    """Writes the fields that were replaced."""
+    if replaced := replaced_fields(changes):
+        rows = fields_of([after for _, after in changes], replaced)
+        set_fields(connection, changes[0][1].study_key, rows)
+
+
+def replaced_fields(changes: Sequence[tuple[TrialRow, TrialRow]]) -> set[str]:
+    """By identity, since `True == 1` inside `params`."""
+    return {
         name
         for before, after in changes
         for name, old, new in zip(TrialRow._fields, before, after, strict=True)
         if old is not new
     }
-    for batch in _batches(changes if replaced else []):
-        rows = [
-            {"study": after.study_key, "which": after.number}
-            | {name: getattr(after, name) for name in replaced}
-            for _, after in batch
-        ]
-        connection.execute(_UPDATE, rows)
+
+
+def fields_of(rows: Sequence[TrialRow], names: Collection[str]) -> list[dict[str, Any]]:
+    """As `set_fields` takes them."""
+    return [{"which": row.number} | {name: getattr(row, name) for name in names} for row in rows]
+
+
+def set_fields(connection: Connection, study: int, rows: Sequence[dict[str, Any]]) -> None:
+    connection.execute(_UPDATE, [row | {"study": study} for row in rows])
 
 
 def queued(connection: Connection, study: int, limit: int) -> list[TrialRow]:
@@ -101,26 +120,21 @@ def next_expiry(connection: Connection, study: int) -> datetime | None:
     return connection.scalar(query, {"study": study})
 
 
-def best(connection: Connection, study: int) -> list[TrialRow]:
-    return fetch(connection, _BEST, study)
+def best(connection: Connection, study: int) -> Sequence[AnyRow]:
+    """The trial with the lowest loss, if any, as `results_since` gives it."""
+    return connection.execute(_BEST, {"study": study}).all()
 
 
-def front(connection: Connection, study: int) -> list[TrialRow]:
-    # Spelled as in the partial index; SQLite would not match `on_front = 1` to it.
-    return fetch(connection, SELECT.where(text("on_front")).order_by(trials.c.number), study)
+def contenders(connection: Connection, study: int, numbers: Sequence[int]) -> Iterator[AnyRow]:
+    """Number and params of those among them that may be best."""
+    query = _CONTENDERS.with_only_columns(trials.c.number, trials.c.params)
+    for batch in batches(numbers):
+        yield from connection.execute(query.where(trials.c.number.in_(batch)), {"study": study})
 
 
-def eligible_metrics(connection: Connection, study: int, *, front_only: bool) -> Sequence[AnyRow]:
-    """Number, metrics and `on_front` of the trials that may be best."""
-    among = text("on_front") if front_only else trials.c.loss.is_not(None)
-    query = select(*trials.c["number", "metrics", "on_front"]).where(_OF_STUDY, among)
-    return connection.execute(query, {"study": study}).all()
-
-
-def set_on_front(connection: Connection, study: int, flags: dict[int, bool]) -> None:
-    if flags:
-        rows = [{"study": study, "which": number, "on_front": on} for number, on in flags.items()]
-        connection.execute(_UPDATE, rows)
+def total_cost(connection: Connection, study: int) -> float:
+    query = select(func.sum(trials.c.cost)).where(_OF_STUDY, ~trials.c.excluded)
+    return connection.scalar(query, {"study": study}) or 0.0
 
 
 def is_claimed(key: ColumnElement[str]) -> ColumnElement[bool]:
@@ -136,7 +150,7 @@ def is_claimed(key: ColumnElement[str]) -> ColumnElement[bool]:
 def claimed(connection: Connection, study: int, keys: Collection[str]) -> set[str]:
     return {
         key
-        for batch in _batches(list(keys))
+        for batch in batches(list(keys))
         for column in (trials.c.point_key, trials.c.suggested_key)
         for key in connection.scalars(
             select(column).where(_OF_STUDY, column.in_(batch), _HOLDS_CLAIM), {"study": study}
@@ -148,15 +162,43 @@ def changed_since(
     connection: Connection, study: int, since: datetime | None
 ) -> Iterator[Sequence[AnyRow]]:
     """What a model needs of each trial written after that time, in batches."""
-    if since:
-        return connection.execute(_CHANGED, {"study": study, "since": since}).partitions(BATCH)
-    return _by_number(connection, _FOR_MODELS, study)
+    return _since(connection, _FOR_MODELS, study, since)
 
 
-def _by_number(connection: Connection, query: AnySelect, study: int) -> Iterator[Sequence[AnyRow]]:
-    query = query.where(trials.c.number > bindparam("after")).order_by(trials.c.number)
+def lessons_since(
+    connection: Connection, study: int, since: datetime | None
+) -> Iterator[Sequence[AnyRow]]:
+    """The same, with cost and prediction."""
+    return _since(connection, _WITH_COSTS, study, since)
+
+
+def results_since(
+    connection: Connection, study: int, since: datetime | None
+) -> Iterator[Sequence[AnyRow]]:
+    """The same, with what `best` needs."""
+    return _since(connection, _RESULTS, study, since)
+
+
+def _since(
+    connection: Connection, query: AnySelect, study: int, since: datetime | None
+) -> Iterator[Sequence[AnyRow]]:
+    if since is None:
+        return _by_number(connection, query, study, BATCH)
+    rows = connection.execute(_changed(query), {"study": study, "since": since}).all()
+    return batches(rows)
+
+
+@cache
+def _changed(query: AnySelect) -> AnySelect:
+    return query.where(trials.c.updated_at > bindparam("since"))
+
+
+def _by_number(
+    connection: Connection, query: AnySelect, study: int, size: int
+) -> Iterator[Sequence[AnyRow]]:
+    query = query.where(trials.c.number > bindparam("after")).order_by(trials.c.number).limit(size)
     after = -1
-    while batch := connection.execute(query.limit(BATCH), {"study": study, "after": after}).all():
+    while batch := connection.execute(query, {"study": study, "after": after}).all():
         after = batch[-1].number
         yield batch
 
@@ -168,5 +210,7 @@ def refresh_statistics(connection: Connection) -> None:
         connection.execute(text(f"ANALYZE (SKIP_LOCKED) {trials.name} ({', '.join(indexed)})"))
 
 
-def _batches(items: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+def batches(items: Iterable[Item], size: int = BATCH) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch

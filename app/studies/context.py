@@ -1,17 +1,23 @@
 """A study as one transaction sees it."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from app.domain.access import FULL_ACCESS, Grant
 from app.domain.definition import StudyDefinition
 from app.domain.errors import TrialNotFound
 from app.storage import trials
 from app.storage.database import Connection, Database
+from app.storage.holds import Hold
 from app.storage.rows import StudyRow, TrialRow
+from app.storage.undo import Entry
 from app.studies.definitions import CompiledDefinition, stored_definition
+
+Item = TypeVar("Item")
 
 
 class StudyRef(NamedTuple):
@@ -31,6 +37,8 @@ class StudyContext:
     row: StudyRow
     """In a write, changes to it are saved on leaving the transaction."""
     now: datetime
+    hold: Hold | None = None
+    """Set in a long write on SQLite."""
 
     @cached_property
     def compiled(self) -> CompiledDefinition:
@@ -47,6 +55,21 @@ class StudyContext:
     def after(self, seconds: float) -> datetime:
         return self.now + timedelta(seconds=seconds)
 
+    def in_turns(self, items: Iterable[Item]) -> Iterator[Item]:
+        """In a long write, other studies get turns between the items.
+
+        Until the last turn, write only through the ledger and the catalogue, which can be undone.
+        """
+        return self.hold.in_turns(items) if self.hold else iter(items)
+
+    def unlocked(self) -> AbstractContextManager[None]:
+        """One turn of any length, for reading and computing."""
+        return self.hold.unlocked() if self.hold else nullcontext()
+
+    def remember(self, entry: Entry) -> None:
+        if self.hold:
+            self.hold.remember(entry)
+
     def trial(self, number: int) -> TrialRow:
         total = self.row.next_number
         if 0 <= number < total and (trial := trials.get(self.connection, self.key, number)):
@@ -54,5 +77,5 @@ class StudyContext:
         known = f"Its trials are 0 to {total - 1}." if total else "It has no trials yet."
         raise TrialNotFound(
             f"The study has no trial {number}. {known} To record a result that nobody asked for, "
-            "POST it to the study's /trials."
+            "add it as a new trial."
         )

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from app.domain.definition import UUID_SHAPE
-from app.domain.errors import StudyNotFound, brief
-from app.storage import studies
-from app.storage.database import Connection
+from app.domain.errors import StudyBusy, StudyNotFound, brief
+from app.storage import studies, undo
+from app.storage.database import Connection, Database
+from app.storage.holds import Hold
 from app.storage.signals import Channel
 from app.studies.context import StudyContext, StudyRef
 from app.studies.trials.lease import expire_overdue, has_overdue
@@ -17,18 +18,23 @@ _TICK = timedelta(microseconds=1)
 
 @contextmanager
 def writing(
-    ref: StudyRef, *, even_deleted: bool = False, durable: bool = True
+    ref: StudyRef, *, even_deleted: bool = False, durable: bool = True, long: bool = False
 ) -> Iterator[StudyContext]:
+    """All or nothing. A `long` write may use the study's `in_turns` and `unlocked`."""
     if ref.within:
         ref.grant.check_study(ref.within.row.name)
         ref.within.now += _TICK
         yield ref.within
         return
-    with ref.database.write(durable=durable) as connection:
+    with transaction(ref.database, durable=durable) as (connection, hold):
         study = _open(connection, ref, lock=True, even_deleted=even_deleted)
+        if study.row.held_by:
+            _undo_unfinished(study, hold)
         study.now = max(study.now, study.row.updated_at + _TICK)
         before = vars(study.row).copy()
-        if has_overdue(study):
+        if long:
+            study.hold = hold(study.key)  # expiry waits, for its slice could not be undone
+        elif has_overdue(study):
             expire_overdue(study)
         yield study
         changes = {name: new for name, new in vars(study.row).items() if new != before[name]}
@@ -40,31 +46,92 @@ def writing(
         ref.database.signals.send(Channel.PUBLISHED, f"{study.key} {study.row.publications}")
 
 
+class _Holder:
+    """Gives a write its one hold. Postgres locks rows, and needs none."""
+
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self._database, self._connection = database, connection
+        self.hold: Hold | None = None
+
+    def __call__(self, key: int) -> Hold | None:
+        if self._database.is_sqlite and self.hold is None:
+            self.hold = Hold(self._database, self._connection, key)
+        return self.hold
+
+
 @contextmanager
-def reading(ref: StudyRef, *, snapshot: bool = False) -> Iterator[StudyContext]:
-    """Leases that have run out are expired first, so that reads are true without a worker."""
-    begin = ref.database.snapshot if snapshot else ref.database.read
+def transaction(
+    database: Database, *, durable: bool = True
+) -> Iterator[tuple[Connection, _Holder]]:
+    """A write, and a way to hold one study until it ends."""
+    holder = None
+    try:
+        with database.write(durable=durable) as connection:
+            holder = _Holder(database, connection)
+            yield connection, holder
+            if holder.hold:
+                holder.hold.release()
+    except BaseException:
+        if holder and holder.hold:
+            holder.hold.abandon()
+        raise
+
+
+@contextmanager
+def reading(
+    ref: StudyRef, *, snapshot: bool = False, even_held: bool = False
+) -> Iterator[StudyContext]:
+    """Leases that have run out are expired first, so that reads are true without a worker.
+
+    Of a study that a long write holds, only the row and the definition are true.
+    """
+    # On SQLite a long write may begin at any moment, and its slices must stay unseen.
+    begin = ref.database.snapshot if snapshot or ref.database.is_sqlite else ref.database.read
     with begin() as connection:
-        study = _open(connection, ref, lock=False)
-        if not has_overdue(study):
+        study = _open(connection, ref, lock=False, even_held=even_held)
+        if (even_held and study.row.held_by) or not (study.row.held_by or has_overdue(study)):
             yield study
             return
     with writing(ref):
         pass
     with begin() as connection:
-        yield _open(connection, ref, lock=False)
+        study = _open(connection, ref, lock=False, even_held=even_held)
+        if study.row.held_by and not even_held:
+            raise _busy()
+        yield study
 
 
 def _open(
-    connection: Connection, ref: StudyRef, *, lock: bool, even_deleted: bool = False
+    connection: Connection,
+    ref: StudyRef,
+    *,
+    lock: bool,
+    even_deleted: bool = False,
+    even_held: bool = False,
 ) -> StudyContext:
     if not UUID_SHAPE.fullmatch(ref.text):
         ref.grant.check_study(ref.text)  # before the look-up, which would reveal what exists
     found = studies.find(connection, ref.text, lock=lock)
     if found is None:
-        raise StudyNotFound(f"No study has the id or name {brief(ref.text)}. See GET /studies.")
+        raise StudyNotFound(f"No study has the id or name {brief(ref.text)}.")
     row, now = found
     ref.grant.check_study(row.name)
     if row.deleted_at and not even_deleted:
-        raise StudyNotFound(f"The study was deleted. POST /studies/{row.id}/undelete restores it.")
+        raise StudyNotFound(f"The study was deleted. To restore it, undelete its id, {row.id}.")
+    if row.held_until and row.held_until > now and not even_held:
+        raise _busy()
     return StudyContext(connection, row, now)
+
+
+def _busy() -> StudyBusy:
+    return StudyBusy("A large write to this study is under way. Try again.", retry_after=1)
+
+
+def _undo_unfinished(study: StudyContext, holder: _Holder) -> None:
+    """A long write failed, or its process died."""
+    hold = holder(study.key)
+    assert hold
+    hold.take()
+    for _ in hold.in_turns(undo.steps(study.connection, study.row)):
+        pass
+    study.row.held_by = study.row.held_until = None

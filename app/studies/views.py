@@ -1,10 +1,15 @@
 """Studies and trials as callers see them; `app.api.schemas` documents the fields."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from app.domain.access import Grant
 from app.domain.trials import TrialState
 from app.storage.rows import StudyRow, TrialRow
+from app.studies import sources
+from app.studies.context import StudyContext
 from app.studies.definitions import CompiledDefinition
+from app.studies.model.status import model_view
 
 Document = dict[str, Any]
 
@@ -20,7 +25,18 @@ _DEFAULTS: Document = {
     "lease_seconds": None,
     "noisy": False,
     "early_stopping": None,
+    "learn_from": [],
+    "catalogue": False,
+    "cost": None,
+    "max_cost": None,
 }
+
+
+def view_for(study: StudyContext, grant: Grant, *, descriptors: bool = True) -> Document:
+    """The study as this caller may see it. Descriptors can run to megabytes."""
+    view = study_view(study.row, study.compiled)
+    view["learn_from"] = sources.visible(study.connection, view["learn_from"], grant)
+    return view if descriptors else view | {"parameters": study.compiled.bare_parameters}
 
 
 def study_view(row: StudyRow, compiled: CompiledDefinition) -> Document:
@@ -30,27 +46,54 @@ def study_view(row: StudyRow, compiled: CompiledDefinition) -> Document:
         **compiled.document,
         "strategy": compiled.definition.strategy.model_dump(),
         "noisy": compiled.noisy,
+        "description": row.description,
+        "tags": row.tags or [],
         "state": row.state,
         "counts": {state.value: getattr(row, state) for state in TrialState},
-        "model": {
-            "results_seen": row.model_results,
-            "lag": row.data_version - row.model_version if row.results else 0,
-            "fitted_at": row.fitted_at,
-            "last_error": row.last_error or row.describe_error,
-        },
+        "cost_spent": row.cost_spent if compiled.definition.is_costed else None,
+        "catalogue_size": row.catalogue_size,
+        "model": model_view(row),
         "created_at": row.created_at,
         "updated_at": row.updated_at,
         "deleted_at": row.deleted_at,
     }
 
 
-def trial_view(trial: TrialRow, *, resumed: bool = False) -> Document:
+def trial_view(
+    trial: TrialRow, compiled: CompiledDefinition | None = None, *, resumed: bool = False
+) -> Document:
+    if compiled is None:
+        return _view(trial, [], [], resumed)
+    return trial_views([trial], compiled, resumed=int(resumed))[0]
+
+
+def trial_views(
+    trials: Sequence[TrialRow], compiled: CompiledDefinition, *, resumed: int = 0
+) -> list[Document]:
+    """The first `resumed` of them are marked so."""
+    violations = compiled.violations([trial.params for trial in trials])
+    outcomes = compiled.definition.outcomes
+    return [
+        _view(
+            trial,
+            violations[index],
+            [x for x in outcomes if x not in (trial.metrics or ())] if trial.lacks_metrics else [],
+            index < resumed,
+        )
+        for index, trial in enumerate(trials)
+    ]
+
+
+def _view(trial: TrialRow, violations: list[str], missing: list[str], resumed: bool) -> Document:
     return {
         "number": trial.number,
         "state": trial.state,
         "params": trial.params,
         "value": trial.value,
         "metrics": trial.metrics or {},
+        "missing": missing,
+        "violations": violations,
+        "cost": trial.cost,
         "source": trial.source,
         "model_lag": trial.model_lag,
         "prediction": trial.prediction,

@@ -22,7 +22,7 @@ def test_narrowing_drops_old_candidates_and_the_queue_but_no_history(http):
     ok(study.patch({"parameters": {"x": {"low": 0.6}, "solvent": {"choices": ["water", "THF"]}}}))
     later = study.ask_batch(5, wait=0) + study.ask_batch(5, wait=60)
     assert all(t["params"]["x"] >= 0.6 and t["params"]["solvent"] != "DMF" for t in later)
-    assert study.trials()[:12] == history
+    assert [trial | {"violations": []} for trial in study.trials()[:12]] == history
     assert study.trial(12)["state"] == "cancelled"
     assert (later[-1]["source"], study.read()["model"]["results_seen"]) == ("model", 12)
 

@@ -10,7 +10,9 @@ from app.api.routing import Cursor, PageSize, StudyPath, errors, new_router, rul
 from app.api.runtime import StudyCall, grant_of, runtime_of
 from app.api.schemas.studies import Study, StudyPage
 from app.domain.access import Scope
-from app.domain.definition import StudyDefinition
+from app.domain.base import Label
+from app.domain.definition import NewStudy
+from app.domain.limits import MAX_TAGS
 from app.studies import lifecycle, update
 from app.studies.queries import listing
 
@@ -23,9 +25,7 @@ router = new_router("Studies")
     response_model=Study,
     responses={200: {"model": Study, "description": "It existed."}, **errors(409)},
 )
-async def create_study(
-    request: Request, definition: Annotated[StudyDefinition, examples.STUDY]
-) -> Json:
+async def create_study(request: Request, definition: Annotated[NewStudy, examples.STUDY]) -> Json:
     """Create a study, or join the one that has this name and this definition."""
     runtime = runtime_of(request)
     study, is_new = await runtime.run(
@@ -40,17 +40,22 @@ async def list_studies(
     search: Annotated[
         str, Query(max_length=200, pattern=r"^[^\x00]*$", description="Part of a name, or an id.")
     ] = "",
+    tag: Annotated[
+        list[Label] | None,
+        Query(max_length=MAX_TAGS, description="May be repeated: all must hold."),
+    ] = None,
     deleted: Annotated[bool, Query(description="List deleted studies instead.")] = False,
     limit: PageSize = 100,
     cursor: Cursor = None,
 ) -> Json:
-    """Newest first."""
+    """Newest first, and without their descriptors."""
     runtime = runtime_of(request)
     page = await runtime.run(
         listing.list_studies,
         runtime.database,
         grant_of(request),
         search=search,
+        tags=tag or (),
         deleted=deleted,
         limit=limit,
         cursor=cursor,
@@ -59,15 +64,19 @@ async def list_studies(
 
 
 @router.get("/studies/{study}", response_model=Study)
-async def read_study(request: Request, study: StudyPath) -> Json:
-    return Json(await StudyCall(request, study).read(lifecycle.read))
+async def read_study(
+    request: Request,
+    study: StudyPath,
+    descriptors: Annotated[bool, Query(description="False leaves them out, for polling.")] = True,
+) -> Json:
+    return Json(await StudyCall(request, study).read(lifecycle.read, descriptors=descriptors))
 
 
 @router.patch("/studies/{study}", response_model=Study)
 async def change_study(
     request: Request, study: StudyPath, patch: Annotated[dict[str, Any], examples.STUDY_PATCH]
 ) -> Json:
-    """A JSON merge patch of `state` and the definition, less its name, goals and seed.
+    """A JSON merge patch of `state`, the notes and the definition, less its name, goals and seed.
 
     A new parameter takes a `backfill`: the value that past trials were run with.
     """

@@ -19,10 +19,18 @@ from app.api.routing import (
     rules,
 )
 from app.api.runtime import StudyCall, runtime_of
-from app.api.schemas.trials import AddedTrials, Curve, ReportedTrial, Trial, TrialPage, Verdict
+from app.api.schemas.trials import (
+    AddedTrials,
+    Curve,
+    ReportedTrial,
+    ReportedTrials,
+    Trial,
+    TrialPage,
+    Verdict,
+)
 from app.domain.access import Scope
 from app.domain.errors import Invalid
-from app.domain.trials import Progress, Result, TrialPatch, TrialState
+from app.domain.trials import Progress, Result, Results, TrialPatch, TrialState
 from app.storage.trial_pages import Selection, Sort
 from app.studies.queries import listing
 from app.studies.trials import additions, progress, report
@@ -43,6 +51,19 @@ async def report_result(
     """Answered only once it is stored, and safe to send again."""
     call = StudyCall(request, study)
     return Json(await call.quick_write(report.report, number, result, overwrite=overwrite))
+
+
+@router.put(
+    "/studies/{study}/results",
+    response_model=ReportedTrials,
+    responses=errors(409),
+    openapi_extra=rules(Scope.WRITE, upload=True),
+)
+async def report_results(
+    request: Request, study: StudyPath, body: Annotated[Results, examples.RESULTS]
+) -> Json:
+    """Many results at once, all or none. A conflict names its `trials`. Safe to send again."""
+    return Json(await StudyCall(request, study).write(report.report_many, body.results))
 
 
 @router.post(_TRIAL + "/heartbeat", response_model=Verdict)
@@ -80,7 +101,7 @@ async def read_trial(request: Request, study: StudyPath, number: TrialPath) -> J
     return Json(await StudyCall(request, study).read(listing.read_trial, number))
 
 
-@router.patch(_TRIAL, response_model=Trial)
+@router.patch(_TRIAL, response_model=Trial, responses=errors(409))
 async def change_trial(
     request: Request,
     study: StudyPath,
@@ -118,10 +139,14 @@ async def list_trials(
     updated_since: Annotated[
         datetime | None, Query(description="Only trials changed after this; UTC unless it says.")
     ] = None,
+    missing: Annotated[
+        bool, Query(description="Only completed trials that lack a metric.")
+    ] = False,
     limit: PageSize = 100,
     cursor: Cursor = None,
 ) -> Json:
-    selection = Selection(tuple(state or ()), updated_since and _in_utc(updated_since), sort)
+    since = updated_since and _in_utc(updated_since)
+    selection = Selection(tuple(state or ()), since, sort, missing)
     return Json(await StudyCall(request, study).read(listing.list_trials, selection, limit, cursor))
 
 

@@ -26,12 +26,24 @@ class Study(Answer):
     lease_seconds: float | None
     noisy: bool
     early_stopping: EarlyStopping | None
-    state: Literal["active", "paused"]
+    learn_from: list[str]
+    """As it was given, less what names studies that the caller may not read."""
+    catalogue: bool
+    cost: str | None
+    max_cost: float | None
+    description: str | None
+    tags: list[str]
+    state: Literal["active", "paused", "finished"]
     counts: dict[TrialState, int]
+    cost_spent: float | None
+    """By trials that have ended and are not excluded. Null without a cost or a fidelity."""
+    catalogue_size: int
     model: ModelStatus
     created_at: datetime
     updated_at: datetime
     deleted_at: datetime | None
+    warnings: list[str] = []
+    """On creating or changing it: what in the definition is allowed, but seldom meant."""
 
 
 class StudyPage(Answer):

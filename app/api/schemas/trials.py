@@ -29,6 +29,13 @@ class Trial(Answer):
     value: float | None
     """The single goal's value."""
     metrics: dict[str, float]
+    """Formulas' values among them."""
+    missing: list[str]
+    """The declared metrics that a completed trial still lacks."""
+    violations: list[str]
+    """Each range, list of choices or constraint of today's plan that `params` lie outside."""
+    cost: float | None
+    """What it cost, once it has ended, in a study with a cost or a fidelity."""
     source: Source
     model_lag: int | None
     """Results that its model had not seen: all, for a fallback. Null if none was called for."""
@@ -55,7 +62,11 @@ class Trial(Answer):
 
 class ReportedTrial(Trial):
     warnings: list[str] = []
-    """How the `params` that were really run stray from the definition."""
+    """How the `params` that were really run stray, and values on another scale than the rest."""
+
+
+class ReportedTrials(Answer):
+    trials: list[ReportedTrial]
 
 
 class Trials(Answer):
@@ -84,6 +95,10 @@ class BestTrial(Trial):
 
 class Best(Answer):
     trials: list[BestTrial]
+    total: int
+    """On all pages."""
+    next: str | None
+    """The cursor of the next page."""
 
 
 class Verdict(Answer):

@@ -1,6 +1,7 @@
 """Trials that callers bring: history with results, and points to be run first."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from app.domain.errors import Invalid
 from app.domain.trials import NewTrial, Source
@@ -8,36 +9,37 @@ from app.storage import trials
 from app.storage.rows import TrialRow
 from app.studies.context import StudyContext, StudyRef
 from app.studies.idempotency import IdempotencyKey
-from app.studies.model import schedule
 from app.studies.transactions import writing
 from app.studies.trials import ledger
-from app.studies.trials.report import with_result
-from app.studies.views import Document, trial_view
+from app.studies.trials.results import with_result
+from app.studies.views import Document, trial_views
 
 _WARNINGS_SHOWN = 100
 
 
 def add_trials(ref: StudyRef, given: Sequence[NewTrial], idempotency_key: str | None) -> Document:
     """All or nothing."""
-    request = ["add", *(each.model_dump_json() for each in given)] if idempotency_key else None
+    request = ["add", *map(_as_text, given)] if idempotency_key else None
     receipt = IdempotencyKey(idempotency_key, request)
-    with writing(ref) as study:
+    with writing(ref, long=True) as study:
         if answer := receipt.earlier_answer(study):
-            added = trials.get_many(study.connection, study.key, range(*answer["range"]))
+            numbers = study.in_turns(trials.batches(range(*answer["range"]), trials.SLICE))
+            added = [
+                x for some in numbers for x in trials.get_many(study.connection, study.key, some)
+            ]
             warnings = answer["warnings"]
         else:
             first = study.row.next_number
-            drafts = [draft(study, each, f"trials.{index}.") for index, each in enumerate(given)]
+            with study.unlocked() if len(given) > trials.SLICE else nullcontext():
+                drafts = [draft(study, each, f"trials.{i}.") for i, each in enumerate(given)]
             added = ledger.record(study, [(None, trial) for trial, _ in drafts])
             warnings = shortened([warning for _, some in drafts for warning in some])
             receipt.keep(study, {"range": [first, first + len(added)], "warnings": warnings})
-            if not study.compiled.bandit:
-                schedule.call_for_fit(study)  # the next list keeps away from queued points
-    return {"trials": [trial_view(trial) for trial in added], "warnings": warnings}
+    return {"trials": trial_views(added, study.compiled), "warnings": warnings}
 
 
 def draft(study: StudyContext, given: NewTrial, where: str = "") -> tuple[TrialRow, list[str]]:
-    """The trial with the next number, ready for `ledger.record`, and warnings about its point."""
+    """The trial with the next number, ready for `ledger.record`, and warnings about it."""
     params, warnings = study.compiled.read_point(given.params, where + "params")
     if warnings and not given.is_given:
         raise Invalid(f"{warnings[0]}. A point to be run must be valid; only history may stray.")
@@ -47,10 +49,16 @@ def draft(study: StudyContext, given: NewTrial, where: str = "") -> tuple[TrialR
         return trial._replace(metadata=given.metadata), warnings
     try:
         result = given.model_copy(update={"params": None})
-        return with_result(study, trial, result, where=where)[0], warnings
+        ended, about_result = with_result(study, trial, result, where=where)
+        return ended, warnings + about_result
     except BaseException:
         study.row.next_number = first  # a caller may skip this trial and go on
         raise
+
+
+def _as_text(given: NewTrial) -> str:
+    """A stored receipt may be from before there were partial results."""
+    return given.model_dump_json(exclude=None if given.partial else {"partial"})
 
 
 def shortened(warnings: list[str]) -> list[str]:

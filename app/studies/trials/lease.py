@@ -1,13 +1,15 @@
 """Starting, renewing and ending a trial's lease."""
 
-import math
-
 from app.domain.errors import Invalid
 from app.domain.trials import TrialState
 from app.storage import trials
 from app.storage.rows import TrialRow
 from app.studies.context import StudyContext
 from app.studies.trials import ledger
+from app.studies.trials.budget import budget_left as budget_left
+from app.studies.trials.budget import (
+    seconds_until_a_place_may_free as seconds_until_a_place_may_free,
+)
 
 
 def has_overdue(study: StudyContext) -> bool:
@@ -31,11 +33,6 @@ def running(study: StudyContext, trial: TrialRow, lease_seconds: float | None = 
     )
 
 
-def budget_left(study: StudyContext) -> float:
-    budget = study.definition.max_trials
-    return math.inf if budget is None else max(budget - study.row.budget_used, 0)
-
-
 def may_revive(study: StudyContext, trial: TrialRow) -> bool:
     """Whether an expired trial can run again: nothing took its place, and its point is valid."""
     if not budget_left(study) or not is_valid(study, trial):
@@ -51,8 +48,3 @@ def is_valid(study: StudyContext, trial: TrialRow) -> bool:
         return not study.compiled.read_point(trial.params)[1]
     except Invalid:
         return False
-
-
-def seconds_until_a_place_may_free(study: StudyContext) -> int | None:
-    expiry = trials.next_expiry(study.connection, study.key)
-    return None if expiry is None else max(1, math.ceil((expiry - study.now).total_seconds()))

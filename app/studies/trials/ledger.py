@@ -1,15 +1,17 @@
-"""The one way that trials change, so that counts, arms, the front and the model all follow."""
+"""The one way that trials change, so that counts, costs and the model all follow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from app.domain.base import Params
-from app.domain.trials import HANDED_BACK, INFORMATIVE, Source, TrialState, point_key
+from app.domain.trials import HANDED_BACK, Source, TrialState, point_key
 from app.storage import trials
 from app.storage.rows import StudyRow, TrialRow
+from app.storage.undo import Entry
 from app.studies.context import StudyContext
-from app.studies.model import bandit, schedule
-from app.studies.trials import front
-from app.studies.trials.changes import Change, lesson
+from app.studies.model import hooks
+from app.studies.trials import scales
+from app.studies.trials.changes import Change, lesson, substance
+from app.studies.trials.derived import derived_fields
 
 
 def new_trial(
@@ -23,50 +25,63 @@ def new_trial(
 
 
 def record(study: StudyContext, changes: Sequence[Change]) -> list[TrialRow]:
-    """Store the changes, and return the trials as stored."""
-    if not changes:
-        return []
-    row = study.row
-    row.updated_at = study.now
-    changes = [(before, _settled(study, after)) for before, after in changes]
-    trials.add(study.connection, [after for before, after in changes if before is None])
-    trials.update(study.connection, [(before, after) for before, after in changes if before])
-    for before, after in changes:
-        if before:
-            _count(row, before, -1)
-        _count(row, after, +1)
-        if after.lease_expires_at:
-            row.next_expiry_at = min(
-                row.next_expiry_at or after.lease_expires_at, after.lease_expires_at
-            )
-    if study.compiled.bandit:
-        bandit.follow(study, changes)
-    if taught := [change for change in changes if lesson(change[0]) != lesson(change[1])]:
-        if not study.definition.single_goal:
-            front.follow(study, taught)
-        schedule.note_new_data(study, len(taught))
-    return [after for _, after in changes]
+    """Store the changes, tell the model, and return the trials as stored."""
+    if stored := store(study, changes):
+        lessons = sum(lesson(before) != lesson(after) for before, after in study.in_turns(stored))
+        hooks.trials_changed(study, stored, lessons)
+    return [after for _, after in stored]
 
 
 def record_one(study: StudyContext, before: TrialRow, after: TrialRow) -> TrialRow:
     return record(study, [(before, after)])[0]
 
 
-def _settled(study: StudyContext, trial: TrialRow) -> TrialRow:
+def store(study: StudyContext, changes: Iterable[Change]) -> list[Change]:
+    """As `record`, for a caller that goes on to reset the model."""
+    row, stored = study.row, []
+    for batch in study.in_turns(trials.batches(changes, trials.SLICE)):
+        row.updated_at = study.now
+        settled = [(before, _settled(study, before, after)) for before, after in batch]
+        trials.add(study.connection, [after for before, after in settled if before is None])
+        if updates := [(before, after) for before, after in settled if before]:
+            trials.update(study.connection, updates)
+            study.remember(Entry("trials", updates))
+        for before, after in settled:
+            _follow(row, before, after)
+        scales.follow(study, settled)
+        stored += settled
+    # Summed afresh, since taking a mistyped 1e18 off again would leave nothing of the rest.
+    if any(_spent(before) not in (0, _spent(after)) for before, after in stored):
+        row.cost_spent = trials.total_cost(study.connection, study.key)
+    return stored
+
+
+def _settled(study: StudyContext, before: TrialRow | None, trial: TrialRow) -> TrialRow:
     """The trial with the fields that derive from its others."""
-    definition = study.definition
-    value = loss = None
-    if trial.metrics and trial.state in INFORMATIVE and trial.state != TrialState.FAILED:
-        name, goal = next(iter(definition.goals.items()))
-        value = trial.metrics.get(name) if definition.single_goal else None
-        may_be_best = trial.state == TrialState.COMPLETED and not trial.excluded
-        if may_be_best and definition.is_feasible(trial.metrics):
-            loss = goal.sign * trial.metrics[name]
-    expiry = trial.lease_expires_at if trial.state == TrialState.RUNNING else None
-    return trial._replace(value=value, loss=loss, lease_expires_at=expiry, updated_at=study.now)
+    is_changed = before is not None and substance(before) != substance(trial)
+    return trial._replace(
+        **derived_fields(study.compiled, trial),
+        lease_expires_at=trial.lease_expires_at if trial.state == TrialState.RUNNING else None,
+        updated_at=study.now,
+        changed_at=study.now if is_changed else trial.changed_at,
+    )
+
+
+def _follow(row: StudyRow, before: TrialRow | None, after: TrialRow) -> None:
+    if before:
+        _count(row, before, -1)
+    _count(row, after, +1)
+    if not _spent(before):
+        row.cost_spent += _spent(after)
+    if expiry := after.lease_expires_at:
+        row.next_expiry_at = min(row.next_expiry_at or expiry, expiry)
 
 
 def _count(row: StudyRow, trial: TrialRow, step: int) -> None:
     setattr(row, trial.state, getattr(row, trial.state) + step)
-    if trial.started_at and trial.state not in HANDED_BACK:
+    if trial.started_at and trial.state not in HANDED_BACK and not trial.excluded:
         row.budget_used += step
+
+
+def _spent(trial: TrialRow | None) -> float:
+    return 0.0 if trial is None or trial.excluded else trial.cost or 0.0
