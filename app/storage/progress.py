@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, union
 
+from app.domain.trials import TrialState
 from app.storage.columns import AnyRow
 from app.storage.database import upsert
 from app.storage.tables.progress import progress, rungs
-
-_RIVALS = 1_000
+from app.storage.tables.studies import trials
 
 
 def put(
@@ -37,11 +37,14 @@ def curve(connection: Connection, study: int, number: int) -> Sequence[AnyRow]:
     return connection.execute(query.order_by(progress.c.step)).all()
 
 
-def step_before(connection: Connection, study: int, number: int, step: int) -> int | None:
-    query = select(progress.c.step).where(
-        progress.c.study_key == study, progress.c.number == number, progress.c.step < step
+def outer_steps(connection: Connection, study: int, number: int, step: int) -> list[int]:
+    """The trial's first two steps and its last three, up to `step`."""
+    steps = select(progress.c.step).where(
+        progress.c.study_key == study, progress.c.number == number, progress.c.step <= step
     )
-    return connection.scalar(query.order_by(progress.c.step.desc()).limit(1))
+    first = steps.order_by(progress.c.step).limit(2).subquery()
+    last = steps.order_by(progress.c.step.desc()).limit(3).subquery()
+    return sorted(connection.scalars(union(select(first), select(last))))
 
 
 def put_rung(
@@ -55,12 +58,31 @@ def put_rung(
     )
 
 
-def rivals(connection: Connection, study: int, rung: int, number: int) -> list[list[float]]:
+def rivals(
+    connection: Connection, study: int, rung: int, number: int, count: int
+) -> list[list[float]]:
     """What the latest other trials recorded at the rung."""
     query = select(rungs.c.losses).where(
         rungs.c.study_key == study, rungs.c.rung == rung, rungs.c.number != number
     )
-    return list(connection.scalars(query.order_by(rungs.c.number.desc()).limit(_RIVALS)))
+    return list(connection.scalars(query.order_by(rungs.c.number.desc()).limit(count)))
+
+
+def finishers(connection: Connection, study: int, rung: int, count: int) -> Sequence[AnyRow]:
+    """Of the latest completed trials and of the best, those that reported progress: the record
+    at the rung or None, the last step, the metrics and the loss."""
+    record = select(rungs.c.losses).where(
+        rungs.c.study_key == study, rungs.c.rung == rung, rungs.c.number == trials.c.number
+    )
+    rows = select(
+        record.scalar_subquery().label("record"),
+        *trials.c["last_step", "metrics", "loss", "number", "excluded"],
+    ).where(trials.c.study_key == study)
+    latest = rows.where(trials.c.state == TrialState.COMPLETED).order_by(trials.c.number.desc())
+    best = rows.where(trials.c.loss.is_not(None)).order_by(trials.c.loss, trials.c.number)
+    both = union(*(select(each.limit(count).subquery()) for each in (latest, best))).subquery()
+    query = select(*both.c["record", "last_step", "metrics", "loss"]).order_by(both.c.number)
+    return connection.execute(query.where(both.c.last_step.is_not(None), ~both.c.excluded)).all()
 
 
 def drop_rungs(connection: Connection, study: int, number: int | None = None) -> None:

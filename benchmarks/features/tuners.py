@@ -1,17 +1,13 @@
 """Quantiler and Optuna behind one interface, which has failures, several metrics and pruning."""
 
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-import numpy as np
-
 from app.domain.base import Params
 from app.domain.definition import StudyDefinition
-from app.domain.parameters import CategoricalParameter, ListedParameter
-from app.search.arrays import Floats
-from app.search.stopping import rung_loss, rung_reached, should_stop
+from app.domain.parameters import CategoricalParameter, IntParameter, ListedParameter
+from benchmarks.features.standings import LocalStandings
 from benchmarks.suite.local import LocalStudy
 
 Metrics = Mapping[str, float]
@@ -54,32 +50,28 @@ def run_trials(
 class Quantiler:
     def __init__(self, definition: StudyDefinition) -> None:
         self.study = LocalStudy(definition)
-        self._rungs: dict[int, list[Floats]] = defaultdict(list)
-        self._curve: list[float] = []
+        self._goals, options = definition.goals, definition.early_stopping
+        self._standings = options and LocalStandings(options, definition.noisy)
 
     def ask(self) -> Params:
-        self._curve = []
+        if self._standings:
+            self._standings.begin()
         return self.study.ask().params
 
     def tell(self, metrics: Metrics | None) -> None:
         self.study.tell(self.study.trials[-1], metrics)
+        if self._standings and metrics:
+            self._standings.finish([goal.loss(metrics[name]) for name, goal in self._goals.items()])
 
     def stops(self, step: int, value: float) -> bool:
-        definition = self.study.definition
-        options, (goal,) = definition.early_stopping, definition.goals.values()
-        self._curve.append(value * goal.sign)
-        if options is None or (rung := rung_reached(options, step - 1, step)) is None:
-            return False
-        own = rung_loss(np.array(self._curve)[:, None])
-        stop = should_stop(options, own, np.array(self._rungs[rung]).reshape(-1, 1))
-        self._rungs[rung].append(own)
-        if stop:
+        (goal,) = self._goals.values()
+        if stop := bool(self._standings and self._standings.stops(step, [goal.loss(value)])):
             self.study.stop(self.study.trials[-1], step, value)
         return stop
 
 
 class Optuna:
-    """A sampler with its defaults. Ordinals are integer indices; early stopping is Hyperband."""
+    """A sampler with its defaults. Ordinals are integer indices; `asha` stands for Hyperband."""
 
     def __init__(self, sampler: str, definition: StudyDefinition) -> None:
         import optuna
@@ -88,13 +80,16 @@ class Optuna:
         warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
         self._definition, self._states = definition, optuna.trial.TrialState
         pruner: optuna.pruners.BasePruner = optuna.pruners.NopPruner()
-        if stopping := definition.early_stopping:
+        if (stopping := definition.early_stopping) and stopping.name == "median":
+            pruner = optuna.pruners.MedianPruner()
+        elif stopping:
             pruner = optuna.pruners.HyperbandPruner(stopping.min_step, stopping.max_step or "auto")
+        goals = definition.goals.values()
         self._limits = {n: m.max for n, m in definition.outcomes.items() if m.max is not None}
         self._study = optuna.create_study(
             # Hyperband assigns trials to brackets by a hash of the study's name.
             study_name=f"seed-{definition.seed}",
-            directions=[metric.goal for metric in definition.goals.values() if metric.goal],
+            directions=["minimize" if goal.sign > 0 else "maximize" for goal in goals],
             sampler=getattr(optuna.samplers, sampler)(seed=definition.seed),
             pruner=pruner,
         )
@@ -107,8 +102,10 @@ class Optuna:
                 params[name] = trial.suggest_categorical(name, each.choices)
             elif isinstance(each, ListedParameter):
                 params[name] = each.options[trial.suggest_int(name, 0, len(each.options) - 1)]
+            elif isinstance(each, IntParameter):
+                params[name] = trial.suggest_int(name, each.low, each.high, log=each.log)
             else:
-                params[name] = trial.suggest_float(name, each.low, each.high)
+                params[name] = trial.suggest_float(name, each.low, each.high, log=each.log)
         return params
 
     def tell(self, metrics: Metrics | None) -> None:

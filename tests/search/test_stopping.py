@@ -1,47 +1,198 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from app.domain.errors import Invalid
 from app.domain.stopping import EarlyStopping
 from app.domain.validation import parse
-from app.search.stopping import rung_loss, rung_reached, should_stop
+from app.search.stopping.asha import rung_reached
+from benchmarks.features.standings import LocalStandings
 
-OPTIONS = EarlyStopping(name="asha", min_step=2, reduction_factor=3, max_step=54)
+RULES = ("auto", "median", "asha")
+T = np.arange(1, 61)
 
 
-def test_each_rung_below_the_last_step_is_reached_once():
-    reached = {step: rung_reached(OPTIONS, step - 1, step) for step in range(1, 200)}
-    assert {step: rung for step, rung in reached.items() if rung is not None} == {2: 0, 6: 1, 18: 2}
+def rule(name, is_noisy=False, **options):
+    return LocalStandings(EarlyStopping(name=name, **options), is_noisy)
+
+
+def run(standings, curve, steps=None, result=lambda losses: losses[-1], completes=True):
+    """After how many reports the trial was stopped; None if it was not."""
+    losses = np.array(curve, dtype=float).reshape(len(curve), -1)
+    standings.begin()
+    for count, (step, loss) in enumerate(zip(T if steps is None else steps, losses, strict=False)):
+        if standings.stops(int(step), loss):
+            return count + 1
+    if completes:
+        standings.finish(result(losses).tolist())
+    return None
+
+
+def after(standings, curves, **how):
+    """The standings once the curves have run, the worst first so that none is stopped."""
+    for curve in curves:
+        assert run(standings, curve, **how) is None
+    return standings
+
+
+def decay(end, time, start=1.0):
+    return end + (start - end) * np.exp(-T / time)
+
+
+def flat(loss, count=60):
+    return [loss] * count
+
+
+FAST = [decay(end, 2) for end in (0.36, 0.34, 0.32, 0.3)]
+
+
+@pytest.mark.parametrize("name", RULES)
+class TestEveryRule:
+    def test_a_hopeless_trial_is_stopped_and_a_leader_is_not(self, name):
+        standings = after(rule(name), FAST)
+        assert run(standings, decay(0.8, 2)) <= 10
+        assert run(standings, flat(0.9)) <= 4
+        assert run(standings, decay(0.2, 2)) is None
+
+    def test_nothing_is_stopped_without_others_or_by_a_tie(self, name):
+        after(rule(name), [flat(1.0)] * 8)
+
+    def test_min_step_max_step_and_min_trials_hold(self, name):
+        assert 20 <= run(after(rule(name, min_step=20), FAST), flat(0.9)) <= 26
+        assert run(after(rule(name, min_trials=5), FAST), flat(0.9)) is None
+        late = after(rule(name, max_step=8), FAST)
+        assert run(late, flat(0.9), steps=range(8, 60)) is None
+
+    @pytest.mark.parametrize("lucky", [0, 1, 3])
+    def test_one_lucky_step_does_not_set_the_bar(self, name, lucky):
+        standings = after(rule(name, min_step=4), [flat(0.3, 12)])
+        run(standings, [0.05 if index == lucky else 0.9 for index in range(12)])
+        assert run(standings, flat(0.15, 12)) is None
+
+    @pytest.mark.parametrize("step", [4, 16])
+    def test_one_bad_step_is_forgiven(self, name, step):
+        assert run(after(rule(name), FAST), np.where(step == T, 1e3, decay(0.1, 1))) is None
+
+    def test_with_several_goals_the_front_goes_on(self, name):
+        front = [np.column_stack([decay(end, 2), flat(1 - end)]) for end in (0.2, 0.3, 0.4, 0.5)]
+        standings = after(rule(name), front)
+        assert run(standings, np.column_stack([flat(0.95), flat(0.1)])) is None
+        assert run(standings, np.column_stack([flat(0.95), flat(0.9)])) <= 4
+
+    @settings(max_examples=40, derandomize=True, deadline=None)
+    @given(
+        st.lists(st.lists(st.floats(-1.7e308, 1.7e308), min_size=1, max_size=9), max_size=7),
+        st.sets(st.integers(0, 12) | st.integers(0, 2**53), min_size=9, max_size=9),
+    )
+    def test_any_numbers_leave_finite_records(self, name, curves, steps):
+        standings = rule(name)
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            for curve in curves:
+                run(standings, curve, sorted(steps))
+        standings.begin()
+        assert all(np.isfinite(standings.rivals(rung, 9)).all() for rung in range(430))
+
+
+class TestAsha:
+    OPTIONS = EarlyStopping(name="asha", min_step=2, reduction_factor=3, max_step=54)
+
+    def test_each_rung_is_reached_once(self):
+        reached = {step: rung_reached(self.OPTIONS, [step - 1, step]) for step in range(1, 54)}
+        assert {k: rung for k, rung in reached.items() if rung is not None} == {2: 0, 6: 1, 18: 2}
+
+    @pytest.mark.parametrize(("steps", "rung"), [([], None), ([0], None), ([20], 2), ([1, 7], 1)])
+    def test_steps_may_jump(self, steps, rung):
+        assert rung_reached(self.OPTIONS, steps) == rung
+
+    @pytest.mark.parametrize(("own", "stop"), [(-1, None), (2.5, None), (3, 2), (9, 2)])
+    def test_the_best_third_goes_on_and_so_does_a_near_miss(self, own, stop):
+        standings = after(LocalStandings(self.OPTIONS), [flat(x, 3) for x in range(7, -1, -1)])
+        assert run(standings, flat(own, 3)) == stop
+
+
+@pytest.mark.parametrize(("own", "stop"), [(2.9, None), (3, None), (3.1, 1)])
+def test_the_median_is_the_bar(own, stop):
+    assert run(after(rule("median"), [flat(x) for x in (50, 4, 3, 2, 1)]), flat(own)) == stop
+
+
+class TestAuto:
+    @pytest.mark.parametrize("slow", [decay(0.1, 15), decay(0.0, 35), 1 - 0.013 * T])
+    def test_a_slow_starter_survives_where_the_other_rules_stop_it(self, slow):
+        verdicts = [run(after(rule(name), FAST), slow) for name in RULES]
+        assert verdicts == [None, 1, 1]
+
+    def test_one_too_slow_to_arrive_is_stopped(self):
+        assert run(after(rule("auto"), FAST), decay(0.1, 1000)) <= 10
+
+    def test_a_leader_that_overfits_is_stopped(self):
+        standings = after(rule("auto"), [decay(end, 10) for end in (0.3, 0.25, 0.2)])
+        assert run(standings, decay(0.3, 1) + 0.004 * T) <= 20
+
+    def test_a_plateau_is_sat_out_if_earlier_curves_left_theirs(self):
+        def verdict(drop):
+            earlier = [np.where(T < 40, level, level - drop) for level in (0.62, 0.6)]
+            earlier.append(np.where(T < 40, 0.58, 0.58 - 1.2 * drop))
+            return run(after(rule("auto"), earlier), np.where(T < 40, 0.6, 0.1))
+
+        assert verdict(drop=0.3) is None
+        assert verdict(drop=0.0) <= 4
+
+    def test_a_record_is_kept_only_where_the_best_checkpoint_counts(self):
+        earlier = [flat(0.4, 3) + flat(0.6, 57), flat(0.35, 3) + flat(0.5, 57)]
+        curve = flat(0.3, 3) + flat(0.9, 57)
+        by_best = after(rule("auto"), earlier, result=lambda losses: losses.min(axis=0))
+        assert run(by_best, curve) is None
+        assert run(after(rule("auto"), earlier), curve) <= 15
+
+    @pytest.mark.parametrize("steps", [T - 1, 500 * T, 500 * (T - 1), 10**6 + T, T + T**2 // 40])
+    def test_any_spacing_of_steps(self, steps):
+        standings = after(rule("auto"), FAST, steps=steps)
+        assert run(standings, decay(0.8, 2), steps) <= 12
+        assert run(standings, decay(0.1, 15), steps) is None
+
+    def test_units_do_not_matter(self):
+        def verdicts(scale, shift):
+            standings, random = rule("auto"), np.random.default_rng(0)
+            curves = [decay(random.uniform(0, 0.5), random.uniform(2, 20)) for _ in range(15)]
+            return [run(standings, scale * curve + shift) for curve in curves]
+
+        assert verdicts(1, 0) == verdicts(1e-9, 0) == verdicts(1e6, -1e9)
+        assert len(set(verdicts(1, 0))) > 3
+
+    def test_a_run_is_not_thrown_away_at_its_end(self):
+        standings = after(rule("auto"), [flat(0.5, 16)])
+        assert run(standings, flat(0.4, 13) + flat(0.9, 3)) is None
+
+    def test_a_short_run_sets_the_bar_for_longer_ones(self):
+        standings = after(rule("auto", min_step=10), [flat(0.5), flat(0.2, 5)])
+        assert run(standings, flat(0.4)) == 11
+
+    def test_a_diverged_run_does_not_blunt_the_rule(self):
+        standings = after(rule("auto"), [np.exp(T), *FAST])
+        assert run(standings, decay(0.8, 2)) <= 10
+        assert run(standings, np.exp(T)) <= 5
+
+    def test_before_any_completes_only_those_going_nowhere_are_stopped(self):
+        standings = after(rule("auto"), FAST, completes=False)
+        assert run(standings, decay(0.1, 15), completes=False) is None
+        assert run(standings, flat(1.0)) == 3
+
+    def test_under_noise_the_luckiest_result_is_not_the_bar(self):
+        earlier = [flat(loss) for loss in (0.9, 0.8, 0.7, 0.6, 0.5, 0.1)]
+        assert run(after(rule("auto"), earlier), flat(0.4)) == 3
+        assert run(after(rule("auto", is_noisy=True), earlier), flat(0.4)) is None
 
 
 @pytest.mark.parametrize(
-    ("previous", "step", "rung"), [(None, 0, None), (None, 20, 2), (6, 6, None), (20, 6, None)]
+    ("options", "cause"),
+    [
+        ({"name": "asha", "min_step": 5, "max_step": 5}, "max_step"),
+        ({"name": "auto", "reduction_factor": 3}, "an option of 'asha'"),
+        ({"name": "median", "min_trials": 51}, "at most 50"),
+        ({"name": "hyperband"}, "'auto', 'median' or 'asha'"),
+    ],
 )
-def test_steps_may_jump_repeat_or_go_back(previous, step, rung):
-    assert rung_reached(OPTIONS, previous, step) == rung
-
-
-def test_one_bad_report_is_forgiven():
-    assert rung_loss(np.array([[3.0], [1.0], [9.0]])) == [1.0]
-
-
-def test_the_best_third_goes_on_and_so_does_a_near_miss():
-    others = np.arange(8.0)[:, None]
-    verdicts = [should_stop(OPTIONS, np.array([own]), others) for own in (-1, 2, 2.5, 3, 9)]
-    assert verdicts == [False, False, False, True, True]
-
-
-def test_nothing_is_stopped_without_others_or_by_a_tie():
-    assert not should_stop(OPTIONS, np.array([9.0]), np.empty((0, 1)))
-    assert not should_stop(OPTIONS, np.array([1.0]), np.ones((30, 1)))
-
-
-def test_with_several_goals_the_front_goes_on():
-    others = np.array([[i, 8.0 - i] for i in range(9)])
-    assert not should_stop(OPTIONS, np.array([100.0, -1.0]), others)
-    assert should_stop(OPTIONS, np.array([6.0, 6.0]), others)
-
-
-def test_the_last_step_must_follow_the_first_rung():
-    with pytest.raises(Invalid, match="max_step"):
-        parse(EarlyStopping, {"name": "asha", "min_step": 5, "max_step": 5})
+def test_bad_options_are_refused(options, cause):
+    with pytest.raises(Invalid, match=cause):
+        parse(EarlyStopping, options)

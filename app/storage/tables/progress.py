@@ -1,8 +1,6 @@
 """Learning curves."""
 
-from sqlalchemy import (
-    BigInteger,
-)
+from sqlalchemy import BigInteger
 
 from app.storage.columns import JsonText, Moment
 from app.storage.tables.base import key_column, required, study_key, table
@@ -16,7 +14,7 @@ progress = table(
     *required(Moment, "reported_at"),
 )
 
-# What each trial had reached at each rung of early stopping.
+# What the study's rule of early stopping noted of each trial at each rung.
 rungs = table(
     "rungs",
     study_key(),
