@@ -124,6 +124,6 @@ def _slips(typed: str, known: str) -> int | None:
     short, long = sorted((typed.casefold(), known.casefold()), key=len)
     alike = sum(block.size for block in SequenceMatcher(None, short, long).get_matching_blocks())
     slips = len(long) - alike
-    is_mistyped = slips <= (len(long) + 2) // 5
+    is_mistyped = slips <= max((len(long) + 2) // 5, 0 < alike == len(short))
     is_shortened = alike == len(short) >= 3 and (short[:3] == long[:3] or long.endswith(short))
     return slips if is_mistyped or is_shortened else None

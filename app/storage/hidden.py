@@ -7,12 +7,12 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select, tuple_, update
 
+from app.storage import trials
 from app.storage.columns import Now
 from app.storage.holds import LEASE
 from app.storage.rows import HIDDEN
 from app.storage.tables import schema
 from app.storage.tables.studies import studies
-from app.storage.trials import SLICE
 
 
 def fields(now: datetime) -> dict[str, Any]:
@@ -40,7 +40,7 @@ def removal_steps(connection: Connection, study: int) -> Iterator[None]:
         return
     for table in schema.sorted_tables[::-1]:
         if "study_key" in table.c:
-            some = select(*table.primary_key).where(table.c.study_key == study).limit(SLICE)
+            some = select(*table.primary_key).where(table.c.study_key == study).limit(trials.SLICE)
             statement = delete(table).where(tuple_(*table.primary_key).in_(some))
             while connection.execute(statement).rowcount:
                 yield

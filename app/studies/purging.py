@@ -2,9 +2,8 @@
 
 import time
 
-from app.storage import hidden, studies
+from app.storage import hidden, holds, studies
 from app.storage.database import Database
-from app.storage.holds import SLICE_SECONDS
 
 
 def remove(database: Database, key: int) -> None:
@@ -15,7 +14,7 @@ def remove(database: Database, key: int) -> None:
             return
         locked_at = time.monotonic()
         for _ in hidden.removal_steps(connection, key):
-            if time.monotonic() - locked_at > SLICE_SECONDS:
+            if time.monotonic() - locked_at > holds.SLICE_SECONDS:
                 with database.unlocked(connection):
                     pass
                 locked_at = time.monotonic()

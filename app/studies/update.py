@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from app.domain.base import Params
 from app.domain.definition import StudyDefinition, StudyNotes
-from app.domain.errors import Invalid, brief, nearest_hint
+from app.domain.errors import Invalid, StudyBusy, brief, nearest_hint
 from app.domain.patching import patched
 from app.domain.validation import parse
 from app.storage import progress, studies
@@ -30,12 +30,15 @@ class _RowPatch(StudyNotes):
     state: Literal["active", "paused", "finished"] = "active"
 
 
-def amend(ref: StudyRef, patch: dict[str, Any]) -> Document:
+def amend(ref: StudyRef, patch: dict[str, Any], based_on: str | None = None) -> Document:
+    """A patch that was built from the definition gives its digest, so as to undo no other."""
     of_row, of_plan = _split(patch)
     while True:
         # Checking constraints and sources can take a while, so it happens outside the lock.
         with reading(ref) as seen:
             new, old, backfills = seen.compiled, seen.compiled, Params()
+        if based_on not in (None, old.digest):
+            raise StudyBusy("The study changed meanwhile. Try again.", retry_after=1)
         if of_plan:
             definition, backfills = patched(old.definition, old.document, of_plan)
             new = compile_definition(definition)

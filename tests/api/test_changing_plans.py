@@ -84,3 +84,27 @@ def test_a_refused_patch_changes_nothing(server, patch, words):
     before = study.read()
     assert words in refused(study.patch({"state": "paused"} | patch), 422, "invalid")
     assert study.read() == before
+
+
+def test_what_was_really_run_can_be_recorded_after_its_choice_was_removed(http):
+    study = Study(http, {"x": UNIT, "solvent": SOLVENTS})
+    study.add([{"params": {"x": 0.5, "solvent": name}} for name in ("DMF", "THF")])
+    own, swapped = study.ask_batch(2)
+    ok(study.patch({"parameters": {"solvent": {"choices": ["water", "THF"]}}}))
+    refused(study.put_result(1, {"value": 1, "params": {"solvent": "DFM"}}), 422, "invalid")
+    told = [
+        study.tell(own, 1, params={"x": 0.6}),
+        study.tell(swapped, 1, params={"solvent": "DMF"}),
+    ]
+    assert [trial["params"] for trial in told] == [{"x": x, "solvent": "DMF"} for x in (0.6, 0.5)]
+    assert all(t["violations"] == ["solvent: 'DMF' is not one of the listed values"] for t in told)
+
+
+def test_a_backfill_reaches_what_was_suggested_too(http):
+    study = Study(http, {"solvent": SOLVENTS})
+    study.add([{"params": {"solvent": "DMF"}}])
+    study.tell(study.ask(), 1, params={"solvent": "THF"})
+    ok(study.patch({"parameters": {"x": UNIT | {"backfill": 0.5}}}))
+    trial = study.trial(0)
+    assert trial["params"] == {"solvent": "THF", "x": 0.5}
+    assert trial["suggested_params"] == {"solvent": "DMF", "x": 0.5}

@@ -56,7 +56,9 @@ def test_a_failing_half_is_mostly_avoided(http):
 
 @pytest.mark.parametrize("noisy", [False, True])
 def test_the_lowest_value_is_not_best_if_it_breaks_a_limit(http, noisy):
-    study = Study(http, metrics={"loss": {"goal": "minimize"}, "gb": {"max": 8}}, noisy=noisy)
+    study = Study(
+        http, metrics={"loss": {"goal": "minimize"}, "gb": {"max": 8}}, noisy=noisy, seed=0
+    )
     results = [{"params": {"x": i / 10}, "metrics": {"loss": i, "gb": 12.5 - i}} for i in range(10)]
     study.add(results[:5])
     assert study.best() == []

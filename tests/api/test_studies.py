@@ -119,3 +119,33 @@ def test_unknown_routes_options_and_bodies_are_problems(server):
     assert "'client_id'" in refused(study.get("/suggest", clientid="a"), 422, "invalid")
     assert "Content-Type" in refused(http.post("/studies", data={"a": "b"}), 422, "invalid")
     assert study.trials() == []
+
+
+def test_notes_are_kept_apart_from_the_definition_and_found_by_tag(http):
+    tag = 'lab "µ" ' + definition_of()["name"]
+    study = Study(http, description="First plate.\nBy hand.", tags=[tag, "old", tag])
+    Study(http, tags=[tag.upper(), tag + "s"])
+
+    def tagged(*tags):
+        return [each["id"] for each in ok(http.get("/studies", params={"tag": tags}))["studies"]]
+
+    joined = ok(http.post("/studies", json=study.definition | {"description": "x", "tags": []}))
+    assert (joined["description"], joined["tags"]) == ("First plate.\nBy hand.", [tag, "old"])
+    assert tagged(tag) == tagged(tag, "old") == [study.id] and tagged(tag, "new") == []
+    changed = ok(study.patch({"description": None, "tags": None}))
+    assert (changed["description"], changed["tags"], tagged(tag)) == (None, [], [])
+    refused(study.patch({"tags": "old"}), 422, "invalid")
+
+
+def test_descriptors_are_left_out_of_lists_and_on_request(server):
+    bare = {"type": "categorical", "choices": ["a", "b"]}
+    study = Study(server.http, {"k": bare | {"descriptors": {"mass": [84, None]}}})
+    assert study.read()["parameters"] == study.definition["parameters"]
+    (listed,) = ok(server.http.get("/studies", params={"search": study.name}))["studies"]
+    assert listed["parameters"] == ok(study.get(descriptors=False))["parameters"] == {"k": bare}
+
+
+def test_a_step_wider_than_its_range_is_taken_with_a_warning(server):
+    definition = definition_of({"x": {"type": "float", "low": 0, "high": 1, "step": 5}})
+    (warning,) = ok(server.http.post("/studies", json=definition), 201)["warnings"]
+    assert "wider than the range" in warning

@@ -72,7 +72,9 @@ async def read_study(
     return Json(await StudyCall(request, study).read(lifecycle.read, descriptors=descriptors))
 
 
-@router.patch("/studies/{study}", response_model=Study)
+@router.patch(
+    "/studies/{study}", response_model=Study, openapi_extra=rules(Scope.WRITE, walks=True)
+)
 async def change_study(
     request: Request, study: StudyPath, patch: Annotated[dict[str, Any], examples.STUDY_PATCH]
 ) -> Json:
@@ -83,7 +85,7 @@ async def change_study(
     return Json(await StudyCall(request, study).write(update.amend, patch))
 
 
-@router.delete("/studies/{study}", status_code=204, openapi_extra=rules(Scope.ADMIN))
+@router.delete("/studies/{study}", status_code=204, openapi_extra=rules(Scope.ADMIN, walks=True))
 async def delete_study(
     request: Request,
     study: StudyPath,

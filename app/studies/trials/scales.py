@@ -56,7 +56,7 @@ def _is_odd(usual: Sequence[float], size: float) -> bool:
     least, most, count = usual
     if count < _ENOUGH or not size:
         return False
-    is_percentage = most <= 1 and _CLEARLY_NO_FRACTION < size <= 100
+    is_percentage = most <= _CLEARLY_NO_FRACTION < size <= 100
     is_fraction = size <= 1 < least and most <= 100
     times = _TIMES_AS_PERCENTAGE if is_percentage or is_fraction else _TIMES_AS_LARGE
     return size > most * times or size < least / times

@@ -1,0 +1,71 @@
+"""Which trials may be best, and a front that is read in pages."""
+
+import json
+import random
+
+from tests.support.study import UNIT, Study, ok, refused
+
+SOLVENTS = {"type": "categorical", "choices": ["water", "DMF", "THF"]}
+TWO_GOALS = {"a": {"goal": "minimize"}, "b": {"goal": "minimize"}}
+
+
+def numbers(trials):
+    return [trial["number"] for trial in trials]
+
+
+def test_a_trial_that_breaks_a_constraint_is_best_only_for_want_of_another(http):
+    study = Study(http, {"x": UNIT | {"step": 0.1}, "y": UNIT}, constraints=["x + y <= 1"])
+
+    def add(x, y, value):
+        return study.add([{"params": {"x": x, "y": y}, "value": value}])[0]["violations"]
+
+    assert add(0.9, 0.9, 1) == ["breaks the constraint 'x + y <= 1'"]
+    assert numbers(study.best()) == [0] and study.best(within_plan=True) == []
+    assert add(-0.5, 0, 2) == ["x: -0.5 lies outside 0.0 to 1.0"]
+    assert add(0.25, 0, 3) == []
+    assert numbers(study.best()) == [1] and numbers(study.best(within_plan=True)) == [2]
+    ok(study.patch({"constraints": []}))
+    assert numbers(study.best()) == [0] and study.trial(0)["violations"] == []
+
+
+def test_the_best_among_those_with_some_values(http):
+    study = Study(http, {"x": UNIT, "solvent": SOLVENTS})
+    history = [("water", 1), ("DMF", 3), ("DMF", 2), ("DMF", 2)]
+    study.add([{"params": {"x": 1, "solvent": name}, "value": value} for name, value in history])
+    ok(study.patch({"parameters": {"solvent": {"choices": ["water", "THF"]}}}))
+    for fixed, expected in [({"solvent": "DMF", "x": 1}, [2]), ({"solvent": "THF"}, []), ({}, [0])]:
+        assert numbers(study.best(fixed=json.dumps(fixed))) == expected
+    for fixed in ('{"solvent": "DMSO"}', '{"solvnet": "THF"}', '{"x": "a"}', "[1]", "x=1"):
+        assert refused(study.get("/best", fixed=fixed), 422, "invalid").startswith("fixed")
+
+
+def test_the_front_follows_every_change(http):
+    study, chance = Study(http, metrics=TWO_GOALS, strategy="random"), random.Random(0)
+
+    def result():
+        a = chance.randint(0, 9)
+        return {"metrics": {"a": a, "b": chance.randint(0, 4) - a}}
+
+    for count in range(1, 13):
+        study.add([{"params": {"x": 0}, **result()} for _ in range(3)])
+        number = chance.choice(numbers(study.best()) if count % 2 else range(3 * count))
+        if count % 3:
+            ok(study.put_result(number, result(), overwrite=True))
+        else:
+            ok(study.patch({"excluded": True}, f"/trials/{number}"))
+        kept = {t["number"]: (*t["metrics"].values(),) for t in study.trials() if not t["excluded"]}
+        assert numbers(study.best()) == [
+            number
+            for number, (a, b) in kept.items()
+            if not any(c <= a and d <= b and (c, d) != (a, b) for c, d in kept.values())
+        ]
+
+
+def test_a_front_is_whole_unless_pages_are_asked_for(http):
+    study = Study(http, metrics=TWO_GOALS, strategy="random")
+    study.add([{"params": {"x": 0}, "metrics": {"a": a, "b": -a}} for a in range(5)])
+    first = ok(study.get("/best", limit=3))
+    rest = ok(study.get("/best", limit=3, cursor=first["next"]))
+    assert (first["total"], len(first["trials"]), rest["next"]) == (5, 3, None)
+    assert first["trials"] + rest["trials"] == study.best()
+    refused(study.get("/best", cursor="nonsense"), 422, "invalid")

@@ -1,0 +1,100 @@
+"""Resolving `learn_from`, and what a token may hear of the sources."""
+
+import pytest
+
+from app.domain.access import FULL_ACCESS, Grant
+from app.domain.definition import StudyDefinition
+from app.domain.errors import Invalid, StudyConflict
+from app.studies import lifecycle, sources, update
+from app.studies.context import StudyRef
+from app.studies.queries import listing
+from app.studies.transactions import reading
+from tests.support.study import UNIT, definition_of
+
+LAB = Grant(prefix="lab-")
+
+
+@pytest.fixture
+def create(database):
+    def create(name, grant=FULL_ACCESS, **fields):
+        definition = StudyDefinition.model_validate(definition_of(name=name, **fields))
+        return lifecycle.create(database, definition, grant)[0]
+
+    return create
+
+
+@pytest.fixture
+def names(database):
+    def names(name, grant=FULL_ACCESS):
+        with reading(StudyRef(database, name)) as study:
+            return [each.name for each in sources.live(study.connection, study.row, grant)]
+
+    return names
+
+
+def test_named_studies_come_first_and_then_the_newest_that_fit(database, create, names):
+    oldest = create("run-first")
+    for index in range(33):
+        create(f"run-{index}")
+    create("run-unrelated", parameters={"y": UNIT})
+    create("Run-99")
+    create("run-new", learn_from=["run-*", oldest["id"], "run-32", "nothing-*"])
+    assert names("run-new") == ["run-first", *(f"run-{index}" for index in range(32, 1, -1))]
+
+
+def test_sources_are_resolved_only_when_they_are_set(database, create, names):
+    create("a-1")
+    made = create("a-new", learn_from=["a-*", "a-1"])
+    create("a-2")
+    update.amend(StudyRef(database, "a-new"), {"max_trials": 5})
+    assert names("a-new") == ["a-1"]
+    update.amend(StudyRef(database, "a-new"), {"learn_from": made["learn_from"]})
+    assert names("a-new") == ["a-1", "a-2"]
+    gone = StudyRef(database, lifecycle.read(StudyRef(database, "a-2"))["id"])
+    lifecycle.delete(gone, purge=False)
+    lifecycle.delete(StudyRef(database, "a-1"), purge=True)
+    assert names("a-new") == []
+    assert create("a-new", learn_from=["a-*", "a-1"])["id"] == made["id"]
+    create("a-1")
+    lifecycle.undelete(gone)
+    assert names("a-new") == ["a-2"]
+    assert update.amend(StudyRef(database, "a-new"), {"learn_from": None})["learn_from"] == []
+    assert names("a-new") == []
+
+
+def test_a_named_source_must_be_of_use(database, create):
+    create("other-space", parameters={"y": UNIT})
+    create("other-goals", metrics={name: {"goal": "minimize"} for name in "ab"})
+    create("own")
+    causes = {"absent": "no study", "other-space": "no parameter", "other-goals": "no goal"}
+    for name, cause in (causes | {"own": "itself"}).items():
+        with pytest.raises(Invalid, match=f"learn_from.0: '{name}' .*{cause}"):
+            update.amend(StudyRef(database, "own"), {"learn_from": [name]})
+
+
+def test_a_token_cannot_tell_a_hidden_study_from_none(create, names):
+    def refusal(text):
+        with pytest.raises(Invalid) as error:
+            create("lab-new", LAB, learn_from=[text])
+        return error.value.detail.replace(text, "")
+
+    secret = create("secret", parameters={"y": UNIT})
+    assert refusal("secret") == refusal(secret["id"]) == refusal("absent")
+    create("secret-too")
+    create("lab-old")
+    create("lab-new", LAB, learn_from=["*", "secret*"])
+    assert names("lab-new") == ["lab-old"]
+
+
+def test_a_token_hears_nothing_of_the_sources_that_another_gave_its_study(database, create, names):
+    secret, _ = create("secret"), create("lab-old")
+    create("lab-new", learn_from=["secret", secret["id"], "sec*", "lab-old", "la*"])
+    ref = StudyRef(database, "lab-new", LAB)
+    page = listing.list_studies(database, LAB, search="new", deleted=False, limit=9, cursor=None)
+    views = [lifecycle.read(ref), update.amend(ref, {"max_trials": 3}), *page["studies"]]
+    assert [view["learn_from"] for view in views] == [["lab-old", "la*"]] * 3
+    assert names("lab-new", LAB) == ["lab-old"] != names("lab-new")
+    for guessed in ("secret", "wrong"):
+        with pytest.raises(StudyConflict):
+            create("lab-new", LAB, learn_from=[guessed])
+        create("lab-new", LAB, learn_from=[guessed, "lab-old", "la*"])
