@@ -6,6 +6,7 @@ import os
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+from collections import Counter
 from contextlib import contextmanager
 
 import pytest
@@ -26,9 +27,9 @@ def skip_or_fail(reason):
 
 def pytest_terminal_summary(terminalreporter):
     skipped = terminalreporter.stats.get("skipped", [])
-    if count := sum(NO_POSTGRES in str(report.longrepr) for report in skipped):
-        warning = f"{count} TESTS DID NOT RUN: {NO_POSTGRES}"
-        terminalreporter.write_sep("!", warning, red=True, bold=True)
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count} TESTS DID NOT RUN: {reason}", red=True, bold=True)
 
 
 @pytest.fixture(scope="session")

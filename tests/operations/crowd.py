@@ -16,32 +16,27 @@ from app.studies.context import StudyRef
 from app.studies.model.waiting import WaitBudget
 from app.studies.queries import listing
 from app.studies.trials.ask import Ask, suggest
+from tests.operations.workloads import Plain
 from tests.support.inline import InlineStudy
-from tests.support.study import Study, ok, refused
+from tests.support.study import refused
 from tests.support.waiting import until
 
-# Whole numbers near one optimum, so that successive lists propose the same points.
-GRID = {name: {"type": "int", "low": 0, "high": 99} for name in "xy"}
-_LONGEST_SECONDS = 240
-
-
-def objective(params):
-    return (params["x"] - 30) ** 2 + (params["y"] - 60) ** 2
+_PATIENCE_SECONDS = 240
 
 
 class Crowd:
     """As a context manager, it runs; on leaving, it holds each study to what was acknowledged."""
 
-    def __init__(self, http, urls, *, clients=6, studies=1):
-        self.studies = [Study(http, GRID, strategy="quantile") for _ in range(studies)]
+    def __init__(self, http, urls, *, clients=6, workloads=(Plain,)):
         self.acknowledged = []
         self.unanswered = self.put_off = 0
         self._urls, self._clients = urls, clients
-        self._stopping = threading.Event()
-        self._deadline = time.monotonic() + _LONGEST_SECONDS
+        self._stopping, self._giving_up = threading.Event(), threading.Event()
+        self._workloads = [kind(http, self._send, self.acknowledged) for kind in workloads]
+        self.studies = [workload.study for workload in self._workloads]
 
     def __enter__(self):
-        self._http = httpx.Client(timeout=60, trust_env=False)
+        self._http = httpx.Client(timeout=120, trust_env=False)
         self._threads = ThreadPoolExecutor(self._clients)
         self._running = [self._threads.submit(self._work, each) for each in range(self._clients)]
         return self
@@ -49,13 +44,16 @@ class Crowd:
     def __exit__(self, failure, *_):
         self._stopping.set()
         if failure:
-            self._deadline = 0
+            self._giving_up.set()
         self._threads.shutdown()
         self._http.close()
         if not failure:
             self._raise_any_failure()
-            for study in self.studies:
-                self._check(study)
+            self.check()
+
+    def check(self):
+        for workload in self._workloads:
+            workload.check()
 
     def goes_on(self, count=12, *, source=None):
         """Until that many more results are acknowledged, of trials from that source."""
@@ -90,23 +88,15 @@ class Crowd:
         copy.close()
 
     def _work(self, client):
-        study = self.studies[client % len(self.studies)]
-        while not self._stopping.wait(0.05) and time.monotonic() < self._deadline:
-            if random.random() < 0.1:
-                history = {"params": {"x": 0, "y": 0}, "value": random.uniform(4500, 4501)}
-                added = self._send("POST", study.path + "/trials", {"trials": [history]})
-                self.acknowledged.append((study, added["trials"][0]))
-                continue
-            trial = self._send("GET", study.path + "/suggest")
-            result = {"value": objective(trial["params"])}
-            done = self._send("PUT", f"{study.path}/trials/{trial['number']}/result", result)
-            assert (done["params"], done["value"]) == (trial["params"], result["value"])
-            self.acknowledged.append((study, done))
+        workload = self._workloads[client % len(self._workloads)]
+        while not self._stopping.wait(0.05):
+            workload.take_a_turn()
 
     def _send(self, method, path, body=None):
         """Again and again under one key, to any of the servers. Only a 503 may refuse it."""
         key = {"Idempotency-Key": secrets.token_hex(8)}
-        while time.monotonic() < self._deadline:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline and not self._giving_up.is_set():
             url = random.choice(self._urls) + path
             try:
                 response = self._http.request(method, url, json=body, headers=key)
@@ -114,7 +104,8 @@ class Crowd:
                 self.unanswered += 1
             else:
                 if response.status_code != 503:
-                    return ok(response, 201 if method == "POST" else 200)
+                    assert response.is_success, (method, path, response.text)
+                    return response.json()
                 refused(response, 503, "unavailable")
                 assert int(response.headers["retry-after"]) >= 1
                 self.put_off += 1
@@ -125,12 +116,3 @@ class Crowd:
         for client in self._running:
             if client.done():
                 client.result()
-
-    def _check(self, study):
-        """Nothing lost, and nothing made twice: a second trial would be nobody's."""
-        told = sorted((t for s, t in self.acknowledged if s is study), key=lambda t: t["number"])
-        assert study.trials() == told
-        assert [trial["number"] for trial in told] == list(range(len(told)))
-        assert study.read()["counts"]["completed"] == len(told)
-        points = [json.dumps(trial["params"]) for trial in told if trial["source"] != "user"]
-        assert len(set(points)) == len(points)

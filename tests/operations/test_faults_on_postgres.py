@@ -24,8 +24,9 @@ from app.studies.context import StudyRef
 from app.studies.transactions import reading
 from app.tokens import REFRESH_SECONDS
 from tests.operations import pgbouncer, watched_worker
-from tests.operations.crowd import GRID, Crowd, objective
+from tests.operations.crowd import Crowd
 from tests.operations.relay import Relay
+from tests.operations.workloads import GRID, Plain, objective
 from tests.support.postgres import Postgres, at_port, create_database, find_binaries
 from tests.support.processes import Server, Worker
 from tests.support.study import Study, at_once, ok, refused
@@ -68,7 +69,7 @@ def fits_of(worker, study):
 
 
 def test_no_point_is_handed_out_twice_and_no_study_fitted_twice_at_once(cluster):
-    with crowd_on(cluster, clients=12, studies=2) as crowd:
+    with crowd_on(cluster, clients=12, workloads=[Plain] * 2) as crowd:
         crowd.goes_on(100, source="model")
         for study in crowd.studies:
             until(lambda s=study: all(fits_of(worker, s) for worker in cluster.workers), 90)

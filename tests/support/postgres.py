@@ -20,6 +20,8 @@ _USUAL_PLACES = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/op
 
 
 def find_binaries():
+    if given := os.environ.get("QUANTILER_TEST_POSTGRES_BIN"):
+        return Path(given)
     folders = [f for place in _USUAL_PLACES for f in sorted(Path("/").glob(place), reverse=True)]
     if on_path := shutil.which("initdb"):
         folders.append(Path(on_path).resolve().parent)

@@ -12,6 +12,7 @@ import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.launcher import Forked
 from tests.support.waiting import free_port, until
 
 COMMAND = str(Path(sys.executable).with_name("quantiler-server"))
@@ -48,7 +49,7 @@ class Process:
         self.command = [COMMAND, *arguments]
         self.env = environment(database_url, **settings)
         self.popen_options = {}
-        self._output = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._output = tempfile.NamedTemporaryFile("a+b")  # noqa: SIM115
 
     def __enter__(self):
         try:
@@ -63,8 +64,11 @@ class Process:
 
     @property
     def log(self):
+        return self.log_since(0)
+
+    def log_since(self, offset):
         descriptor = self._output.fileno()
-        return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode(errors="replace")
+        return os.pread(descriptor, os.fstat(descriptor).st_size, offset).decode(errors="replace")
 
     @property
     def entries(self):
@@ -83,17 +87,17 @@ class Process:
                     return child
         return None
 
-    def start(self):
-        self._earlier_output = len(self.log)
-        self.process = subprocess.Popen(
-            self.command,
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            stdout=self._output,
-            stderr=self._output,
-            **self.popen_options,
-        )
-        until(self._has_started, seconds=90)
+    def start(self, *, wait=True):
+        self._earlier_output = os.fstat(self._output.fileno()).st_size
+        if sys.platform == "linux" and self.command[0] == COMMAND and not self.popen_options:
+            self.process = Forked(self.command[1:], self.env, self._output.name)
+        else:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": self._output, "stderr": self._output}
+            self.process = subprocess.Popen(
+                self.command, env=self.env, **streams, **self.popen_options
+            )
+        if wait:
+            until(self.has_started, seconds=90)
 
     def stop(self):
         """SIGTERM; returns the exit status."""
@@ -107,7 +111,7 @@ class Process:
         self.process.kill()
         self.process.wait()
 
-    def _has_started(self):
+    def has_started(self):
         assert self.process.poll() is None, self.log
         return self.is_ready()
 
@@ -120,7 +124,7 @@ class Worker(Process):
         super().__init__(database_url, ["worker"], **settings)
 
     def is_ready(self):
-        return "worker started" in self.log[self._earlier_output :]
+        return "worker started" in self.log_since(self._earlier_output)
 
 
 class Server(Process):

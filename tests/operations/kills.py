@@ -1,0 +1,91 @@
+"""Kill the API, the worker and PostgreSQL under load, and check that no write is lost or doubled.
+
+python -m tests.operations.kills [--kills 1000] [--sqlite]
+"""
+
+import argparse
+import random
+import time
+from collections import Counter
+from contextlib import ExitStack
+from tempfile import TemporaryDirectory
+
+from tests.operations.crowd import Crowd
+from tests.operations.workloads import Catalogue, LargeAdditions, PartialResults, Plain, Sources
+from tests.support.postgres import Postgres, create_database
+from tests.support.processes import Server, Worker, run_command
+
+_KILLS_PER_CROWD = 50
+_WORKLOADS = [Plain, PartialResults, Catalogue, Sources]
+
+
+class Service:
+    """An API process and a worker on one database. Each dies by SIGKILL, and starts again."""
+
+    def __init__(self, stack, *, sqlite):
+        if sqlite:
+            url = f"sqlite:///{stack.enter_context(TemporaryDirectory())}/quantiler.db"
+        else:
+            self._postgres = stack.enter_context(Postgres())
+            url = create_database(self._postgres.url)
+        run_command(url, "migrate")
+        self.api = stack.enter_context(Server(url, "api", log_level="warning"))
+        self.worker = stack.enter_context(Worker(url))
+        self.victims = ["api", "api", "worker", *([] if sqlite else ["postgres"])]
+
+    def kill(self, victim):
+        if victim == "postgres":
+            self._postgres.crash()
+            self._postgres.start()
+        else:
+            process = getattr(self, victim)
+            process.kill()
+            process.start(wait=victim == "api")  # the load goes on without a worker
+
+    def errors(self):
+        entries = self.api.entries + self.worker.entries
+        return [entry for entry in entries if entry["level"] == "error"]
+
+
+def kill_under_load(kills, *, sqlite=False, report=print):
+    """How many times each was killed. Raises if the database differs from what was acknowledged."""
+    rng, killed, crowds, started = random.Random(0), Counter(), [], time.monotonic()
+    workloads = [*_WORKLOADS, LargeAdditions if sqlite else Plain]
+    with ExitStack() as stack:
+        service = Service(stack, sqlite=sqlite)
+        api, turns = service.api, []
+        while killed.total() < kills:
+            # New studies now and then, so that fits stay small and a fault shows early.
+            with Crowd(api.http, [api.url], clients=len(workloads), workloads=workloads) as crowd:
+                for _ in range(min(_KILLS_PER_CROWD, kills - killed.total())):
+                    turns = turns or rng.sample(service.victims, len(service.victims))
+                    victim = turns.pop()
+                    crowd.goes_on(3)
+                    while victim == "worker" and not service.worker.has_started():
+                        crowd.goes_on(3)
+                    time.sleep(rng.uniform(0, 0.05))
+                    service.kill(victim)
+                    killed[victim] += 1
+                crowd.goes_on()
+            crowds.append(crowd)
+            report(f"{_summary(killed, crowds)}; {time.monotonic() - started:.0f} s")
+        for crowd in crowds[:-1]:
+            crowd.check()
+        assert service.errors() == []
+    report("Nothing that was acknowledged is lost or doubled, and no error was logged.")
+    return killed
+
+
+def _summary(killed, crowds):
+    each = ", ".join(f"{victim} {count}" for victim, count in sorted(killed.items()))
+    trials = sum(len(crowd.acknowledged) for crowd in crowds)
+    retried = sum(crowd.unanswered + crowd.put_off for crowd in crowds)
+    return f"{killed.total()} kills ({each}); {trials} trials checked; {retried} retries"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--sqlite", action="store_true", help="in place of PostgreSQL")
+    options = parser.parse_args()
+    kill_under_load(options.kills, sqlite=options.sqlite, report=lambda x: print(x, flush=True))

@@ -1,0 +1,90 @@
+"""The main job, on the lowest version of each dependency that the server and the client declare."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.guides import ROOT
+from tests.support.processes import Server
+from tests.support.study import UNIT, Study, ok
+
+SHEET = "x;kind;value\n0,25;a;1,5\n0,75;b;2,5\n"
+PARAMETERS = {"x": UNIT, "kind": {"type": "categorical", "choices": ["a", "b"]}}
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=280, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def install_floors(require, tmp_path_factory):
+    """Each in an environment of its own, where the other cannot hold a shared dependency down."""
+    uv = require(shutil.which("uv"), "uv is not installed")
+
+    def install(project):
+        target = tmp_path_factory.mktemp("floors")
+        run(uv, "venv", "--python", sys.executable, target, cwd=target)
+        lowest = ["--resolution", "lowest-direct", "--only-binary", ":all:"]
+        run(
+            uv,
+            "pip",
+            "install",
+            "--python",
+            target,
+            *lowest,
+            "-r",
+            project / "pyproject.toml",
+            cwd=target,
+        )
+        run(uv, "pip", "install", "--python", target, "--no-deps", "-e", project, cwd=target)
+        return target / "bin"
+
+    return install
+
+
+@pytest.fixture(scope="module")
+def server_command(install_floors):
+    return install_floors(ROOT) / "quantiler-server"
+
+
+def test_the_servers_help(server_command):
+    assert "--port" in run(server_command, "serve", "--help", env={"TERM": "dumb"})
+
+
+def test_the_servers_main_job(server_command, database_url):
+    server = Server(database_url)
+    server.command[0] = server_command
+    with server:
+        http, study = server.http, Study(server.http, PARAMETERS)
+        assert ok(http.post(study.path + "/import", content=SHEET), 201)["imported"] == 2
+        last = study.run(14, lambda params: params["x"] ** 2, wait=60)[-1]
+        assert (last["source"], last["model_lag"]) == ("model", 0)
+        ok(study.post("/predict", {"points": [last["params"]]}, wait=60))
+        workbook = study.get("/export", format="xlsx").content
+        copy = Study(http, PARAMETERS)
+        assert ok(http.post(copy.path + "/import", content=workbook), 201)["imported"] == 16
+        pages = ["/", "/docs", "/openapi.json", "/metrics", "/ui/studies", "/ui" + study.path]
+        libraries = [f"/ui/static/libraries/{name}.js" for name in ("plotly", "swagger-ui")]
+        for path in pages + libraries:
+            assert http.get(path).status_code == 200, path
+        assert "Did you mean 'wait'" in study.get("/suggest", wiat=1).text
+    assert "Traceback" not in server.log
+
+
+def test_the_clients_main_job(install_floors, server, tmp_path):
+    command = install_floors(ROOT / "client") / "quantiler"
+    env = {"QUANTILER_URL": server.url, "HOME": str(tmp_path)}
+    definition = tmp_path / "floors.yaml"
+    definition.write_text(
+        "name: floors\ndirection: minimize\nparameters:\n  x: {type: float, low: 1e-3, high: 1}\n"
+    )
+    assert "run" in run(command, "--help", env=env)
+    run(command, "run", definition, "--trials", "3", "--", shutil.which("echo"), "{x}", env=env)
+    trials = ok(server.http.get("/studies/floors/trials"))["trials"]
+    assert [trial["value"] for trial in trials] == [trial["params"]["x"] for trial in trials]
+    assert len(trials) == 3 and json.loads(run(command, "best", "floors", "--json", env=env))
