@@ -18,7 +18,7 @@ from app.portable import kill_tree
 log = logging.getLogger("quantiler.api")
 
 LARGE_BODY_BYTES = 256 * 1024
-LARGE_STUDY_TRIALS = 5_000
+LARGE_STUDY_ROWS = 5_000
 _AT_ONCE = 2
 _IDLE_SECONDS = 120
 _SCOPE_KEYS = ("type", "method", "scheme", "root_path", "path", "query_string", "headers")

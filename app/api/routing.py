@@ -9,7 +9,7 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 
 from app.api.bodies import BoundedRequest
-from app.api.bulk import LARGE_BODY_BYTES, LARGE_STUDY_TRIALS
+from app.api.bulk import LARGE_BODY_BYTES, LARGE_STUDY_ROWS
 from app.api.guards import check_host, check_not_a_preview, check_same_site
 from app.api.problems import MEDIA_TYPE
 from app.api.runtime import runtime_of
@@ -46,7 +46,7 @@ def rules(
 ) -> dict[str, Any]:
     """A route's `openapi_extra`. Without it, GET needs `read` and all else `write`.
 
-    An `upload` may have a large body. A route that `walks` may go through all of a study's trials.
+    An `upload` may have a large body. A route that `walks` may go through a study's trials or catalogue.
     """
     extra: dict[str, Any] = {"x-scope": str(scope)}
     if scope == "public":
@@ -134,9 +134,9 @@ class GuardedRoute(APIRoute):
 async def _has_large_study(request: Request) -> bool:
     runtime = runtime_of(request)
 
-    def count_trials() -> int:
+    def count_rows() -> int:
         with runtime.database.read() as connection:
             found = studies.find(connection, request.path_params["study"], lock=False)
-        return found[0].next_number if found else 0
+        return max(found[0].next_number, found[0].catalogue_size) if found else 0
 
-    return await runtime.run(count_trials) > LARGE_STUDY_TRIALS
+    return await runtime.run(count_rows) > LARGE_STUDY_ROWS

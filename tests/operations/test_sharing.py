@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from app.api.bulk import LARGE_BODY_BYTES, LARGE_STUDY_TRIALS
+from app.api.bulk import LARGE_BODY_BYTES, LARGE_STUDY_ROWS
 from app.api.callers import BURST_SECONDS, Callers, TooManyRequests
 from app.storage.database import Database
 from app.storage.migrate import migrate
@@ -95,7 +95,7 @@ def test_a_callers_rate_allows_a_burst_and_then_its_pace(monkeypatch):
 
 
 def test_large_requests_are_served_apart_and_answered_alike(api):
-    study, trials = Study(api.http, strategy="random"), history(LARGE_STUDY_TRIALS + 1)
+    study, trials = Study(api.http, strategy="random"), history(LARGE_STUDY_ROWS + 1)
     assert [trial["value"] for trial in study.add(trials)] == list(range(len(trials)))
     refusal = study.post("/trials", {"trials": [*trials, {"params": 7}]})
     assert f"{len(trials)}" in refused(refusal, 422, "invalid")

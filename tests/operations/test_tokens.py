@@ -12,7 +12,9 @@ from tests.support.processes import Server, run_command
 from tests.support.study import Study, definition_of, ok, refused
 
 ADMIN_ONLY = {("DELETE", "/studies/{study}"), ("POST", "/studies/{study}/undelete")}
-CHANGE_NOTHING = {("POST", "/studies/{study}/predict"), ("POST", "/infer")}
+CHANGE_NOTHING = {
+    ("POST", path) for path in ("/studies/{study}/predict", "/studies/{study}/recommend", "/infer")
+}
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +50,8 @@ def answered(server, operations, status, headers, study="absent"):
     def status_of(method, path):
         url = re.sub(r"\{\w+\}", "0", path.replace("{study}", study))
         body = {"/result": {"value": 1}, "/progress": {"step": 1}, "/predict": {"points": []}}
+        body["/catalogue"] = body["/remove"] = {"points": [{"x": 0}]}
+        body["/results"] = {"results": [{"number": 0, "value": 1}]}
         body["/trials"] = {"trials": [{"params": {}}]}
         given = body.get(path[path.rindex("/") :], {}) if method[0] == "P" else None
         request = server.http.build_request(method, url, json=given)
