@@ -1,14 +1,18 @@
-"""A study's trials as arrays, in the order of their numbers."""
+"""What the search is told: a study's trials as arrays, and what a caller asks for."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from app.search.arrays import Bools, Floats
+import numpy as np
+
+from app.domain.base import Params
+from app.search.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
 class Observations:
     points: Floats
-    """One row for each completed, failed or stopped trial that is not excluded."""
+    """One row for each completed, failed or stopped trial that is not excluded, in order."""
     outcomes: Floats
     """Those trials' declared metrics, as reported, in the definition's order. NaN if missing."""
     failed: Bools
@@ -18,4 +22,36 @@ class Observations:
     pending: Floats
     """The points of queued and running trials."""
     spent: Floats
-    """The points of excluded trials: they teach nothing, and are not suggested again."""
+    """Points that teach nothing and are not suggested again: something else was run for them."""
+    numbers: Ints = None  # type: ignore[assignment]
+    costs: Floats = None  # type: ignore[assignment]
+    """NaN where unknown."""
+    misses: Floats = None  # type: ignore[assignment]
+    """Like `outcomes`: 1 outside the 80% band that came with the suggestion, 0 inside, or NaN."""
+
+    def __post_init__(self) -> None:  # TEMPORARY
+        if self.numbers is None:
+            object.__setattr__(self, "numbers", np.arange(len(self.points)))
+            object.__setattr__(self, "costs", np.full(len(self.points), np.nan))
+            object.__setattr__(self, "misses", np.full(self.outcomes.shape, np.nan))
+
+    @classmethod
+    def of(cls, points: Floats, outcomes: Floats) -> "Observations":
+        """Results and nothing else. A trial with no metric at all has failed."""
+        count, outcomes = len(points), outcomes if outcomes.ndim > 1 else outcomes[:, None]
+        unknown, none = np.full(count, np.nan), points[:0]
+        failed, stopped = np.isnan(outcomes).all(axis=1), np.zeros(count, dtype=bool)
+        numbers, misses = np.arange(count), np.full(outcomes.shape, np.nan)
+        return cls(points, outcomes, failed, stopped, unknown, none, none, numbers, unknown, misses)
+
+
+@dataclass(frozen=True)
+class Request:
+    fixed: Params = field(default_factory=dict)
+    same: Sequence[str] = ()
+    """Parameters that take one value in the first `count` points."""
+    count: int = 1
+    max_repeats: int = 2
+    """How often a noisy study's point may come, until every point has."""
+    catalogue: Floats | None = None
+    """The only points that may be suggested. NaN for a context or a fidelity stands for any."""

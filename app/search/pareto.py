@@ -47,3 +47,16 @@ def _unbeaten_by_earlier(rest: Floats) -> Bools:
         kept[head] = True
         alive = alive[~_no_worse(rest[head], rest[alive]).any(axis=0)]
     return kept
+
+
+def thinned(points: Floats, most: int) -> list[int]:
+    """At most `most` rows: the best in each column, then always the farthest from those chosen."""
+    if len(points) <= most:
+        return list(range(len(points)))
+    chosen = points.argmin(axis=0).tolist()
+    gaps = np.full(len(points), np.inf)
+    for turn in range(most):
+        if turn == len(chosen):
+            chosen.append(int(gaps.argmax()))
+        gaps = np.minimum(gaps, ((points - points[chosen[turn]]) ** 2).sum(axis=1))
+    return sorted(set(chosen))

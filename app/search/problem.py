@@ -1,132 +1,94 @@
-"""What a strategy sees of a study: losses to minimise, and where it may look."""
+"""One round of choosing: the models, the domain that this request allows, and the best so far."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from app.domain.definition import StudyDefinition
-from app.domain.errors import Invalid
-from app.search.arrays import Bools, Floats
+from app.search.acquisition.feasibility import log_feasibility
+from app.search.arrays import Floats, generator
+from app.search.candidates import CandidateSource, Catalogue
 from app.search.data import Observations
-from app.search.feasibility.failures import FailingRegions, NearFailures
-from app.search.feasibility.limits import Limits, excesses
+from app.search.models.bundle import Model
+from app.search.pareto import non_dominated, thinned
 from app.search.space import Space
-from app.search.unfinished import finished_losses
+from app.search.space.encoders import Encoder
 
-_LISTED = 4_096
-_Hazard = NearFailures | FailingRegions | Limits
+_CONTENDERS = 48
+_FRONT = 200
+_BOLD, _BOLD_FROM = 0.05, 20
 
 
 class Problem:
-    """Directions are already folded in: lower is always better."""
-
     def __init__(
-        self,
-        definition: StudyDefinition,
-        space: Space,
-        history: Observations,
-        rng: np.random.Generator,
-        *,
-        bold: bool = False,
+        self, model: Model, observations: Observations, space: Space, catalogue: Floats | None
     ) -> None:
-        """A `bold` problem shuns the failures themselves, but infers no region from them."""
-        self.space, self.rng, self.noisy = space, rng, definition.noisy
-        self.pending, self._history, self._bold = history.pending, history, bold
-        worked = ~history.failed
-        self.points: Floats = history.points[worked]
-        """The points that gave a result; may be empty if all failed."""
-        self.stopped: Bools = history.stopped[worked]
-        """Which of `points` were stopped early, so that their losses are guesses."""
-
-        metrics, outcomes = list(definition.outcomes.values()), history.outcomes[worked]
-        self._excess = excesses(metrics, outcomes[~self.stopped])
-        self.feasible: Bools = np.full(len(self.points), not self._excess.shape[1])
-        """Which of `points` are known to have kept the limits on outcomes."""
-        self.feasible[~self.stopped] = (self._excess <= 0).all(axis=1)
-
-        goals = [i for i, metric in enumerate(metrics) if metric.goal]
-        losses = outcomes[:, goals] * [metrics[i].sign for i in goals]
-        if len(self._excess) and not self.feasible.any():
-            losses[self.stopped] = np.nan
-            losses[~self.stopped] = np.maximum(self._excess, 0).sum(axis=1, keepdims=True)
-        self.goal_losses: Floats = finished_losses(losses, self.stopped, history.steps[worked])
-        """One row a point, one column a goal. Finite, but of any magnitude.
-
-        Until some result keeps the limits, every column says by how much they were broken.
-        """
-
-        tried = np.vstack([history.points, history.pending, history.spent])
-        self._taken = set() if self.noisy else set(space.keys(tried))
-        self._left: Floats | None = None
-
-    @property
-    def losses(self) -> Floats:
-        """The losses of a study with a single goal."""
-        return self.goal_losses[:, 0]
-
-    @cached_property
-    def features(self) -> Floats:
-        return self.space.features(self.points)
+        """`space` is the model's, or that with some values fixed."""
+        self.model, self.definition, self.space = model, model.definition, space
+        self.observations, self.results = observations, model.results(observations)
+        self.turn = len(observations.points)
+        self.goals = [name for name in self.definition.goals if name in model.surrogates]
+        """Those that have a result."""
+        self.encoder = Encoder.covering(model.space, observations.points[:0])
+        """Gives distances as shares of today's ranges."""
+        self.rule: Callable[[Floats], Floats] | None = None
+        """What a strategy has learned, for its later pools."""
+        tried = observations.points, observations.pending, observations.spent
+        self.rng = rng = generator(model.seed, *map(len, tried))
+        taken = set() if self.definition.noisy else set(space.keys(np.vstack(tried)))
+        self.source = (
+            CandidateSource(space, taken, rng)
+            if catalogue is None
+            else Catalogue(space, taken, rng, catalogue)
+        )
+        self.is_bold = rng.random() < _BOLD and len(self.results) >= _BOLD_FROM
+        """The best may lie beyond a failing region, so now and then the first pick ignores those."""
 
     def log_feasibility(self, points: Floats) -> Floats:
-        """The log of the chance that each point neither fails nor breaks a limit on outcomes."""
-        total = np.zeros(len(points))
-        if self._hazards and len(points):
-            features = self.space.features(points)
-            for hazard in self._hazards:
-                total += hazard.log_chance(features)
-        return total
+        return log_feasibility(self.model, points, bold=self.is_bold)
+
+    @property
+    def front(self) -> Floats:
+        """The losses to improve on, on the warped scales: a row for one goal, a front for several."""
+        return self._best[0]
+
+    @property
+    def leaders(self) -> Floats:
+        """Good points to search around, best first."""
+        return self._best[1]
 
     @cached_property
-    def _hazards(self) -> list[_Hazard]:
-        history, done = self._history, ~self.stopped
-        hazards: list[_Hazard] = []
-        if history.failed.any():
-            hazards.append(NearFailures(self.space, history.points, history.failed))
-            if len(self.points) and not self._bold:
-                hazards.append(FailingRegions(self.space, history.points, history.failed, self.rng))
-        if (self._excess > 0).any():
-            points, losses = self.points[done], self.goal_losses[done]
-            hazards.append(Limits(self.space, points, self._excess, losses, self.rng))
-        return hazards
+    def _best(self) -> tuple[Floats, Floats]:
+        """By the models' means, so that a lucky draw does not hide its neighbourhood.
 
-    def untried(self, points: Floats) -> Floats:
-        """The distinct rows that may still be suggested, in their order."""
-        keys = self.space.keys(points)
-        # Filled backwards, the dictionary keeps each key's first row.
-        first = dict(zip(reversed(keys), range(len(keys) - 1, -1, -1), strict=True))
-        if len(first) == len(keys) and self._taken.isdisjoint(first):
-            return points.copy()
-        return points[sorted(row for key, row in first.items() if key not in self._taken)]
-
-    def pool(self, count: int) -> Floats:
-        """Up to `count` uniform points that may still be suggested.
-
-        A finite space gives all that it has left, if they are that few, and none only at its end.
+        Trials that this request does not allow stand in as their nearest allowed points. They set
+        the bar only if no trial is allowed, as after a new plan or in a new context.
         """
-        size, drawn = self.space.grid_size, np.empty((0, self.space.dimensions))
-        if self._left is None and (size is None or size > count):
-            drawn = self.untried(self.space.sample(count, self.rng))
-            if size is None or len(drawn) > count // 4:
-                return drawn
-        left = self._first_untried() if self._left is None else self.untried(self._left)
-        # The start of a long list is one corner of the space, so it only tops up a sample.
-        self._left = left if len(left) < _LISTED else None
-        shuffled = left[self.rng.permutation(len(left))[:count]]
-        return self.untried(np.vstack([drawn, shuffled]))[:count]
+        results, count = self.results, _CONTENDERS if len(self.goals) == 1 else _FRONT
+        allowed = (
+            results.allowed if self.space is results.space else self.space.allows(results.points)
+        )
+        usable = next(
+            rows for rows in (results.feasible, results.completed, allowed | True) if rows.any()
+        )
+        counts, ranking = allowed & results.space.is_real(results.points), results.ranking
+        own = results.points[ranking[(usable & counts)[ranking]][:count]]
+        others = np.flatnonzero(usable & ~counts)
+        others = others[np.argsort(results.losses[others, 0], kind="stable")[:count]]
+        points = own
+        if len(others):
+            moved = self.space.project(results.space.real(results.points[others]), self.rng)
+            points = np.vstack([own, moved])
+        if not len(points):
+            points = self.space.sample(count, self.rng)
+        losses = np.column_stack([self._losses(name, points) for name in self.goals])
+        bar = losses[: len(own) or None]
+        if len(self.goals) == 1:
+            return bar.min(axis=0, keepdims=True), points[np.argsort(losses[:, 0], kind="stable")]
+        front = np.flatnonzero(non_dominated(losses))
+        front = self.rng.permutation(front[thinned(losses[front], _CONTENDERS)])
+        return bar[non_dominated(bar)], points[front]
 
-    def _first_untried(self) -> Floats:
-        chunks, found = [np.empty((0, self.space.dimensions))], 0
-        # Where the rest is too rare to list, samples must do.
-        with suppress(Invalid):
-            for chunk in self.space.enumerate():
-                chunks.append(self.untried(chunk))
-                if (found := found + len(chunks[-1])) >= _LISTED:
-                    break
-        return np.vstack(chunks)
-
-    def take(self, point: Floats) -> None:
-        """Called for each point that a strategy yields, before it is asked for the next."""
-        if not self.noisy:
-            self._taken.update(self.space.keys(point[None]))
+    def _losses(self, goal: str, points: Floats) -> Floats:
+        surrogate = self.model.surrogates[goal]
+        return surrogate.loss(surrogate.predict(points)[0])

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from app.search.arrays import Floats, generator
-from app.search.surrogates.cdf import Exceedance
-from app.search.surrogates.classifier import ExpectedUtility
-from app.search.surrogates.quantile import fit_quantile
+from app.search.models.learned.cdf import Exceedance
+from app.search.models.learned.classifier import ExpectedUtility
+from app.search.models.trees import fit_quantile
 from benchmarks.methods.report import BLUE, GREY, ORANGE, Finding, panels, table
 from benchmarks.methods.truths import GAUSSIAN, SKEWED, Truth
 

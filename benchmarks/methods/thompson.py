@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.search.arrays import Floats, generator
-from app.search.surrogates.conformal import QuantileSet, thompson_draws
+from app.search.models.learned.conformal import QuantileSet, thompson_draws
 from benchmarks.methods.report import BLUE, GREEN, ORANGE, Finding, panels, table
 from benchmarks.methods.truths import GAUSSIAN
 

@@ -6,85 +6,106 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from app.domain.definition import StudyDefinition
-from app.search.analysis.outcome import Outcome
-from app.search.arrays import Bools, Floats, Ints
-from app.search.data import Observations
+from app.domain.base import Params
+from app.search.arrays import Floats, Ints
+from app.search.models.bundle import Model
+from app.search.models.outcome import Outcome
+from app.search.models.results import Results, breaks_limits
 from app.search.pareto import non_dominated
-from app.search.space import Space
 
 _INTERVAL = float(ndtri(0.9))
 _NOISE_SCORES = ndtri((np.arange(16) + 0.5) / 16)
 _PRIOR_REPLICATES = 4
+_MOST_KEPT = 2_000
 _MOST_LEADERS = 1_000
-_CHUNK_CELLS = 2_000_000
+_CHUNK = 2_048
 
 
 @dataclass(frozen=True)
 class Leader:
-    row: int
-    """A completed trial at the point, as an index into the history."""
+    number: int
+    """A completed trial at the point."""
     estimates: dict[str, float]
     """Each metric's estimated true mean there."""
     intervals: dict[str, tuple[float, float]]
     """An 80% interval for each of those means."""
 
-
-def keeps_limits(definition: StudyDefinition, outcomes: Floats) -> Bools:
-    metrics = definition.outcomes.values()
-    lows = [-np.inf if each.min is None else each.min for each in metrics]
-    highs = [np.inf if each.max is None else each.max for each in metrics]
-    return np.asarray(((outcomes >= lows) & (outcomes <= highs)).all(axis=1))
+    @property
+    def row(self) -> int:  # TEMPORARY
+        return self.number
 
 
-def find_leaders(
-    definition: StudyDefinition,
-    space: Space,
-    history: Observations,
-    rows: Ints,
-    models: dict[str, Outcome],
-) -> list[Leader]:
-    """Among `rows`, the best point estimated to keep the limits, or the front of such points."""
-    places: dict[bytes, int] = {}
-    keys = space.keys(history.points[rows])
-    groups = np.array([places.setdefault(key, len(places)) for key in keys])
-    points = history.points[rows[np.unique(groups, return_index=True)[1]]]
-    outcomes = history.outcomes[rows]
-    means, lows, highs = np.stack(
-        [
-            _true_means(model, _predict(model, space, points), groups, outcomes[:, column])
-            for column, model in enumerate(models.values())
-        ],
-        axis=-1,
-    )
-    # The trial that stands for a point must itself have kept the limits.
-    shown = keeps_limits(definition, outcomes)
-    eligible = np.flatnonzero(keeps_limits(definition, means) & (np.bincount(groups, shown) > 0))
-    metrics = list(definition.outcomes.values())
-    goals = [column for column, metric in enumerate(metrics) if metric.goal]
-    losses = means[eligible][:, goals] * [metrics[column].sign for column in goals]
-    front = np.flatnonzero(non_dominated(losses))
-    front = front[np.argsort(losses[front, 0], kind="stable")]
-    most = 1 if len(goals) == 1 else _MOST_LEADERS
-    leaders = []
-    for group in eligible[front[:: max(1, -(-len(front) // most))]]:
-        own = np.flatnonzero((groups == group) & shown)
-        typical = own[np.abs(outcomes[own, goals[0]] / 2 - means[group, goals[0]] / 2).argmin()]
-        intervals = zip(lows[group].tolist(), highs[group].tolist(), strict=True)
-        leaders.append(
+@dataclass(frozen=True)
+class Estimates:
+    """For the best points that are estimated to keep the limits."""
+
+    numbers: Ints
+    points: Floats
+    means: Floats
+    """By point, then estimate, lower and upper end, then metric."""
+
+    def leaders(self, model: Model, fixed: Params, within_plan: bool) -> list[Leader]:
+        """The best point with those values, or the front of such points."""
+        space, names = model.space, list(model.definition.outcomes)
+        columns = [space.index(name) for name in fixed]
+        kept = (self.points[:, columns] == space.encode([fixed])[:, columns]).all(axis=1)
+        if model.definition.fidelity not in fixed:
+            kept &= space.is_real(self.points)
+        if within_plan:
+            kept &= space.allows(self.points)
+        elif (
+            valid := kept & ~np.array(list(map(bool, space.broken_constraints(self.points))), bool)
+        ).any():
+            kept = valid
+        rows = np.flatnonzero(kept)
+        losses = _losses(model, self.means[rows, 0])
+        front = np.flatnonzero(non_dominated(losses))
+        front = rows[front[np.argsort(losses[front, 0], kind="stable")]]
+        most = 1 if model.definition.single_goal else _MOST_LEADERS
+        return [
             Leader(
-                int(rows[typical]),
-                dict(zip(models, means[group].tolist(), strict=True)),
-                dict(zip(models, intervals, strict=True)),
+                int(self.numbers[row]),
+                dict(zip(names, self.means[row, 0].tolist(), strict=True)),
+                dict(zip(names, map(tuple, self.means[row, 1:].T.tolist()), strict=True)),
             )
-        )
-    return leaders
+            for row in front[:: max(1, -(-len(front) // most))]
+        ]
 
 
-def _predict(model: Outcome, space: Space, points: Floats) -> Floats:
-    step = max(_CHUNK_CELLS // len(space.feature_owners), 1)
-    chunks = np.split(points, range(step, len(points), step))
-    return np.hstack([model.location.predict(space.features(chunk)) for chunk in chunks])
+def estimate(model: Model, results: Results) -> Estimates | None:
+    results = results[results.completed & ~np.isnan(results.values).any(axis=1)]
+    if not len(results) or len(model.outcomes) < len(model.definition.outcomes):
+        return None
+    places: dict[bytes, int] = {}
+    groups = np.array(
+        [places.setdefault(key, len(places)) for key in model.space.keys(results.points)]
+    )
+    points = results.points[np.unique(groups, return_index=True)[1]]
+    chunks = np.split(points, range(_CHUNK, len(points), _CHUNK))
+    means = np.array(
+        [
+            _true_means(outcome, np.hstack(list(map(outcome.centre, chunks))), groups, values)
+            for outcome, values in zip(model.outcomes.values(), results.values.T, strict=True)
+        ]
+    ).T
+    # The trial that stands for a point is a typical one, and must itself have kept the limits.
+    losses = _losses(model, means[:, 0])
+    oddness = np.abs(results.losses[:, 0] / 2 - losses[groups, 0] / 2)
+    order = np.lexsort((oddness, ~results.feasible, groups))
+    typical = order[np.unique(groups[order], return_index=True)[1]]
+    kept = results.feasible[typical] & ~breaks_limits(model.definition, means[:, 0]).any(axis=1)
+    rows = np.flatnonzero(kept)
+    off_plan = ~(model.space.allows(points[rows]) & model.space.is_real(points[rows]))
+    rows = rows[np.lexsort((losses[rows, 0], ~non_dominated(losses[rows]) | off_plan, off_plan))]
+    rows = np.union1d(
+        rows[:_MOST_KEPT], np.flatnonzero(kept)[non_dominated(losses[kept])][:_MOST_KEPT]
+    )
+    return Estimates(results.numbers[typical[rows]], points[rows], means[rows])
+
+
+def _losses(model: Model, means: Floats) -> Floats:
+    metrics = enumerate(model.definition.outcomes.values())
+    return np.column_stack([metric.loss(means[:, i]) for i, metric in metrics if metric.goal])
 
 
 def _true_means(model: Outcome, predicted: Floats, groups: Ints, values: Floats) -> Floats:
@@ -95,11 +116,11 @@ def _true_means(model: Outcome, predicted: Floats, groups: Ints, values: Floats)
     where there are any, and τ² is what the model misses of the points' true means.
     """
     centre, doubt = predicted
-    warped = model.warp(values)
+    warped = model.surrogate.warp(values)
     counts = np.bincount(groups)
     own = np.bincount(groups, warped) / counts
     squares = np.bincount(groups, (warped - own[groups]) ** 2)
-    pooled = _shrunk(squares.sum(), len(values) - len(counts), model.location.noise)
+    pooled = _shrunk(squares.sum(), len(values) - len(counts), model.surrogate.process.noise)
     noise = _shrunk(squares, counts - 1, pooled)
     missed = max(np.average((own - centre) ** 2 - noise / counts, weights=counts), pooled / 20)
     trust = counts * missed / (counts * missed + noise)
@@ -108,15 +129,15 @@ def _true_means(model: Outcome, predicted: Floats, groups: Ints, values: Floats)
     margin = _INTERVAL * np.sqrt(np.minimum(variance, noise / counts))
 
     # A mean does not survive a bent warp. The gap is the modelled one, until replicates show it.
-    invert = model.warp.invert
+    invert = model.surrogate.warp.invert
     middle = invert(estimate)
     draws = invert(estimate[:, None] + np.sqrt(noise)[:, None] * _NOISE_SCORES)
     with np.errstate(over="ignore", invalid="ignore"):
         modelled = ((draws - middle[:, None]) / len(_NOISE_SCORES)).sum(axis=1)
         observed = np.bincount(groups, (values - invert(own)[groups]) / counts[groups])
         gap = np.nan_to_num(_shrunk(observed * (counts - 1), counts - 1, modelled))
-        found = np.array([middle, invert(estimate - margin), invert(estimate + margin)]) + gap
-    return np.clip(found, model.floor, model.ceiling)
+        ends = np.sort([invert(estimate - margin), invert(estimate + margin)], axis=0)
+        return np.clip(np.vstack([middle, ends]) + gap, *model.bounds)
 
 
 def _shrunk(total: ArrayLike, count: Ints | int, prior: Floats | float) -> Floats:

@@ -3,7 +3,10 @@
 A column holds a number as it is, and a listed value as its position.
 """
 
+import zlib
+from copy import copy
 from decimal import Decimal
+from typing import Self
 
 import numpy as np
 
@@ -16,10 +19,10 @@ from app.domain.parameters import (
     RangeParameter,
     is_numeric,
 )
-from app.search.arrays import Floats
+from app.search.arrays import Bools, Floats
 
-RETIRED = -1.0
-"""The position of a choice that history holds and the definition no longer does."""
+RETIRED = -2.0
+"""A label that history holds and the plan no longer lists has a code of its own, at most this."""
 
 
 class RangeAxis:
@@ -29,6 +32,7 @@ class RangeAxis:
         self.integer = isinstance(parameter, IntParameter)
         self.log = parameter.log
         self.low, self.high = float(parameter.low), float(parameter.high)
+        self._ends = self.low, self.high
         self.step = parameter.step or (1 if self.integer else None)
         self.size: int | None = 1 if self.low == self.high else None
         if self.step:
@@ -36,16 +40,26 @@ class RangeAxis:
             self.size = int((high - low) / step) + 1
             self.high = float(low + (self.size - 1) * step)
             self._decimals = max(0, *(-int(each.as_tuple().exponent) for each in (low, step)))
-        self._origin, end = self._scaled(np.array([self.low, self.high])).tolist()
+        self._origin, end = self.scaled(np.array([self.low, self.high])).tolist()
         self._span = (end - self._origin) or 1.0
         margin = min(self.step / 2, self.low / 2 if self.log else np.inf) if self.step else 0.0
-        self._cells = self._scaled(np.array([self.low - margin, self.high + margin])).tolist()
+        self._cells = self.scaled(np.array([self.low - margin, self.high + margin])).tolist()
 
     def encode(self, value: JsonScalar) -> float:
         return float(value) if isinstance(value, int | float) else np.nan
 
     def decode(self, code: float) -> JsonScalar:
         return round(code) if self.integer else code
+
+    def pinned(self, code: float) -> Self:
+        axis = copy(self)
+        axis.low, axis.high, axis.size, axis.step = code, code, 1, None
+        axis._ends = code, code
+        return axis
+
+    def contains(self, codes: Floats) -> Bools:
+        """Whether the plan has room for each; being off a step does not matter."""
+        return (codes >= self._ends[0]) & (codes <= self._ends[1])
 
     def at(self, positions: Floats) -> Floats:
         """The codes at whole positions along a finite axis. NaN stays."""
@@ -66,11 +80,8 @@ class RangeAxis:
         return _within(self.at(self.positions(codes)), self.low, self.high) if self.step else codes
 
     def to_unit(self, codes: Floats) -> Floats:
-        if self.size == 1:
-            return np.where(np.isnan(codes), np.nan, 0.5)
         with np.errstate(over="ignore"):
-            # History may lie outside the range; far outliers must not swamp a model's scale.
-            return _within((self._scaled(codes) - self._origin) / self._span, -3.0, 4.0)
+            return _within((self.scaled(codes) - self._origin) / self._span, -3.0, 4.0)
 
     def from_unit(self, unit: Floats) -> Floats:
         """Uniform `unit` gives the end points of a grid their full share."""
@@ -85,7 +96,7 @@ class RangeAxis:
             return self.snap(self._unscaled(self._origin + _within(unit, 0, 1) * self._span))
         return self.from_unit(unit)
 
-    def _scaled(self, values: Floats) -> Floats:
+    def scaled(self, values: Floats) -> Floats:
         return np.log(np.maximum(values, 5e-324)) if self.log else values
 
     def _unscaled(self, scaled: Floats) -> Floats:
@@ -104,29 +115,40 @@ class ListAxis:
         if position is not None:
             return float(position)
         if self.categorical or not is_numeric(self.parameter) or not isinstance(value, int | float):
-            return RETIRED
+            return RETIRED - zlib.crc32(repr(value).encode())
         numbers = np.array(self.parameter.options, dtype=float)
         order = np.argsort(numbers)
-        outward = 0.5 if order[0] <= order[-1] else -0.5
+        # Beyond the list, codes keep their order within one place of its end.
+        gap = np.log1p(max(numbers.min() - value, value - numbers.max(), 0))
+        outward = (1 if order[0] <= order[-1] else -1) * gap / (1 + gap)
         below, above = order[0] - outward, order[-1] + outward
         return float(np.interp(value, numbers[order], order, left=below, right=above))
 
     def decode(self, code: float) -> JsonScalar:
         return self.parameter.options[int(code)]
 
+    def pinned(self, code: float) -> Self:
+        axis = copy(self)
+        axis.low, axis.high, axis.size = code, code, 1
+        return axis
+
+    def contains(self, codes: Floats) -> Bools:
+        return codes == self.snap(codes)
+
     def at(self, positions: Floats) -> Floats:
-        return np.asarray(positions, dtype=float)
+        return positions + self.low
 
     def positions(self, codes: Floats) -> Floats:
-        return _within(np.rint(codes), 0, self.high)
+        return self.snap(codes) - self.low
 
-    snap = positions
+    def snap(self, codes: Floats) -> Floats:
+        return _within(np.rint(codes), self.low, self.high)
 
     def to_unit(self, codes: Floats) -> Floats:
-        return np.where(codes == RETIRED, 0.5, codes / max(self.high, 1))
+        return np.where(codes <= RETIRED, 0.5, codes / max(self.high, 1))
 
     def from_unit(self, unit: Floats) -> Floats:
-        return _within(np.floor(unit * self.size), 0, self.high)
+        return self.snap(self.low + np.floor(unit * self.size))
 
     def shift(self, codes: Floats, steps: Floats) -> Floats:
         return self.snap(codes + steps * self.size)

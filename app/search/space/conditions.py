@@ -1,9 +1,11 @@
 """The `when` of a parameter, tested on many points at once."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from app.domain.base import JsonScalar
 from app.domain.parameters import Bounds, ListedParameter, Parameter
 from app.search.arrays import Bools, Floats
 from app.search.space.constraints.arithmetic import Columns
@@ -35,6 +37,25 @@ class Condition:
             for parent, allowed in self._allowed.items()
         ]
         return np.logical_and.reduce(tests)
+
+
+def activating(names: Iterable[str], parameters: Mapping[str, Parameter]) -> list[str]:
+    """The constraints under which all these parameters are active."""
+    texts, waiting = [], list(names)
+    for name in waiting:
+        for parent, allowed in (parameters[name].when or {}).items():
+            waiting += [parent] * (parent not in waiting)
+            quoted = "`" + parent.replace("`", "``") + "`"
+            if isinstance(allowed, Bounds):
+                ends = (">=", allowed.min), ("<=", allowed.max)
+                texts += [f"{quoted} {sign} {end!r}" for sign, end in ends if end is not None]
+            else:
+                texts.append(f"{quoted} in [{', '.join(map(_literal, allowed))}]")
+    return texts
+
+
+def _literal(value: JsonScalar) -> str:
+    return '"' + value.replace('"', '""') + '"' if isinstance(value, str) else json.dumps(value)
 
 
 def _inside(bounds: Bounds, values: Floats) -> Bools:

@@ -1,8 +1,7 @@
 """Points as rows of floats: one column a parameter, NaN where it is inactive."""
 
 import math
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,39 +9,65 @@ import numpy as np
 from app.domain.base import JsonScalar, Params
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid
+from app.domain.fidelity import highest_value
 from app.domain.parameters import Parameter, parents_first
-from app.search.arrays import Bools, Floats, Ints, generator
-from app.search.space.axes import RETIRED, ListAxis, axis_of, neighbours
-from app.search.space.conditions import Condition
+from app.search.arrays import Bools, Floats
+from app.search.space.axes import RETIRED, Axis, ListAxis, axis_of, neighbours
+from app.search.space.conditions import Condition, activating
 from app.search.space.constraints import parse_constraints
 from app.search.space.enumeration import TooSparse, valid_points
-from app.search.space.features import Features
 from app.search.space.region import Region
 from app.search.space.rules import Rules
 
 
 class Space:
-    """Raises `Invalid` for a constraint that cannot be parsed. Threads may share one."""
+    """The domain that may be suggested; `encoders` has the one that models see.
 
-    def __init__(self, parameters: Mapping[str, Parameter], constraints: Sequence[str] = ()):
+    Raises `Invalid` for a constraint that cannot be parsed. Threads may share one.
+    """
+
+    def __init__(
+        self,
+        parameters: Mapping[str, Parameter],
+        constraints: Sequence[str] = (),
+        fixed: Params | None = None,
+        required: Collection[str] = (),
+    ) -> None:
+        """`fixed` values hold wherever their parameters are active, which `required` ones are."""
+        self.parameters, self.constraints, self.fixed = parameters, constraints, fixed or {}
         self.names = list(parameters)
         self.axes = [axis_of(parameter) for parameter in parameters.values()]
+        for name, value in self.fixed.items():
+            axis = self.axes[column := self.names.index(name)]
+            self.axes[column] = axis.pinned(axis.encode(value))
+        self._required = [self.names.index(name) for name in required]
         self.categorical: Bools = np.array([axis.categorical for axis in self.axes])
         conditions = {
             self.names.index(name): Condition(name, parameters)
             for name in parents_first(parameters)
             if parameters[name].when
         }
-        parsed = parse_constraints(constraints, parameters)
+        parsed = parse_constraints([*constraints, *activating(required, parameters)], parameters)
         self._rules = Rules(dict(enumerate(self.axes)), conditions, parsed)
 
     @cached_property
     def _regions(self) -> list[Region]:
         return [Region(part) for part in self._rules.independent_parts()]
 
-    @cached_property
-    def _features(self) -> Features:
-        return Features(self.axes, self._rules.conditions)
+    def fixing(self, fixed: Params, required: Collection[str]) -> "Space":
+        """Raises `Invalid` if that leaves no valid point."""
+        required = {*required, *(self.names[column] for column in self._required)}
+        space = Space(self.parameters, self.constraints, self.fixed | fixed, sorted(required))
+        space.check()
+        return space
+
+    def ancestry(self, name: str, params: Params) -> Params:
+        """Those of the values that decide whether that parameter is active."""
+        above = [self.names[i] for i in sorted(self._rules.with_ancestors([self.index(name)]))]
+        return {each: params[each] for each in above if each in params}
+
+    def deactivate(self, drafts: Floats) -> Floats:
+        return self._rules.deactivate(drafts)
 
     def check(self) -> None:
         """Raise `Invalid` unless a valid point is found. After that, sampling cannot fail."""
@@ -52,6 +77,12 @@ class Space:
     @property
     def dimensions(self) -> int:
         return len(self.names)
+
+    def index(self, name: str) -> int:
+        return self.names.index(name)
+
+    def axis(self, name: str) -> Axis:
+        return self.axes[self.index(name)]
 
     def encode(self, many: Sequence[Mapping[str, JsonScalar]]) -> Floats:
         points = np.empty((len(many), self.dimensions))
@@ -68,23 +99,52 @@ class Space:
         rows = np.ascontiguousarray(np.where(np.isnan(points), np.inf, points + 0.0))
         return rows.view(f"V{8 * self.dimensions}").ravel().tolist()
 
+    def distinct(self, points: Floats, *without: set[bytes]) -> Floats:
+        """Each point's first row, in order, but for those with the keys `without`."""
+        keys = self.keys(points)
+        # Filled backwards, the dictionary keeps each key's first row.
+        first = dict(zip(reversed(keys), range(len(keys) - 1, -1, -1), strict=True))
+        for known in without:
+            for key in known.intersection(first):
+                del first[key]
+        return points[sorted(first.values())]
+
+    @cached_property
+    def fidelity(self) -> tuple[int, float] | None:
+        """The column of the parameter whose lower values are previews, and its highest code."""
+        for column, parameter in enumerate(self.parameters.values()):
+            if parameter.fidelity:
+                return column, self.axes[column].encode(highest_value(parameter))
+        return None
+
+    def real(self, points: Floats) -> Floats:
+        """The points at the highest fidelity."""
+        if self.fidelity:
+            points = points.copy()
+            points[:, self.fidelity[0]] = self.fidelity[1]
+        return points
+
+    def is_real(self, points: Floats) -> Bools:
+        if not self.fidelity:
+            return np.ones(len(points), dtype=bool)
+        return points[:, self.fidelity[0]] == self.fidelity[1]
+
     def to_unit(self, points: Floats) -> Floats:
         """Each column scaled so that its range is 0 to 1; inactive ones stay NaN."""
         return np.column_stack([axis.to_unit(points[:, i]) for i, axis in enumerate(self.axes)])
 
-    def from_unit(self, unit: Floats) -> Floats:
-        """The valid points at or near rows of the unit cube. Rows with none near are dropped."""
-        drafts = self._rules.from_unit(np.where(np.isnan(unit), 0.5, unit))
-        return self._mended(drafts, generator(zlib.crc32(drafts.tobytes())))
+    def allows(self, points: Floats) -> Bools:
+        """Whether each lies within the ranges, lists and constraints, with the fixed values."""
+        inside = ~np.isnan(points[:, self._required]).any(axis=1)
+        for codes, axis in zip(points.T, self.axes, strict=True):
+            inside &= axis.contains(codes) | np.isnan(codes)
+        if self._rules.constraints:
+            inside[inside] = ~self._rules.broken(points[inside]).any(axis=1)
+        return inside
 
-    def features(self, points: Floats) -> Floats:
-        """A model's inputs, free of NaN, for any point that history may hold."""
-        return self._features(points)
-
-    @property
-    def feature_owners(self) -> Ints:
-        """For each column of `features`, the index of its parameter."""
-        return self._features.owners
+    def project(self, points: Floats, rng: np.random.Generator) -> Floats:
+        """The valid points at or near these. Rows with none near are dropped."""
+        return self.mutate(points, np.zeros(len(points)), np.zeros(points.shape, dtype=bool), rng)
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """`count` valid points, close to uniform; they may repeat."""
@@ -110,10 +170,10 @@ class Space:
         for region in self._regions:
             extents[region.columns] = region.extents
         for i, axis in enumerate(self.axes):
-            codes, rows = axis.snap(points[:, i]), np.flatnonzero(changed[:, i])
+            codes, rows = axis.snap(points[:, i]), changed[:, i].nonzero()[0]
             unknown = np.isnan(codes)
             if isinstance(axis, ListAxis):
-                unknown |= points[:, i] == RETIRED
+                unknown |= points[:, i] <= RETIRED
             if unknown.any():
                 codes[unknown] = axis.from_unit(rng.random(unknown.sum()))
             if axis.categorical:
@@ -125,9 +185,6 @@ class Space:
                     after = np.where(after == before, neighbours(axis, before, steps), after)
                 codes[rows] = after
             drafts[:, i] = codes
-        return self._mended(drafts, rng)
-
-    def _mended(self, drafts: Floats, rng: np.random.Generator) -> Floats:
         for region in self._regions:
             drafts[:, region.columns], valid = region.mend(drafts[:, region.columns], rng)
             drafts = drafts[valid]

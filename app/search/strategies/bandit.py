@@ -16,8 +16,7 @@ from app.search.bandits.oracle import Oracle
 from app.search.bandits.policy import Bound, Policy
 from app.search.bandits.record import RecordChance
 from app.search.space import Space
-from app.search.strategies.base import Strategy
-from app.search.strategies.learned import refuse_several_goals
+from app.search.strategies.base import ONLY_AUTO, Strategy, refuse, refuse_several_goals
 
 
 class BanditStrategy(Strategy):
@@ -45,6 +44,7 @@ class BanditStrategy(Strategy):
 
     def check(self, definition: StudyDefinition, space: Space) -> None:
         refuse_several_goals(self.name, definition)
+        refuse(self.name, definition, *ONLY_AUTO, "context", "catalogue")
         for name, metric in definition.outcomes.items():
             if metric.is_limited:
                 raise Invalid(

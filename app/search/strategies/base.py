@@ -1,12 +1,14 @@
 """What every strategy is: its options, and a way to choose points."""
 
-from collections.abc import Iterator
-
 from app.domain.base import StrictModel
 from app.domain.definition import StudyDefinition
+from app.domain.errors import Invalid
 from app.search.arrays import Floats
+from app.search.batch import Pool
 from app.search.problem import Problem
 from app.search.space import Space
+
+ONLY_AUTO = ("learn_from", "guess", "descriptors", "fidelity")
 
 
 class Strategy(StrictModel):
@@ -21,14 +23,30 @@ class Strategy(StrictModel):
 class RankingStrategy(Strategy):
     """A strategy that the worker runs."""
 
-    def start_count(self, space: Space) -> int:
-        """How many space-filling points come before the first model."""
-        return 8
-
-    def propose(self, problem: Problem) -> Iterator[Floats]:
-        """Yield points, best first, each spread out from the pending and the earlier ones.
-
-        The caller stops when it has enough, so the head never depends on the list's length.
-        A strategy that runs out of ideas just ends, and uniform points follow.
-        """
+    def pool(self, problem: Problem, busy: Floats, picks: int) -> Pool:
+        """Scored candidates for the next `picks` points, given those that are being tried."""
         raise NotImplementedError
+
+
+def refuse_several_goals(name: str, definition: StudyDefinition) -> None:
+    if len(definition.goals) > 1:
+        raise Invalid(
+            f"strategy: '{name}' follows one goal, and this study has {len(definition.goals)}. "
+            "Use 'auto', or keep one goal and turn the others into limits"
+        )
+
+
+def refuse(name: str, definition: StudyDefinition, *fields: str) -> None:
+    used = {
+        "learn_from": definition.learn_from,
+        "guess": definition.guesses,
+        "descriptors": definition.descriptor_count,
+        "fidelity": definition.fidelity,
+        "context": definition.contexts,
+        "catalogue": definition.catalogue,
+    }
+    if field := next((field for field in fields if used[field]), None):
+        raise Invalid(
+            f"strategy: '{name}' has no model that can honour `{field}`. "
+            f"Use 'auto', or leave `{field}` out"
+        )

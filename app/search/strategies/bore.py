@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Literal
 
+from app.search.acquisition.learned import Rule
+from app.search.models.learned.classifier import fit_classifier
+from app.search.models.warp import threshold
 from app.search.strategies.learned import LearnedStrategy, Sample, Share
-from app.search.strategies.spread import Acquisition
-from app.search.surrogates.classifier import fit_classifier
-from app.search.surrogates.targets import threshold
 
 
 class Bore(LearnedStrategy):
@@ -16,6 +16,6 @@ class Bore(LearnedStrategy):
     gamma: Share = 0.25
     """The share of results that count as good."""
 
-    def learn(self, sample: Sample) -> Acquisition:
+    def learn(self, sample: Sample) -> Rule:
         good = sample.gains > threshold(sample.gains, self.gamma)
         return partial(fit_classifier(sample.features, good).predict, raw=True)

@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Literal
 
+from app.search.acquisition.learned import Rule
+from app.search.models.learned.cdf import Exceedance
+from app.search.models.warp import standardised, threshold
 from app.search.strategies.learned import LearnedStrategy, Sample, Share
-from app.search.strategies.spread import Acquisition
-from app.search.surrogates.cdf import Exceedance
-from app.search.surrogates.targets import standardised, threshold
 
 
 class Cdf(LearnedStrategy):
@@ -18,7 +18,7 @@ class Cdf(LearnedStrategy):
     level: Share = 0.8
     """For `ucb`, the quantile's optimism. Else, an improvement beats this share of results."""
 
-    def learn(self, sample: Sample) -> Acquisition:
+    def learn(self, sample: Sample) -> Rule:
         gains = standardised(sample.gains)
         model = Exceedance.fit(sample.features, gains, sample.rng)
         if self.readout == "ucb":

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from app.domain.base import Flag, Integer
+from app.search.acquisition.learned import Rule
+from app.search.models.learned.conformal import QuantileSet, thompson_draws
+from app.search.models.warp import normal_scores
 from app.search.strategies.learned import LearnedStrategy, Sample
-from app.search.strategies.spread import Acquisition
-from app.search.surrogates.conformal import QuantileSet, thompson_draws
-from app.search.surrogates.targets import normal_scores
 
 
 class Cqr(LearnedStrategy):
@@ -20,7 +20,7 @@ class Cqr(LearnedStrategy):
     conformal: Flag = True
     """From 32 results on, hold out a fifth of them to correct the quantiles' coverage."""
 
-    def learn(self, sample: Sample) -> Acquisition:
+    def learn(self, sample: Sample) -> Rule:
         rng = sample.rng
         scores = normal_scores(sample.gains, rng)
         model = QuantileSet.fit(sample.features, scores, self.quantiles, self.conformal, rng)

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from app.domain.base import Integer, Number
+from app.search.acquisition.learned import Rule
 from app.search.arrays import Floats
+from app.search.models.learned.ensemble import Committee, RandomFunction
+from app.search.models.warp import normal_scores
 from app.search.strategies.learned import LearnedStrategy, Sample, Share
-from app.search.strategies.spread import Acquisition
-from app.search.surrogates.ensemble import Committee, RandomFunction
-from app.search.surrogates.targets import normal_scores
 
 
 class Ensemble(LearnedStrategy):
@@ -26,7 +26,7 @@ class Ensemble(LearnedStrategy):
     kappa: Annotated[Number, Field(ge=0, le=100)] = 2.0
     """How many standard deviations of the members are added to their mean."""
 
-    def learn(self, sample: Sample) -> Acquisition:
+    def learn(self, sample: Sample) -> Rule:
         width, length = sample.features.shape[1], 0.25 * math.sqrt(sample.dimensions)
         scale = self.prior_scale
         if scale is None:

@@ -1,7 +1,7 @@
 """What the strategies that learn an acquisition function have in common."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -9,15 +9,20 @@ from pydantic import Field
 
 from app.domain.base import Number
 from app.domain.definition import StudyDefinition
-from app.domain.errors import Invalid
+from app.search.acquisition.cost import log_thrift
+from app.search.acquisition.factor import Static
+from app.search.acquisition.learned import Ranked, Rule
+from app.search.acquisition.prior import log_guess
 from app.search.arrays import Floats
+from app.search.batch import Pool
 from app.search.problem import Problem
 from app.search.space import Space
-from app.search.strategies.base import RankingStrategy
-from app.search.strategies.spread import Acquisition, spread_out
+from app.search.space.encoders import Encoder
+from app.search.strategies.base import RankingStrategy, refuse, refuse_several_goals
 
 Share = Annotated[Number, Field(gt=0, lt=1)]
 
+POOL = 2_000
 _ENOUGH_FEASIBLE = 4
 _MOST_ROWS = 20_000
 _MOST_CELLS = 4_000_000
@@ -35,42 +40,40 @@ class Sample:
 
 
 class LearnedStrategy(RankingStrategy):
-    """A subclass supplies `learn`; pending trials, failures and limits are dealt with here."""
+    """A subclass supplies `learn`; the other factors are those of every search."""
 
-    def learn(self, sample: Sample) -> Acquisition:
+    def learn(self, sample: Sample) -> Rule:
         raise NotImplementedError
 
     def check(self, definition: StudyDefinition, space: Space) -> None:
         refuse_several_goals(self.name, definition)
+        refuse(self.name, definition, "learn_from", "fidelity")
 
-    def propose(self, problem: Problem) -> Iterator[Floats]:
-        sample = _sample_of(problem)
-        varied = len(sample.gains) > 1 and sample.gains.min() < sample.gains.max()
-        return spread_out(problem, self.learn(sample) if varied else _indifferent)
+    def pool(self, problem: Problem, busy: Floats, picks: int) -> Pool:
+        encoder = Encoder.covering(problem.model.space, problem.results.points)
+        feasibility = Static(problem.log_feasibility)
+        if problem.rule is None:
+            problem.rule = self._rule(problem, encoder)
+        rule = problem.rule
+        ranked = Ranked(problem, busy, Static(lambda points: rule(encoder(points))), feasibility)
+        factors = [feasibility, ranked, *preferences(problem)]
+        size = min(POOL, _MOST_CELLS // len(encoder.groups))
+        return Pool(problem, factors).add(problem.source.random(size))
+
+    def _rule(self, problem: Problem, encoder: Encoder) -> Rule:
+        results = problem.results.having(next(iter(problem.definition.goals)))
+        if results.feasible.sum() >= _ENOUGH_FEASIBLE:
+            # Results that broke a limit are often the best, and would set the bar for a good one.
+            results = results[results.feasible | ~results.completed]
+        rows = results.sample(min(_MOST_ROWS, _MOST_CELLS // len(encoder.groups)), problem.rng)
+        gains = -results.losses[rows, 0]
+        if len(gains) < 2 or gains.min() == gains.max():
+            return lambda features: np.zeros(len(features))
+        features = encoder(results.points[rows])
+        return self.learn(Sample(features, gains, problem.space.dimensions, problem.rng))
 
 
-def refuse_several_goals(name: str, definition: StudyDefinition) -> None:
-    if len(definition.goals) > 1:
-        raise Invalid(
-            f"strategy: '{name}' follows one goal, and this study has {len(definition.goals)}. "
-            "Use 'auto', or keep one goal and turn the others into limits"
-        )
-
-
-def _indifferent(features: Floats) -> Floats:
-    return np.zeros(len(features))
-
-
-def _sample_of(problem: Problem) -> Sample:
-    """Every result, or of too many, the very best and a random share of the others."""
-    points, losses = problem.points, problem.losses
-    if problem.feasible.sum() >= _ENOUGH_FEASIBLE:
-        # Results that broke a limit are often the best, and would set the bar for a good one.
-        counted = problem.feasible | problem.stopped
-        points, losses = points[counted], losses[counted]
-    most = min(_MOST_ROWS, _MOST_CELLS // len(problem.space.feature_owners))
-    if len(losses) > most:
-        best, others = np.split(np.argsort(losses, kind="stable"), [most // 10])
-        rows = np.append(best, problem.rng.choice(others, most - len(best), replace=False))
-        points, losses = points[rows], losses[rows]
-    return Sample(problem.space.features(points), -losses, problem.space.dimensions, problem.rng)
+def preferences(problem: Problem) -> list[Static]:
+    """The factors that hold whatever the results: cheap points, and those near the guess."""
+    wanted = {log_thrift: problem.definition.is_costed, log_guess: problem.definition.guesses}
+    return [Static(partial(factor, problem)) for factor, is_used in wanted.items() if is_used]

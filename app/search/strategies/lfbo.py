@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from app.domain.base import Number
+from app.search.acquisition.learned import Rule
 from app.search.arrays import Floats
+from app.search.models.learned.classifier import ExpectedUtility
+from app.search.models.warp import standardised, threshold
 from app.search.strategies.learned import LearnedStrategy, Sample, Share
-from app.search.strategies.spread import Acquisition
-from app.search.surrogates.classifier import ExpectedUtility
-from app.search.surrogates.targets import standardised, threshold
 
 
 class Lfbo(LearnedStrategy):
@@ -30,7 +30,7 @@ class Lfbo(LearnedStrategy):
             raise ValueError("k belongs to the utility 'exponential'; choose that or drop k")
         return self
 
-    def learn(self, sample: Sample) -> Acquisition:
+    def learn(self, sample: Sample) -> Rule:
         utilities = self._utilities(standardised(sample.gains))
         return ExpectedUtility.fit(sample.features, utilities).log_expectation
 

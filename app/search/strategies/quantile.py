@@ -7,10 +7,10 @@ from pydantic import Field, model_validator
 from scipy.special import ndtr
 
 from app.domain.base import Number
+from app.search.acquisition.learned import Rule
+from app.search.models.trees import fit_quantile
+from app.search.models.warp import normal_scores
 from app.search.strategies.learned import LearnedStrategy, Sample, Share
-from app.search.strategies.spread import Acquisition
-from app.search.surrogates.quantile import fit_quantile
-from app.search.surrogates.targets import normal_scores
 
 
 class Quantile(LearnedStrategy):
@@ -32,7 +32,7 @@ class Quantile(LearnedStrategy):
     def fitted_level(self) -> float:
         return self.level or (0.8 if self.beta is None else float(ndtr(math.sqrt(self.beta))))
 
-    def learn(self, sample: Sample) -> Acquisition:
+    def learn(self, sample: Sample) -> Rule:
         # A quantile of the ranks is the rank of the quantile, so nothing is lost by ranking.
         scores = normal_scores(sample.gains, sample.rng)
         return fit_quantile(sample.features, scores, self.fitted_level).predict

@@ -1,11 +1,13 @@
 """The baseline."""
 
-from collections.abc import Iterator
 from typing import Literal
 
+from app.domain.definition import StudyDefinition
 from app.search.arrays import Floats
+from app.search.batch import Pool
 from app.search.problem import Problem
-from app.search.strategies.base import RankingStrategy
+from app.search.space import Space
+from app.search.strategies.base import ONLY_AUTO, RankingStrategy, refuse
 
 
 class Random(RankingStrategy):
@@ -13,6 +15,8 @@ class Random(RankingStrategy):
 
     name: Literal["random"]
 
-    def propose(self, problem: Problem) -> Iterator[Floats]:
-        while len(pool := problem.pool(64)):
-            yield from pool
+    def check(self, definition: StudyDefinition, space: Space) -> None:
+        refuse(self.name, definition, *ONLY_AUTO)
+
+    def pool(self, problem: Problem, busy: Floats, picks: int) -> Pool:
+        return Pool(problem, []).add(problem.source.random(4 * picks + 64))

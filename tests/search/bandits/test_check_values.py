@@ -7,9 +7,10 @@ from scipy import stats
 from app.search.bandits import bounds
 from app.search.bandits.arms import Arms
 from app.search.bandits.evidence import evidence_of
-from app.search.bandits.improvement import ExpectedImprovement, log_excess
+from app.search.bandits.improvement import ExpectedImprovement
 from app.search.bandits.policy import Policy
 from app.search.bandits.record import RecordChance
+from app.search.normal import log_h
 
 
 def arms(record):
@@ -47,12 +48,12 @@ def test_the_indices(record, log_maxsearch, piucb, subgaussian_maxsearch):
 
 
 def test_expected_improvement_does_not_underflow():
-    assert log_excess(np.array([8.0, 40.0])).tolist() == near([-37.122364, -808.298568])
+    assert log_h(np.array([8.0, 40.0])).tolist() == near([-37.122364, -808.298568])
 
 
 @pytest.mark.parametrize("seam", [1.0, 1e3])
 def test_its_three_forms_meet(seam):
-    below, above = log_excess(np.array([np.nextafter(seam, 0), seam]))
+    below, above = log_h(np.array([np.nextafter(seam, 0), seam]))
     assert below == pytest.approx(above, abs=1e-8)
 
 

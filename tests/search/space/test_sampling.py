@@ -61,7 +61,7 @@ def test_every_way_to_make_points_keeps_the_constraints_and_gives_variety(name):
     made = [
         drawn,
         subject.mutate(drawn, np.full(100, 0.2), rng.random(drawn.shape) < 0.7, rng),
-        subject.from_unit(subject.to_unit(drawn)),
+        subject.project(drawn, generator(0)),
         subject.encode([searcher.design_point(3, i) for i in (*range(70), 10**15)]),
     ]
     for points in made:
@@ -118,6 +118,6 @@ def test_the_filling_sequence_depends_on_seed_and_index_alone():
 
 def test_the_start_is_a_latin_hypercube():
     searcher = Searcher(define(alike(3, real())))
-    count = searcher.start_count
+    count = searcher.start_trials(False)
     points = searcher.space.encode([searcher.design_point(0, i) for i in range(count)])
     assert (np.arange(count) == np.sort(points * count, axis=0).astype(int).T).all()

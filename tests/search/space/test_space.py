@@ -5,6 +5,7 @@ import pytest
 
 from app.search.arrays import generator
 from app.search.space import space_of
+from app.search.space.encoders import Encoder
 from benchmarks.features.constraints import RULES
 from tests.search.space.builders import (
     alike,
@@ -34,7 +35,7 @@ def test_exactly_the_active_parameters_are_present():
     subject = space_of(definition)
     drawn = subject.sample(300, rng)
     moved = subject.mutate(drawn, np.full(300, 0.5), rng.random(drawn.shape) < 0.5, rng)
-    for points in (drawn, moved, subject.from_unit(rng.random((300, 4)))):
+    for points in (drawn, moved, subject.project(10 * rng.random((300, 4)), rng)):
         many = [subject.decode(point) for point in points]
         assert {len(params) for params in many} == {2, 3, 4}
         for params in many:
@@ -73,8 +74,9 @@ def test_listing_is_lazy():
 
 def test_features_tell_an_inactive_parameter_from_any_value_of_it():
     subject = space({"on": choice(0, 1), "x": real(when={"on": [1]})})
-    features = subject.features(subject.encode([{"on": 0}, {"on": 1, "x": 0.5}]))
-    assert np.abs(np.diff(features[:, subject.feature_owners == 1], axis=0)).max() > 0.5
+    points = subject.encode([{"on": 0}, {"on": 1, "x": 0.5}])
+    features = (encoder := Encoder.covering(subject, points))(points)
+    assert np.abs(np.diff(features[:, encoder.parameters == 1], axis=0)).max() > 0.5
 
 
 def test_history_from_an_older_definition_is_modelled_and_breeds_valid_points():
@@ -89,7 +91,7 @@ def test_history_from_an_older_definition_is_modelled_and_breeds_valid_points():
     )
     old = {"solvent": "benzene", "size": "tiny", "batch": 24, "rate": 0, "dose": 0.3}
     points = subject.encode([old, {"batch": 128, "rate": 1e300, "dose": -5}])
-    assert np.abs(subject.features(points)).max() <= 4
+    assert np.abs(Encoder.covering(subject, points)(points)).max() <= 4
     for point in subject.mutate(points, np.zeros(2), np.zeros((2, 5), bool), generator(0)):
         params = subject.decode(point)
         assert 0 <= point.min() <= point.max() <= 1
@@ -106,6 +108,7 @@ def test_a_small_step_on_a_grid_moves_one_place():
 
 def test_thousands_of_choices_make_few_features_that_still_lie_apart():
     subject = space({"molecule": choice(*range(5000))})
-    features = subject.features(np.arange(5000.0)[:, None])
+    points = np.arange(5000.0)[:, None]
+    features = Encoder.covering(subject, points)(points)
     assert features.shape[1] <= 64
     assert np.linalg.norm(features[1:] - features[0], axis=1).min() > 0.6

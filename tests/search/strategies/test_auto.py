@@ -1,17 +1,16 @@
 """What `auto` promises beyond the conformance suite."""
 
 import tracemalloc
-from itertools import islice
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
 from app.domain.definition import StudyDefinition
-from app.search.data import Observations
+from app.search.models.warp import Warp, typical_gap
 from app.search.searcher import Searcher
-from app.search.strategies.auto_models import warped
 from benchmarks.suite.local import LocalStudy
+from tests.search.space.builders import history, suggested
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -28,10 +27,7 @@ def bowl(points):
 
 def propose(parameters, points, losses, count, pending=None, **fields):
     searcher = Searcher(StudyDefinition(parameters=parameters, direction="minimize", **fields))
-    never, steps = np.zeros(len(points), dtype=bool), np.full(len(points), np.nan)
-    pending = points[:0] if pending is None else pending
-    history = Observations(points, losses[:, None], never, never, steps, pending, points[:0])
-    return searcher.space.encode(list(islice(searcher.propose(history, 0), count)))
+    return suggested(searcher, history(points, losses, pending=pending), count, max_repeats=count)
 
 
 def uniform(*shape):
@@ -104,6 +100,10 @@ def test_a_noisy_study_repeats_its_leaders_and_not_the_clear_losers():
     points = np.repeat(np.arange(6.0), 5)[:, None]
     losses = np.where(points[:, 0] < 2, 0, 5) + np.random.default_rng(0).normal(size=30)
     assert set(propose(arms, points, losses, 12, noisy=True)[:, 0]) == {0, 1}
+
+
+def warped(losses):
+    return Warp.fit(losses, losses.min(), typical_gap(losses, losses.min(), 0.25))(losses)
 
 
 def test_the_warp_keeps_order_and_ties_and_shrugs_off_penalties():

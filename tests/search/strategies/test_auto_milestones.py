@@ -11,10 +11,8 @@ LOSSES = ((POINTS - 0.3) ** 2).sum(axis=1)
 
 
 def head(searcher, losses):
-    count = len(losses)
-    no, unknown = np.zeros(count, bool), np.full(count, np.nan)
-    history = Observations(POINTS[:count], losses[:, None], no, no, unknown, POINTS[:0], POINTS[:0])
-    return next(searcher.propose(history, seed=0))
+    past = Observations.of(POINTS[: len(losses)], losses)
+    return next(searcher.suggest(searcher.fit(past, 0), past))
 
 
 def test_a_worker_that_remembers_earlier_fits_suggests_what_a_new_one_does():

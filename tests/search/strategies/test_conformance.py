@@ -69,7 +69,12 @@ def with_results(study, objective, count):
 
 
 def proposals(study, count, seed=1):
-    return list(islice(study.searcher.propose(study.history(), seed), count))
+    return list(
+        islice(
+            study.searcher.suggest(study.searcher.fit(study.history(), seed), study.history()),
+            count,
+        )
+    )
 
 
 def column(many, name):

@@ -1,0 +1,78 @@
+"""Improvement for the cost spent, and what a cheap preview tells of the real thing."""
+
+import numpy as np
+
+from app.domain.fidelity import share_of_highest
+from app.search.acquisition.factor import Factor
+from app.search.acquisition.posterior import Posterior
+from app.search.arrays import Floats
+from app.search.models.bundle import Model
+from app.search.problem import Problem
+from app.search.x import X
+
+_LEAST_SHARE = 0.01
+
+
+def log_cost(model: Model, points: Floats) -> Floats:
+    if (formula := model.exact.get(model.definition.cost or "")) is not None:
+        costs = np.nan_to_num(formula(points), nan=np.inf)
+        least = np.exp(model.cost.process.targets.min()) if model.cost else 1e-9
+        return np.log(np.clip(costs, least / 2, 1e300))
+    if model.cost:
+        return model.cost.log_expected(points)
+    if name := model.definition.fidelity:
+        parameter, axis = model.definition.parameters[name], model.space.axis(name)
+        codes, places = np.unique(points[:, model.space.index(name)], return_inverse=True)
+        shares = [share_of_highest(parameter, axis.decode(code)) for code in codes.tolist()]
+        return np.log(np.maximum(shares, _LEAST_SHARE))[places]
+    return np.zeros(len(points))
+
+
+def log_thrift(problem: Problem, points: Floats) -> Floats:
+    """1/cost, and far less for a trial that would take much of what is left of the budget."""
+    costs, budget = log_cost(problem.model, points), problem.definition.max_cost
+    if budget is None:
+        return -X.get("alpha", 1.0) * costs
+    spent = float(np.nansum(problem.observations.costs))
+    left = max(budget - spent, budget / 100, 1e-300)
+    a0, a1 = X.get("a0", 1.0), X.get("a1", 1.0)
+    return -(a1 + (a0 - a1) * left / budget) * costs - X.get("wall", 2) * np.logaddexp(
+        0, 2 * (costs - np.log(left / 3))
+    )
+
+
+class Preview(Factor):
+    """The share of the doubt about the real thing that a result at this fidelity would remove.
+
+    With expected improvement and cost, this is the rule of Huang et al. 2006. Only real results can
+    be best, or show that previews mislead, so they are never left with too little of the cost.
+    """
+
+    def __init__(self, problem: Problem, busy: Floats) -> None:
+        self._space, surrogate = problem.model.space, problem.model.surrogates[problem.goals[0]]
+        self._previews, self._reals = (Posterior(surrogate, busy, True) for _ in range(2))
+        self._model, tried = problem.model, np.vstack([problem.observations.points[-500:], busy])
+        self._spent = np.bincount(self._space.is_real(tried), self._costs(tried), 2)
+        self._values, self._points = np.empty(0), tried[:0]
+
+    def extend(self, points: Floats) -> None:
+        previews, reals, new = self._previews, self._reals, slice(len(self._points), None)
+        explained = (previews.extend(points) * reals.extend(self._space.real(points))).sum(axis=0)
+        prior = previews.hyperparameters.paired_covariance(previews.inputs[new], reals.inputs[new])
+        doubt = reals.unexplained[new]
+        share = (prior - explained) ** 2 / (previews.unexplained[new] + previews.noise) / doubt
+        share *= (doubt + previews.noise) / doubt
+        self._values = np.append(self._values, X.get("pw", 1) * np.log(np.clip(share, 1e-9, 1)))
+        self._points = np.vstack([self._points, points])
+
+    def log_values(self) -> Floats:
+        if self._spent[1] >= X.get("real", 0.4) * self._spent.sum():
+            return self._values
+        return np.where(self._space.is_real(self._points), 0, -1e3)
+
+    def assume(self, pick: int) -> None:
+        point = self._points[[pick]]
+        self._spent[int(self._space.is_real(point)[0])] += self._costs(point)[0]
+
+    def _costs(self, points: Floats) -> Floats:
+        return np.exp(log_cost(self._model, points))

@@ -1,0 +1,83 @@
+"""Reasons to try a point other than the improvement that is expected of it."""
+
+import numpy as np
+
+from app.search.acquisition.factor import Factor
+from app.search.arrays import Floats
+from app.search.distances import nearest
+from app.search.models.warp import typical_gap
+from app.search.problem import Problem
+from app.search.x import X
+
+_NEIGHBOURS = 1_000
+_FIRST_RESULTS = 8
+_PATIENCE = 4
+_NEGLIGIBLE = 1e-4
+
+
+class Novelty(Factor):
+    """A power of the distance to the nearest of some points, or to an earlier pick."""
+
+    def __init__(self, problem: Problem, known: Floats, power: float = 1.0) -> None:
+        self._encode, self._power = problem.encoder, power
+        self._known = self._encode(known[-_NEIGHBOURS:])
+        self._features, self.gaps = self._known[:0], np.empty(0)
+
+    def extend(self, points: Floats) -> None:
+        features = self._encode(points)
+        self._features = np.vstack([self._features, features])
+        self.gaps = np.append(self.gaps, nearest(features, self._known))
+
+    def log_values(self) -> Floats:
+        return self._power * np.log(np.clip(self.gaps, 1e-9, 100))
+
+    def assume(self, pick: int) -> None:
+        self.gaps = np.minimum(self.gaps, nearest(self._features, self._features[[pick]]))
+
+
+class Restart(Factor):
+    """Once a search has stalled, a gain too small to matter counts for less than a new region.
+
+    Every fourth turn goes on polishing, since a model may underrate what is left.
+    """
+
+    def __init__(self, problem: Problem, busy: Floats, improvement: Factor, least: float) -> None:
+        self._improvement, self._turn = improvement, problem.turn + len(busy)
+        self._novelty = Novelty(problem, np.vstack([problem.observations.points, busy]), 4)
+        self._log_least = np.log(least)
+
+    def extend(self, points: Floats) -> None:
+        self._improvement.extend(points)
+        self._novelty.extend(points)
+
+    def log_values(self) -> Floats:
+        values, novelty = self._improvement.log_values(), self._novelty.log_values()
+        if self._turn % 4 == 0:
+            return values
+        return np.maximum(values, self._log_least + novelty - novelty.max())
+
+    def assume(self, pick: int) -> None:
+        self._turn += 1
+        self._improvement.assume(pick)
+        self._novelty.assume(pick)
+
+
+def negligible_gain(problem: Problem) -> float | None:
+    """On the warped scale; None while the latest results still gain more than that."""
+    results, surrogate = problem.results, problem.model.surrogates[problem.goals[0]]
+    if len(results) < _FIRST_RESULTS + _PATIENCE or problem.definition.noisy:
+        return None
+    losses = np.where(results.feasible & results.allowed, results.losses[:, 0], np.inf) / 4
+    best, before = losses.min(), losses[:-_PATIENCE].min()
+    if (
+        not np.isfinite(before)
+        or not np.isfinite(first := losses[np.isfinite(losses)][:_FIRST_RESULTS]).any()
+    ):
+        return None
+    # The first results are spread over the space, so they show what a real gain is.
+    least = X.get("tau", _NEGLIGIBLE) * typical_gap(first, best, 0.3)
+    if before - best > 10 * least:
+        return None
+    metric = problem.definition.goals[problem.goals[0]]
+    values = (metric.target or 0) + metric.sign * 4 * np.array([best, best + least])
+    return float(np.ptp(surrogate.warp(values))) or None

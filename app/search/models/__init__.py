@@ -1,0 +1,1 @@
+"""Surrogate models. `bundle.Model` holds all that a study has."""

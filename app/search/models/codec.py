@@ -1,0 +1,77 @@
+"""Fitted models as JSON values, and back. Trees travel as LightGBM's own text, compressed."""
+
+import base64
+import sys
+import zlib
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from app.domain.definition import StudyDefinition
+from app.search.models.trees import Trees
+from app.search.space import Space
+
+_PACKAGE = "app.search."
+
+
+def pack(value: Any) -> Any:
+    """Takes the search's dataclasses, arrays, trees and containers. Floats stay exact, NaN too."""
+    match value:
+        case StudyDefinition():
+            return {"definition": None}
+        case Space():
+            return {"space": None}
+        case Trees():
+            return {"trees": _squeeze(value.to_text().encode())}
+        case np.ndarray():
+            return {"array": [value.dtype.str, value.shape, _squeeze(value.tobytes())]}
+        case dict():
+            return {"dict": {name: pack(each) for name, each in value.items()}}
+        case tuple():
+            return {"tuple": [pack(each) for each in value]}
+        case list():
+            return [pack(each) for each in value]
+    if is_dataclass(value):
+        parts = {field.name: pack(getattr(value, field.name)) for field in fields(value)}
+        kind = type(value)
+        return {"model": [kind.__module__.removeprefix(_PACKAGE), kind.__name__, parts]}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def unpack(packed: Any, definition: StudyDefinition, space: Space) -> Any:
+    """`definition` and `space` must be those that the models were fitted under."""
+
+    def read(value: Any) -> Any:
+        match value:
+            case {"definition": _}:
+                return definition
+            case {"space": _}:
+                return space
+            case {"trees": text}:
+                return Trees.from_text(_expand(text).decode())
+            case {"array": [kind, shape, text]}:
+                return np.frombuffer(_expand(text), kind).reshape(shape).copy()
+            case {"dict": items}:
+                return {name: read(each) for name, each in items.items()}
+            case {"tuple": items}:
+                return tuple(map(read, items))
+            case {"model": [module, name, parts]}:
+                # Stored text names no code but the search's own dataclasses.
+                kind: Any = getattr(sys.modules[_PACKAGE + module], name)
+                if not (isinstance(kind, type) and is_dataclass(kind)):
+                    raise ValueError(f"{name} is no model")
+                return kind(**{field: read(each) for field, each in parts.items()})
+            case list():
+                return list(map(read, value))
+        return value
+
+    return read(packed)
+
+
+def _squeeze(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data, 1)).decode()
+
+
+def _expand(text: str) -> bytes:
+    return zlib.decompress(base64.b64decode(text))

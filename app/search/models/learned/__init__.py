@@ -1,0 +1,1 @@
+"""Acquisition functions that trees learn directly from the results."""

@@ -1,0 +1,33 @@
+"""Tails of the normal distribution, as logarithms that do not underflow (Ament et al. 2023)."""
+
+import math
+
+import numpy as np
+from scipy.special import erfcx, log_ndtr, ndtr
+
+from app.search.arrays import Floats
+
+_ROOT_TWO_PI = math.sqrt(2 * math.pi)
+
+
+def log_h(z: Floats) -> Floats:
+    """ln h(z), where h(z) = φ(z) − z·Φ(−z) = E[max(Z − z, 0)]. Taken as written, h(39) is 0.
+
+    So φ(z) is factored out, which leaves 1 − z·√(π/2)·erfcx(z/√2), or far out 1/z² − 3/z⁴.
+    """
+    near, middle, far = np.minimum(z, 1), np.clip(z, 1, 1e3), np.maximum(z, 1e3)
+    direct = np.log(np.exp(-(near**2) / 2) / _ROOT_TWO_PI - near * ndtr(-near))
+    rest = np.where(
+        z < 1e3,
+        np.log1p(-middle * _ROOT_TWO_PI / 2 * erfcx(middle / math.sqrt(2))),
+        np.log1p(-3 / far**2) - 2 * np.log(far),
+    )
+    return np.where(z < 1, direct, rest - z**2 / 2 - math.log(_ROOT_TWO_PI))
+
+
+def log_between(low: Floats, high: Floats) -> Floats:
+    """ln(Φ(high) − Φ(low)), taken in the tail where it is exact."""
+    mirrored = low > -high
+    inner = log_ndtr(np.where(mirrored, -low, high))
+    outer = log_ndtr(np.where(mirrored, -high, low))
+    return inner + np.log(-np.expm1(np.minimum(outer - inner, -1e-12)))

@@ -1,0 +1,5 @@
+"""Learning from earlier studies: each is summarised once, and aligned with the study that learns."""
+
+from app.search.transfer.summary import Summary, summarize
+
+__all__ = ["Summary", "summarize"]

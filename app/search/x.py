@@ -1,0 +1,4 @@
+import json
+import os
+
+X = json.loads(os.environ.get("QX", "{}"))
