@@ -54,7 +54,7 @@ def export(database: Database, file: Path) -> None:
 
 
 def load(database: Database, file: Path) -> None:
-    trials.import_file(new_study(database, file.name), file.read_bytes(), ImportOptions())
+    trials.import_trials(new_study(database, file.name), file.read_bytes(), ImportOptions())
 
 
 def restore(database: Database, file: Path) -> None:

@@ -2,18 +2,21 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 from pydantic.json_schema import WithJsonSchema
 from pydantic_core import from_json
 
 from app.domain.base import Label, Scalar, StrictModel
 from app.domain.definition import Direction, Metric, StudyName
+from app.domain.limits import MAX_CHOICES
 
 Mark = Literal[".", ","]
 
 
 def _json_like(example: str) -> BeforeValidator:
     def parsed(given: Any) -> Any:
+        if isinstance(given, list) and given:
+            given = given[-1]  # FastAPI takes an option whose value is a list for a repeated one
         try:
             return from_json(given) if isinstance(given, str) else given
         except ValueError:
@@ -51,14 +54,24 @@ class ReadingOptions(StrictModel):
     encoding: Annotated[str, Field(max_length=40)] | None = None
     """A CSV file's encoding. By default Unicode, or else cp1252."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A form sends the fields that were left empty too."""
+        return {name: value for name, value in given.items() if value not in ("", [""])}
+
 
 class ImportOptions(ReadingOptions):
+    into: Literal["trials", "catalogue"] = "trials"
+    """With `catalogue`, the rows are points that may be suggested."""
     on_invalid: Literal["refuse", "skip"] = "refuse"
     """With `skip`, the sound rows are imported and the others listed."""
-    blank: Literal["skip", "queue", "fail"] = "skip"
-    """What becomes of a new row that has no result."""
+    blank: Literal["skip", "queue", "fail"] | None = None
+    """What becomes of a new row without a result: by default `skip`; for scikit-learn, `fail`."""
+    partial: bool = False
+    """Accept rows that have only some of the metrics. A later import adds the rest."""
     overwrite: bool = False
-    """Correct the results of numbered trials, keeping the old ones on record."""
+    """Correct the trials that rows name, by number or else by parameters. Old results are kept."""
     allow_repeats: bool = False
     """Add rows even if they were imported before."""
     dry_run: bool = False
@@ -76,3 +89,28 @@ class InferOptions(ReadingOptions):
     """The result columns, as JSON: `{"yield": {"goal": "maximize"}}`. By default a guess."""
     parameters: Annotated[list[Label] | None, _json_like('["time", "base"]'), _JSON_TEXT] = None
     """The parameter columns, as a JSON list. By default a guess."""
+
+
+class KeyedOptions(ReadingOptions):
+    key: Annotated[str, Field(max_length=1000)] | None = None
+    """The column that names the choices. By default the one that holds the most of them."""
+
+
+class DescriptorOptions(KeyedOptions):
+    choices: Annotated[
+        Annotated[list[Scalar], Field(min_length=1, max_length=MAX_CHOICES)] | None,
+        _json_like('["THF", "DMF"]'),
+        _JSON_TEXT,
+    ] = None
+    """The choices to describe, as a JSON list. By default every row is one."""
+
+
+class DescriptorUpdateOptions(KeyedOptions):
+    parameter: Label | None = None
+    """The categorical parameter. It may be left out if the study has only one."""
+    add_choices: bool = False
+    """Rows that name no choice become new choices."""
+    replace: bool = False
+    """Forget the descriptors that it has. By default the file's are merged into them."""
+    dry_run: bool = False
+    """Answer as the update would, and change nothing."""

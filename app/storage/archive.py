@@ -1,16 +1,17 @@
 """Queries that read or write the whole of a study, for exports and restores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, delete, insert, select, update
 
+from app.domain.trials import INFORMATIVE
 from app.storage.columns import AnyRow
+from app.storage.rows import TrialRow
 from app.storage.tables.progress import progress, rungs
 from app.storage.tables.studies import definitions, receipts, trials
-from app.storage.trials import BATCH
+from app.storage.trials import SELECT, batches, fetch
 
 
 def lasting_receipts(connection: Connection, study: int, prefix: str) -> Sequence[AnyRow]:
@@ -44,9 +45,15 @@ def every_rung(connection: Connection, study: int) -> Iterable[AnyRow]:
     return connection.execute(query.order_by(rungs.c.rung))
 
 
-def replace_definitions(connection: Connection, study: int, rows: Iterable[Sequence[Any]]) -> None:
+def results_at(connection: Connection, study: int, keys: Collection[str]) -> Iterator[TrialRow]:
+    """The trials that have a result at those points; those of one point by number."""
+    for batch in batches(keys):
+        found = fetch(connection, SELECT.where(trials.c.point_key.in_(batch)), study)
+        yield from (x for x in sorted(found, key=lambda x: x.number) if x.state in INFORMATIVE)
+
+
+def drop_definitions(connection: Connection, study: int) -> None:
     connection.execute(delete(definitions).where(definitions.c.study_key == study))
-    _add(connection, definitions, study, ("digest", "document", "created_at"), rows)
 
 
 def add_progress(connection: Connection, study: int, rows: Iterable[Sequence[Any]]) -> None:
@@ -73,6 +80,5 @@ def _add(
     fields: Sequence[str],
     rows: Iterable[Sequence[Any]],
 ) -> None:
-    named = (dict(zip(fields, row, strict=True), study_key=study) for row in rows)
-    while batch := list(islice(named, BATCH)):
-        connection.execute(insert(table), batch)
+    named = [dict(zip(fields, row, strict=True), study_key=study) for row in rows]
+    connection.execute(insert(table), named)

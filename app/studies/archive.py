@@ -1,22 +1,21 @@
 """All that a study holds, taken out and put back. What can be derived is derived again."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from app.domain.errors import StudyConflict, brief
-from app.storage import archive, studies, trials
+from app.domain.access import Grant
+from app.domain.base import Params
+from app.storage import archive, catalogues, studies, trials
 from app.storage.database import Database
 from app.storage.rows import TrialRow
-from app.storage.signals import Channel
-from app.studies import lifecycle
+from app.studies import catalogue, lifecycle, sources
 from app.studies.context import StudyContext
 from app.studies.definitions import CompiledDefinition, digest_of
-from app.studies.model import schedule
 from app.studies.trials import imports, ledger
-from app.studies.views import Document, study_view
+from app.studies.views import Document, view_for
 
 
 class WholeTrial(NamedTuple):
@@ -35,7 +34,9 @@ class WholeStudy:
     definitions: Sequence[tuple[Document, datetime]]
     """The current one and every earlier, with the time that each was first used."""
     imported: Sequence[imports.Imported]
+    earlier_ids: Mapping[str, int]
     trials: Sequence[WholeTrial]
+    catalogue: Sequence[Params]
 
 
 def trials_in(study: StudyContext, states: Collection[str]) -> Iterator[TrialRow]:
@@ -58,51 +59,51 @@ def whole_trials(study: StudyContext) -> Iterator[WholeTrial]:
             yield WholeTrial(trial, reports.pop(trial.number, []), rungs.pop(trial.number, []))
 
 
-def definitions(study: StudyContext) -> list[tuple[Document, datetime, bool]]:
-    """Each definition, when it was first used, and whether it is the current one."""
-    return [
-        (document, time, digest == study.row.definition_digest)
-        for digest, document, time in archive.every_definition(study.connection, study.key)
-    ]
+def listed_points(study: StudyContext) -> Iterator[Params]:
+    for batch in catalogues.in_batches(study.connection, study.key):
+        yield from (each.params for each in batch)
 
 
-def restore(database: Database, whole: WholeStudy) -> Document:
-    """The study keeps its id, unless this server has that id already."""
-    compiled = whole.compiled
-    copy = {name: value for name, value in whole.fields.items() if name != "id"}
-    with database.write() as connection:
-        study = lifecycle.insert(connection, compiled, **whole.fields) or lifecycle.insert(
-            connection, compiled, **copy
-        )
-        if study is None:
-            raise StudyConflict(
-                f"A study named {brief(compiled.definition.name)} exists. Delete it, or restore "
-                "under another name with ?name=."
+def definitions(study: StudyContext, grant: Grant) -> list[tuple[Document, datetime, bool]]:
+    """Each as this caller may see it, when it was first used, and whether it is the current one."""
+    found = []
+    for digest, document, time in archive.every_definition(study.connection, study.key):
+        if "learn_from" in document:
+            document["learn_from"] = sources.visible(
+                study.connection, document["learn_from"], grant
             )
-        study.compiled = compiled
-        _fill(study, whole)
-        saved = {name: value for name, value in vars(study.row).items() if name != "key"}
-        studies.save(connection, study.key, saved)
-    database.signals.send(Channel.WORK)
-    return study_view(study.row, compiled)
+        found.append((document, time, digest == study.row.definition_digest))
+    return found
 
 
-def _fill(study: StudyContext, whole: WholeStudy) -> None:
+def restore(database: Database, whole: WholeStudy, grant: Grant) -> Document:
+    """The study keeps its id, unless this server has that id already."""
+    with lifecycle.creating(database, whole.compiled, **whole.fields) as study:
+        with study.unlocked():
+            dated = {digest_of(each[0]): each for each in whole.definitions[::-1]}
+        archive.drop_definitions(study.connection, study.key)
+        for digest, (document, time) in study.in_turns(dated.items()):
+            studies.add_definition(study.connection, study.key, digest, document, time)
+        for index, imported in study.in_turns(enumerate(whole.imported)):
+            imports.remember(study, imported, index)
+        imports.remember_ids(study, whole.earlier_ids)
+        if whole.catalogue:
+            catalogue.store(study, whole.catalogue)
+        study.row.next_number = len(whole.trials)
+        for batch in study.in_turns(trials.batches(whole.trials, trials.SLICE)):
+            _add_trials(study, batch)
+    with database.read() as connection:
+        return view_for(replace(study, connection=connection), grant)
+
+
+def _add_trials(study: StudyContext, batch: Sequence[WholeTrial]) -> None:
     connection, key = study.connection, study.key
-    by_digest = {
-        digest_of(document): (document, time) for document, time in whole.definitions[::-1]
-    }
-    archive.replace_definitions(connection, key, [(d, *rest) for d, rest in by_digest.items()])
-    imports.remember(study, whole.imported)
-    study.row.next_number = len(whole.trials)
-    for start in range(0, len(whole.trials), trials.BATCH):
-        batch = whole.trials[start : start + trials.BATCH]
-        rows = [each.trial._replace(study_key=key) for each in batch]
-        ledger.record(study, [(None, trial) for trial in rows])
-        archive.backdate(connection, key, [(x.number, min(x.updated_at, study.now)) for x in rows])
-        reports = ((each.trial.number, *report) for each in batch for report in each.progress)
-        archive.add_progress(connection, key, reports)
-        rungs = ((each.trial.number, *rung) for each in batch for rung in each.rungs)
-        archive.add_rungs(connection, key, rungs)
-    if whole.trials and not whole.compiled.bandit:
-        schedule.call_for_fit(study)
+    rows = [each.trial._replace(study_key=key) for each in batch]
+    ledger.record(study, [(None, trial) for trial in rows])
+    archive.backdate(connection, key, [(x.number, min(x.updated_at, study.now)) for x in rows])
+    reports = ((each.trial.number, *report) for each in batch for report in each.progress)
+    for some in study.in_turns(trials.batches(reports)):
+        archive.add_progress(connection, key, some)
+    rungs = ((each.trial.number, *rung) for each in batch for rung in each.rungs)
+    for some in study.in_turns(trials.batches(rungs)):
+        archive.add_rungs(connection, key, some)

@@ -9,8 +9,8 @@ import pytest
 from app import tokens
 from app.domain.access import FULL_ACCESS, Scope
 from app.domain.errors import QuantilerError
+from app.exchange.backup.format import TRIAL_FIELDS
 from app.exchange.backup.restoring import restore
-from app.exchange.backup.writing import TRIAL_FIELDS
 from app.storage.database import Database
 from app.storage.migrate import migrate
 from app.storage.rows import TrialRow
@@ -42,6 +42,7 @@ def everything(study):
 
 def test_every_stored_field_of_a_trial_is_exported_or_derived():
     derived = {"study_key", "point_key", "suggested_key", "value", "loss", "on_front"}
+    derived |= {"cost", "lacks_metrics", "changed_at"}
     assert set(TrialRow._fields) == {*TRIAL_FIELDS, *derived}
 
 

@@ -1,14 +1,12 @@
 """Files: spreadsheets in and out, and whole studies as JSON."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 from weakref import WeakKeyDictionary
 
 from fastapi import Query, Request, Response
-from pydantic import BaseModel, WithJsonSchema
 
 from app.api.answers import NO_STORE, Json
 from app.api.routing import StudyPath, errors, new_router, rules
@@ -17,15 +15,21 @@ from app.api.schemas.studies import Study
 from app.domain.access import Scope
 from app.domain.definition import StudyName
 from app.domain.trials import TrialState
-from app.domain.validation import Model, parse
-from app.exchange.backup import restoring
 from app.exchange.backup.format import SavedStudy
-from app.exchange.export import download
-from app.exchange.export.download import MEDIA_TYPES, Format
-from app.exchange.importing import trials
-from app.exchange.infer import draft
-from app.exchange.options import DecimalMark, ImportOptions, InferOptions
-from app.exchange.reports import Draft, ImportReport
+from app.exchange.backup.restoring import restore
+from app.exchange.export.download import MEDIA_TYPES, Format, export
+from app.exchange.importing.catalogue import import_catalogue
+from app.exchange.importing.descriptors import read_descriptors, update_descriptors
+from app.exchange.importing.trials import import_trials
+from app.exchange.infer.draft import infer
+from app.exchange.options import (
+    DecimalMark,
+    DescriptorOptions,
+    DescriptorUpdateOptions,
+    ImportOptions,
+    InferOptions,
+)
+from app.exchange.reports import DescriptorTable, DescriptorUpdate, Draft, ImportReport
 
 router = new_router("Files")
 
@@ -33,41 +37,21 @@ router = new_router("Files")
 _FILES_AT_ONCE = 2
 _turns: WeakKeyDictionary[Runtime, asyncio.Semaphore] = WeakKeyDictionary()
 
-Endpoint = Callable[..., Any]
-
 _BYTES = {"schema": {"type": "string", "format": "binary"}}
 _SHEETS = {"text/csv": _BYTES, MEDIA_TYPES["xlsx"]: _BYTES}
+# Generators of clients skip a route whose body has only types that they do not know.
+_ANY_SHEET = {"application/octet-stream": _BYTES} | _SHEETS
 _SAVED_STUDY = {"application/json": {"schema": {"$ref": "#/components/schemas/SavedStudy"}}}
 
 
-def _upload(scope: Scope, content: dict[str, Any]) -> dict[str, Any]:
-    return rules(scope, upload=True) | {"requestBody": {"required": True, "content": content}}
+class RestoredStudy(Study):
+    warnings: list[str]
+    """What could not be carried over, such as sources that this server lacks."""
 
 
-def _in_query(model: type[BaseModel]) -> Callable[[Endpoint], Endpoint]:
-    """Declares the model's fields as query options, which the endpoint gets as keywords."""
-
-    def declare(endpoint: Endpoint) -> Endpoint:
-        *others, _ = signature(endpoint).parameters.values()
-        options = [
-            Parameter(
-                name,
-                Parameter.KEYWORD_ONLY,
-                default=None,
-                annotation=Annotated[
-                    str | None, WithJsonSchema(schema), Query(description=schema["description"])
-                ],
-            )
-            for name, schema in model.model_json_schema()["properties"].items()
-        ]
-        endpoint.__signature__ = Signature([*others, *options])  # type: ignore[attr-defined]
-        return endpoint
-
-    return declare
-
-
-def _options(model: type[Model], given: dict[str, str | None]) -> Model:
-    return parse(model, {name: text for name, text in given.items() if text})
+def _upload(scope: Scope, content: dict[str, Any], *, walks: bool = False) -> dict[str, Any]:
+    body = {"requestBody": {"required": True, "content": content}}
+    return rules(scope, upload=True, walks=walks) | body
 
 
 @asynccontextmanager
@@ -82,32 +66,61 @@ async def _turn(request: Request) -> AsyncIterator[Runtime]:
     status_code=201,
     response_model=ImportReport,
     responses={200: {"model": ImportReport, "description": "A dry run."}, **errors(409)},
-    openapi_extra=_upload(Scope.WRITE, _SHEETS),
+    openapi_extra=_upload(Scope.WRITE, _ANY_SHEET, walks=True),
 )
-@_in_query(ImportOptions)
-async def import_file(request: Request, study: StudyPath, **given: Any) -> Json:
-    """Add the rows of a CSV or xlsx file as trials, or complete the trials that they name.
+async def import_file(
+    request: Request, study: StudyPath, options: Annotated[ImportOptions, Query()]
+) -> Json:
+    """Add the rows of a CSV or xlsx file as trials or to the catalogue, or complete trials.
 
     Rows that were imported before add nothing, so it is safe to send a file again.
     """
-    options = _options(ImportOptions, given)
-    data, ref = await request.body(), StudyCall(request, study).ref
-    async with _turn(request) as runtime:
-        report = await runtime.run(trials.import_file, ref, data, options)
+    data = await request.body()
+    rule = import_catalogue if options.into == "catalogue" else import_trials
+    async with _turn(request):
+        report = await StudyCall(request, study).read(rule, data, options)
     return Json(report, 200 if options.dry_run else 201)
 
 
-@router.post("/infer", response_model=Draft, openapi_extra=_upload(Scope.READ, _SHEETS))
-@_in_query(InferOptions)
-async def infer_definition(request: Request, **given: Any) -> Json:
+@router.post("/infer", response_model=Draft, openapi_extra=_upload(Scope.READ, _ANY_SHEET))
+async def infer_definition(request: Request, options: Annotated[InferOptions, Query()]) -> Json:
     """Draft a study's definition from a CSV or xlsx file. Nothing is stored."""
-    options, data = _options(InferOptions, given), await request.body()
+    data = await request.body()
     async with _turn(request) as runtime:
-        return Json(await runtime.run(draft.infer, data, options, grant_of(request)))
+        return Json(await runtime.run(infer, data, options, grant_of(request)))
+
+
+@router.post(
+    "/descriptors", response_model=DescriptorTable, openapi_extra=_upload(Scope.READ, _ANY_SHEET)
+)
+async def read_descriptor_file(
+    request: Request, options: Annotated[DescriptorOptions, Query()]
+) -> Json:
+    """Read a table with a row for each choice, for use in a definition. Nothing is stored."""
+    data = await request.body()
+    async with _turn(request) as runtime:
+        return Json(await runtime.run(read_descriptors, data, options))
+
+
+@router.post(
+    "/studies/{study}/descriptors",
+    response_model=DescriptorUpdate,
+    openapi_extra=_upload(Scope.WRITE, _ANY_SHEET, walks=True),
+)
+async def import_descriptors(
+    request: Request, study: StudyPath, options: Annotated[DescriptorUpdateOptions, Query()]
+) -> Json:
+    """Give a categorical parameter the descriptors in a table with a row for each choice."""
+    data = await request.body()
+    async with _turn(request):
+        return Json(await StudyCall(request, study).read(update_descriptors, data, options))
 
 
 @router.get(
-    "/studies/{study}/export", response_model=SavedStudy, responses={200: {"content": _SHEETS}}
+    "/studies/{study}/export",
+    response_model=SavedStudy,
+    responses={200: {"content": _SHEETS}},
+    openapi_extra=rules(Scope.READ, walks=True),
 )
 async def export_study(
     request: Request,
@@ -118,7 +131,7 @@ async def export_study(
 ) -> Response:
     """The trials as a sheet, which can be filled in and imported, or the whole study."""
     async with _turn(request):
-        file = await StudyCall(request, study).read(download.export, format, state or (), decimal)
+        file = await StudyCall(request, study).read(export, format, state or (), decimal)
     headers = {
         "Content-Disposition": f'attachment; filename="{file.name}"',
         "X-Content-Type-Options": "nosniff",
@@ -129,7 +142,7 @@ async def export_study(
 @router.post(
     "/studies/restore",
     status_code=201,
-    response_model=Study,
+    response_model=RestoredStudy,
     responses=errors(409),
     openapi_extra=_upload(Scope.WRITE, _SAVED_STUDY),
 )
@@ -140,7 +153,5 @@ async def restore_study(
     """Load a JSON export as a new study. It keeps its id, unless this server has that id."""
     data = await request.body()
     async with _turn(request) as runtime:
-        study = await runtime.run(
-            restoring.restore, runtime.database, data, grant_of(request), name
-        )
+        study = await runtime.run(restore, runtime.database, data, grant_of(request), name)
     return Json(study, 201, {"Location": f"/studies/{study['id']}"})

@@ -7,8 +7,9 @@ from pydantic import AfterValidator, AwareDatetime, Field
 
 from app.domain import limits
 from app.domain.base import Count, Flag, Integer, Label, Number, StrictModel
-from app.domain.definition import UUID_SHAPE, LeaseSeconds
+from app.domain.definition import UUID_SHAPE, LeaseSeconds, StudyName, StudyNotes
 from app.domain.trials import GivenParams, Metadata, Source, TrialState
+from app.storage.rows import TrialRow
 
 FORMAT = "quantiler-study"
 FORMAT_VERSION = 1
@@ -23,7 +24,9 @@ def _check_time(time: datetime) -> datetime:
 
 
 Time = Annotated[AwareDatetime, AfterValidator(_check_time)]
-Metrics = Annotated[dict[Label, Number], Field(max_length=limits.MAX_REPORTED + 1, fail_fast=True)]
+StudyId = Annotated[str, Field(pattern=f"^{UUID_SHAPE.pattern}$")]
+_MOST_METRICS = limits.MAX_REPORTED + limits.MAX_METRICS
+Metrics = Annotated[dict[Label, Number], Field(max_length=_MOST_METRICS, fail_fast=True)]
 Reason = Annotated[str, Field(max_length=limits.MAX_REASON_LENGTH)]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{16,32}$")]
 
@@ -56,7 +59,7 @@ class SavedReport(StrictModel):
 class SavedRung(StrictModel):
     rung: Count
     losses: list[Number] = Field(fail_fast=True)
-    """The goals, with lower better."""
+    """One or more for each goal, with lower better."""
 
 
 class SavedTrial(StrictModel):
@@ -86,6 +89,9 @@ class SavedTrial(StrictModel):
     rungs: list[SavedRung] | None = Field(default=None, fail_fast=True)
 
 
+TRIAL_FIELDS = [name for name in SavedTrial.model_fields if name in TrialRow._fields]
+
+
 class SavedDefinition(StrictModel):
     definition: dict[str, Any]
     since: Time
@@ -98,11 +104,16 @@ class SavedImport(StrictModel):
     rows: list[Digest] = Field(fail_fast=True)
 
 
-class SavedHead(StrictModel):
+class SavedSource(StrictModel):
+    id: StudyId
+    name: StudyName | None
+
+
+class SavedHead(StudyNotes):
     format: Literal["quantiler-study"]
     format_version: Annotated[int, Field(strict=True, ge=1)]
-    id: Annotated[str, Field(pattern=f"^{UUID_SHAPE.pattern}$")]
-    state: Literal["active", "paused"]
+    id: StudyId
+    state: Literal["active", "paused", "finished"]
     created_at: Time
     seed: Integer
     """The definition's, or the one that was drawn for it."""
@@ -112,9 +123,16 @@ class SavedHead(StrictModel):
     defined_at: Time
     earlier_definitions: list[SavedDefinition] = Field(max_length=10_000, fail_fast=True)
     imports: list[SavedImport] = Field(fail_fast=True)
+    sources: list[SavedSource] = Field(default=[], max_length=limits.MAX_SOURCES, fail_fast=True)
+    """What `learn_from` was resolved to."""
+    fractions: list[Label] | None = Field(default=None, max_length=10_000, fail_fast=True)
+    """The metrics that an import read from percentages, 62% as 0.62."""
+    earlier_ids: dict[StudyId, Count] = Field(default={}, max_length=10_000, fail_fast=True)
+    """The studies that it was restored from, and how many trials each passed on."""
 
 
 class SavedStudy(SavedHead):
     """A whole study, as `format=json` exports it."""
 
     trials: list[SavedTrial]
+    catalogue: list[GivenParams] = Field(default=[])

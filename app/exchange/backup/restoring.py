@@ -1,23 +1,23 @@
 """Loading a JSON export. All of it is checked before any is stored."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from app.domain import limits
 from app.domain.access import Grant
 from app.domain.base import Params, is_number
 from app.domain.definition import StudyDefinition
-from app.domain.errors import Invalid, QuantilerError, TooLarge, brief
+from app.domain.errors import Invalid, QuantilerError, StudyConflict, TooLarge, brief
 from app.domain.parameters import RangeParameter
-from app.domain.trials import TrialState, point_key
+from app.domain.trials import GivenParams, TrialState, point_key
 from app.domain.validation import explain
-from app.exchange.backup.format import FORMAT, FORMAT_VERSION, SavedHead, SavedTrial
-from app.exchange.backup.writing import TRIAL_FIELDS
+from app.exchange.backup.format import FORMAT, FORMAT_VERSION, TRIAL_FIELDS, SavedHead, SavedTrial
+from app.exchange.backup.sources import found_again
 from app.storage.database import Database
 from app.storage.rows import TrialRow
 from app.studies import archive
@@ -27,11 +27,22 @@ from app.studies.views import Document
 
 # An export spends more bytes than this on each, so a larger upload limit admits a larger study.
 _BYTES_PER_CONTAINER, _BYTES_PER_VALUE = 24, 8
+_POINT: TypeAdapter[Params] = TypeAdapter(GivenParams)
+_ROW_FIELDS = {
+    "id",
+    "state",
+    "created_at",
+    "seed",
+    "filling_index",
+    "description",
+    "tags",
+    "fractions",
+}
 
 
 def restore(database: Database, data: bytes, grant: Grant, name: str | None) -> Document:
     document = _parsed(data)
-    listed = document.pop("trials", None)
+    listed, points = document.pop("trials", None), document.pop("catalogue", [])
     with _within(""):
         head = SavedHead.model_validate(document)
     with _within("definition"):
@@ -39,19 +50,30 @@ def restore(database: Database, data: bytes, grant: Grant, name: str | None) -> 
     grant.check_study(definition.name)
     with _within("definition"):
         compiled = compile_definition(definition)
-    if not isinstance(listed, list):
-        raise Invalid("trials: must be a list")
+    for field, value in (("trials", listed), ("catalogue", points)):
+        if not isinstance(value, list):
+            raise Invalid(f"{field}: must be a list")
     for number, given in enumerate(listed):
         with _within(f"trials.{number}"):
             listed[number] = _trial(definition, number, given)  # in place, to hold each once
+    for index, given in enumerate(points):
+        with _within(f"catalogue.{index}"):
+            _check_point(definition, _POINT.validate_python(given), definition.open_contexts)
+    with database.snapshot() as connection:
+        keys, warnings = found_again(connection, definition, head.sources, grant)
     whole = archive.WholeStudy(
         compiled,
-        head.model_dump(include={"id", "state", "created_at", "seed", "filling_index"}),
+        head.model_dump(include=_ROW_FIELDS) | {"sources": keys},
         sorted(_definitions(head, compiled), key=lambda each: each[1]),
         [Imported(each.file, each.rows) for each in head.imports],
+        head.earlier_ids | {head.id: len(listed)},
         listed,
+        points,
     )
-    return archive.restore(database, whole)
+    try:
+        return archive.restore(database, whole, grant) | {"warnings": warnings}
+    except StudyConflict as error:
+        raise StudyConflict(f"{error.detail.rstrip('.')}, with ?name=.") from None
 
 
 @contextmanager
@@ -67,6 +89,7 @@ def _within(place: str) -> Iterator[None]:
 def _parsed(data: bytes) -> dict[str, Any]:
     containers = max(limits.MAX_CONTAINERS, len(data) // _BYTES_PER_CONTAINER)
     values = max(limits.MAX_JSON_VALUES, len(data) // _BYTES_PER_VALUE)
+    values += limits.MAX_CATALOGUE_VALUES if b'"catalogue"' in data else 0
     if data.count(b"[") + data.count(b"{") > containers or data.count(b",") > values:
         raise TooLarge("The body holds too many values for an export of its size.")
     try:
@@ -96,12 +119,8 @@ def _definitions(
 ) -> Iterator[tuple[Document, datetime]]:
     for index, earlier in enumerate(head.earlier_definitions):
         with _within(f"earlier_definitions.{index}.definition"):
-            yield (
-                CompiledDefinition(
-                    _definition(earlier.definition, compiled.definition.name)
-                ).document,
-                earlier.since,
-            )
+            definition = _definition(earlier.definition, compiled.definition.name)
+            yield CompiledDefinition(definition).document, earlier.since
     yield compiled.document, head.defined_at
 
 
@@ -128,7 +147,9 @@ def _trial(definition: StudyDefinition, number: int, given: Any) -> archive.Whol
     )
 
 
-def _check_point(definition: StudyDefinition, params: Params) -> None:
+def _check_point(
+    definition: StudyDefinition, params: Params, optional: Container[str] = ()
+) -> None:
     """Only what every definition that the study may have had would demand."""
     for name, value in params.items():
         parameter = definition.parameters.get(name)
@@ -138,18 +159,19 @@ def _check_point(definition: StudyDefinition, params: Params) -> None:
             raise Invalid(f"params.{name}: {brief(value)} is not a number")
     if len(params) < len(definition.parameters):
         for name, parameter in definition.parameters.items():
-            if name not in params and parameter.is_active(params):
+            if name not in params and name not in optional and parameter.is_active(params):
                 raise Invalid(f"params.{name}: is missing")
 
 
 def _check_result(definition: StudyDefinition, saved: SavedTrial) -> None:
-    required = {TrialState.COMPLETED: definition.outcomes, TrialState.STOPPED: definition.goals}
-    if missing := [x for x in required.get(saved.state, ()) if x not in (saved.metrics or {})]:
-        raise Invalid(f"metrics: a {saved.state} trial needs {brief(missing, 200)}")
+    has_result = not (saved.metrics or {}).keys().isdisjoint(definition.reported)
+    if saved.state in (TrialState.COMPLETED, TrialState.STOPPED) and not has_result:
+        wanted = brief(definition.reported, 200)
+        raise Invalid(f"metrics: a {saved.state} trial needs at least one of {wanted}")
     progress, rungs = saved.progress or [], saved.rungs or []
     if len({each.step for each in progress}) < len(progress):
         raise Invalid("progress: a step is listed twice")
     if len({each.rung for each in rungs}) < len(rungs):
         raise Invalid("rungs: a rung is listed twice")
-    if any(len(each.losses) != len(definition.goals) for each in rungs):
-        raise Invalid("rungs: each needs one loss for each goal")
+    if any(not each.losses or len(each.losses) % len(definition.goals) for each in rungs):
+        raise Invalid("rungs: each needs as many losses for one goal as for another")

@@ -36,7 +36,7 @@ def export(ref: StudyRef, kind: Format, states: Collection[TrialState], decimal:
         stem = (study.row.name or "").lstrip(".-") or study.row.id
         name = "-".join([stem, *sorted(set(states))]) + "." + kind
         if kind == "json":
-            return File(name, write_backup(study))
+            return File(name, write_backup(study, ref.grant))
         sheet = TrialSheet(study.row.id, study.definition, archive.trials_in(study, states))
     if kind == "csv":
         return File(name, write_text(sheet.header, sheet.rows(), decimal))

@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Any
 
 from app.domain.definition import StudyDefinition
 from app.domain.parameters import ListedParameter
 from app.exchange.formats.cells import Cell, Verbatim, plain_number
 from app.exchange.parsing.choices import Choices
-from app.exchange.parsing.headers import STUDY, TRIAL, Vocabulary
+from app.exchange.parsing.headers import SHOWN, STUDY, TRIAL, Vocabulary
 from app.exchange.reports import Role
 from app.storage.rows import TrialRow
 
 _MAX_EXTRA_COLUMNS = 200
+_OPTIONAL = ("excluded", "more", "reason", *SHOWN)
 
 
 def note_cell(note: Any) -> Cell:
@@ -46,19 +48,23 @@ class TrialSheet:
     @property
     def header(self) -> list[Cell]:
         definition = self._definition
-        vocabulary = Vocabulary(definition.parameters, definition.outcomes, list(definition.goals))
+        vocabulary = Vocabulary.of(definition)
         return [
             TRIAL,
             *(vocabulary.header("parameter", name) for name in definition.parameters),
             *(vocabulary.header("metric", name) for name in definition.outcomes),
             "state" if vocabulary.meaning("state").role == "state" else "quantiler_state",
             *(vocabulary.header(role, name) for role, name in self._extra),
-            *sorted(self._optional),
+            *self._optional_headers,
             STUDY,
         ]
 
+    @property
+    def _optional_headers(self) -> list[str]:
+        return [f"quantiler_{name}" for name in _OPTIONAL if f"quantiler_{name}" in self._optional]
+
     def rows(self) -> Iterator[list[Cell]]:
-        last = [*self._extra, *sorted(self._optional)]
+        last = [*self._extra, *self._optional_headers]
         for cells, others in self._rows:
             yield [*cells, *map(others.get, last), self._study_id]
 
@@ -81,12 +87,26 @@ class TrialSheet:
                 others[role, name] = note_cell(value)
             else:
                 overflow.setdefault(role, {})[name] = value
-        for header, value in (
-            ("quantiler_excluded", trial.excluded),
-            ("quantiler_more", overflow),
-            ("quantiler_reason", trial.reason),
-        ):
-            if value:
-                self._optional.add(header)
-                others[header] = note_cell(value)
+        for name, cell in _own_cells(trial, overflow).items():
+            if cell is not None:
+                self._optional.add(f"quantiler_{name}")
+                others[f"quantiler_{name}"] = cell
         return cells, others
+
+
+def _own_cells(trial: TrialRow, overflow: dict[str, Any]) -> dict[str, Cell]:
+    started, finished = trial.started_at, trial.finished_at
+    return {
+        "excluded": trial.excluded or None,
+        "more": note_cell(overflow) if overflow else None,
+        "reason": note_cell(trial.reason) if trial.reason else None,
+        "created_at": _time_cell(trial.created_at),
+        "started_at": _time_cell(started),
+        "finished_at": _time_cell(finished),
+        "duration": (finished - started).total_seconds() if started and finished else None,
+        "cost": trial.cost,
+    }
+
+
+def _time_cell(time: datetime | None) -> Cell:
+    return time and time.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -12,6 +12,10 @@ class Verbatim(str):
     """Text that is marked as text, so its spaces are meant and it is no formula."""
 
 
+class Mended(Verbatim):
+    """What the caller says that a cell stands for. It tells nothing of how the file is written."""
+
+
 class Date(str):
     """A workbook's date or time, in ISO 8601."""
 

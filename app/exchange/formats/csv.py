@@ -29,9 +29,9 @@ _MAX_LINE_LENGTH = 4 * MAX_CELL_LENGTH
 csv.field_size_limit(MAX_CELL_LENGTH)
 
 
-def read_text(data: bytes, encoding: str | None) -> list[Sheet]:
+def read_text(data: bytes, given: str | None) -> list[Sheet]:
     """One reading for each separator that the file may have."""
-    text, encoding = _decoded(data, encoding)
+    text, encoding = _decoded(data, given)
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -42,9 +42,8 @@ def read_text(data: bytes, encoding: str | None) -> list[Sheet]:
         text, separators = text[declared.end() :], [declared[1]]
     else:
         separators = [each for each in _SEPARATORS if each in text] or [","]
-    return [
-        Sheet(partial(_rows, text, each), separator=each, encoding=encoding) for each in separators
-    ]
+    sheet = partial(Sheet, encoding=encoding, is_guessed=not given and encoding == "cp1252")
+    return [sheet(partial(_rows, text, each), separator=each) for each in separators]
 
 
 def write_text(header: Sequence[Cell], rows: Iterable[Sequence[Cell]], decimal: Mark) -> bytes:

@@ -22,6 +22,8 @@ class Sheet:
     is_hidden: bool = False
     separator: str | None = None
     encoding: str | None = None
+    is_guessed: bool = False
+    """Whether the encoding may as well be another."""
 
 
 def check_size(rows: int, columns: int, cells: int) -> None:

@@ -16,55 +16,75 @@ from app.exchange.importing.records import Record, RecordReader
 from app.exchange.parsing.numbers import is_rounded, readings
 from app.storage.rows import TrialRow
 from app.studies.context import StudyContext
-from app.studies.trials.report import with_result
+from app.studies.trials.results import with_result
 
 
 def completed(
-    study: StudyContext, reader: RecordReader, record: Record, trial: TrialRow, *, overwrite: bool
+    study: StudyContext, reader: RecordReader, record: Record, trial: TrialRow
 ) -> TrialRow | None:
     """The trial as the row leaves it. None if it stays as it is; the findings say why."""
-    findings, state = reader.findings, _state(reader, record, trial)
-    if state is None:
-        findings.leave_out(record.row, "without_result")
+    state = _state(reader, record, trial)
+    ended = trial if state is None else _ended(study, reader, record, trial, state)
+    if record.row in reader.findings.bad_rows:
         return None
-    if state == TrialState.CANCELLED:
-        return trial._replace(state=state, finished_at=study.now)
-    edits = _edits(reader, record, trial)
-    if not overwrite and _were_suggested(edits, trial):
-        edits = {}  # the sheet is older than the report of what was really run
-    if record.row in findings.bad_rows or not reader.has_all_metrics(record, state):
-        return None
-    if not overwrite and any(_repeats(record, state, old) for old in trial.corrections or ()):
-        findings.leave_out(record.row, "unchanged", "the result has since been corrected")
-        return None
-    try:
-        result = _result(reader, record, trial, state, edits)
-        ended, warnings = with_result(study, trial, result, overwrite=overwrite)
-    except ResultConflict:
-        _conflict(reader, record, trial, edits)
-        return None
-    except (Invalid, TooLarge, ValidationError) as error:
-        known = explain(error.errors()) if isinstance(error, ValidationError) else error
-        reader.problem(record, None, known.detail)
-        return None
+    if record.excluded not in (None, trial.excluded):
+        ended = ended._replace(excluded=bool(record.excluded))
+        reader.findings.note(record.row, f"{'now' if record.excluded else 'no longer'} excluded")
     if ended is trial:
-        findings.leave_out(record.row, "unchanged")
+        reader.findings.leave_out(record.row, "unchanged" if state else "without_result")
         return None
-    for name, value in edits.items():
-        was = brief(trial.params.get(name))
-        warnings.append(f"{brief(name)} was run as {brief(value)}, not {was}")
-    for warning in warnings:
-        findings.warn(f"row {record.row}: {warning}")
-    return ended._replace(excluded=True) if record.excluded else ended
+    return ended
 
 
 def _state(reader: RecordReader, record: Record, trial: TrialRow) -> TrialState | None:
     if record.state in INFORMATIVE:
         return record.state
-    if not record.metrics.keys().isdisjoint(reader.definition.outcomes):
-        is_as_stopped = trial.state == TrialState.STOPPED and record.metrics == trial.metrics
+    if reader.has_result(record):
+        had = _reported(reader, trial)
+        is_as_stopped = trial.state == TrialState.STOPPED and record.metrics == had
         return TrialState.STOPPED if is_as_stopped else TrialState.COMPLETED
     return record.state if record.state == TrialState.CANCELLED and trial.state in PENDING else None
+
+
+def _ended(
+    study: StudyContext, reader: RecordReader, record: Record, trial: TrialRow, state: TrialState
+) -> TrialRow:
+    if state == TrialState.CANCELLED:
+        return trial._replace(state=state, finished_at=study.now)
+    findings, overwrite = reader.findings, reader.options.overwrite
+    edits = {} if record.number is None else _edits(reader, record, trial)
+    if not overwrite and _were_suggested(edits, trial):
+        edits = {}  # the sheet is older than the report of what was really run
+    if record.row in findings.bad_rows:
+        return trial
+    if not (ending := reader.ending(record, state, may_lack=trial.state == TrialState.COMPLETED)):
+        return trial
+    if not overwrite and _is_outdated(record, state, trial):
+        findings.note(record.row, "the result has since been corrected")
+        return trial
+    # Adding what a trial lacks is no correction, with or without `overwrite`.
+    ending["partial"] |= trial.lacks_metrics and state == TrialState.COMPLETED
+    try:
+        result = _result(reader, record, trial, ending, edits)
+        ended, warnings = with_result(study, trial, result, overwrite=overwrite)
+    except ResultConflict:
+        _conflict(reader, record, trial, edits)
+        return trial
+    except (Invalid, TooLarge, ValidationError) as error:
+        known = explain(error.errors()) if isinstance(error, ValidationError) else error
+        reader.problem(record, None, known.detail)
+        return trial
+    for name, value in edits.items():
+        was = brief(trial.params.get(name))
+        warnings.append(f"{brief(name)} was run as {brief(value)}, not {was}")
+    for warning in warnings if ended is not trial else ():
+        findings.warn(f"row {record.row}: {warning}")
+    return ended
+
+
+def _reported(reader: RecordReader, trial: TrialRow) -> dict[str, float]:
+    formulas = reader.definition.formulas
+    return {name: x for name, x in (trial.metrics or {}).items() if name not in formulas}
 
 
 def _is_same(seen: JsonScalar, original: JsonScalar) -> bool:
@@ -93,7 +113,7 @@ def _edits(reader: RecordReader, record: Record, trial: TrialRow) -> Params:
         except ValueError as error:
             # The trial's own value may be a choice that the study has since dropped.
             if not means_nothing(cell) and not _shows(cell, trial.params.get(name)):
-                reader.problem(record, index, str(error))
+                reader.unreadable(record, index, error)
             continue
         if name not in trial.params or not _is_same(value, trial.params[name]):
             edits[name] = value
@@ -125,23 +145,22 @@ def _shows(cell: Cell, value: Any) -> bool:
 
 
 def _result(
-    reader: RecordReader, record: Record, trial: TrialRow, state: TrialState, edits: Params
+    reader: RecordReader, record: Record, trial: TrialRow, ending: dict[str, Any], edits: Params
 ) -> Result:
     """Whatever the sheet only shows is kept as the trial has it."""
-    had, notes = trial.metrics or {}, trial.metadata or {}
+    had, notes = _reported(reader, trial), trial.metadata or {}
     metrics = {
         name: had[name] if name in had and is_rounded(value, had[name]) else value
         for name, value in record.metrics.items()
     }
-    if trial.state in REPORTED or trial.state == state:
+    if trial.state in REPORTED or (trial.state == TrialState.STOPPED and ending["stopped"]):
         metrics = {name: x for name, x in had.items() if name not in reader.metric_places} | metrics
     is_new_reason = record.reason and not _shows(record.reason, trial.reason)
     reason = record.reason if is_new_reason else trial.reason
     return Result(
         metrics=metrics or None,
-        failed=state == TrialState.FAILED,
-        stopped=state == TrialState.STOPPED,
-        reason=reason if state == TrialState.FAILED else None,
+        **ending,
+        reason=reason if ending["failed"] else None,
         params=edits or None,
         metadata={
             name: note
@@ -151,11 +170,16 @@ def _result(
     )
 
 
-def _repeats(record: Record, state: TrialState, earlier: Mapping[str, Any]) -> bool:
-    had = earlier["metrics"]
-    return state == earlier["state"] and all(
-        name in had and is_rounded(value, had[name]) for name, value in record.metrics.items()
-    )
+def _is_outdated(record: Record, state: TrialState, trial: TrialRow) -> bool:
+    """Whether the row has a result that was corrected, and not the one that took its place."""
+
+    def repeats(earlier_state: str, had: Mapping[str, float]) -> bool:
+        return state == earlier_state and all(
+            name in had and is_rounded(value, had[name]) for name, value in record.metrics.items()
+        )
+
+    was_so = any(repeats(each["state"], each["metrics"]) for each in trial.corrections or ())
+    return was_so and not repeats(trial.state, trial.metrics or {})
 
 
 def _conflict(reader: RecordReader, record: Record, trial: TrialRow, edits: Params) -> None:
@@ -173,4 +197,5 @@ def _conflict(reader: RecordReader, record: Record, trial: TrialRow, edits: Para
         next(iter(places), reader.state_place),
         f"differs from what trial {trial.number} already has ({result}); "
         "to correct that, give overwrite=true",
+        "overwrite",
     )

@@ -1,22 +1,25 @@
-"""A table's rows, read against a study's definition."""
+"""The results in a table's rows, and which trials they are about."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from typing import Any
 
-from app.domain.base import JsonScalar, Params
-from app.domain.definition import StudyDefinition
+from app.domain.base import JsonScalar
 from app.domain.errors import brief
-from app.domain.parameters import RangeParameter, is_numeric
 from app.domain.trials import TrialState
 from app.exchange.formats.cells import Cell, is_blank, loose, means_nothing, text_of
-from app.exchange.options import ReadingOptions
+from app.exchange.importing.points import PointReader
+from app.exchange.options import ImportOptions
 from app.exchange.parsing.columns import Columns
-from app.exchange.parsing.findings import Findings
-from app.exchange.parsing.numbers import Notation, readings
-from app.exchange.parsing.states import state_in
-from app.exchange.parsing.table import Table
-from app.exchange.parsing.values import NumberColumn, ParameterColumn, note_in
+from app.exchange.parsing.numbers import readings
+from app.exchange.parsing.rows import aligned_rows
+from app.exchange.parsing.states import is_excluded, state_in
+from app.exchange.parsing.values import NumberColumn, note_in
+from app.exchange.reports import Mend
+from app.studies.context import StudyContext
+from app.studies.trials.imports import Background
+
+_UNKNOWN_STATE = "is no known state; say in values whether it is completed, failed or cancelled"
 
 
 @dataclass(slots=True)
@@ -33,100 +36,56 @@ class Record:
     state: TrialState | None = None
     metrics: dict[str, float] = field(default_factory=dict)
     reason: str | None = None
-    excluded: bool = False
+    excluded: bool | None = None
+    """None if the table has no such column."""
 
 
-class RecordReader:
+class RecordReader(PointReader):
     def __init__(
-        self,
-        table: Table,
-        columns: Columns,
-        definition: StudyDefinition,
-        options: ReadingOptions,
-        usual: Mapping[str, Sequence[float]],
+        self, columns: Columns, study: StudyContext, options: ImportOptions, background: Background
     ) -> None:
-        self.table, self.definition, self.findings = table, definition, Findings()
-        self.parameter_places, self.metric_places = (
-            columns.named("parameter"),
-            columns.named("metric"),
-        )
-        self.note_places = columns.named("metadata")
-        self.trial_place, self.state_place = columns.place("trial"), columns.place("state")
-        self._study, self._reason = columns.place("study"), columns.place("reason")
-        self._excluded = columns.place("excluded")
-        numeric = [
-            index
-            for name, index in self.parameter_places.items()
-            if is_numeric(definition.parameters[name])
-        ]
-        cells = chain.from_iterable(map(columns.cells, [*numeric, *self.metric_places.values()]))
-        self.notation = Notation(options.decimal, cells, table.sheet.separator)
-        self.parameters = {
-            name: ParameterColumn(
-                definition.parameters[name], columns.cells(index), self.notation, options.percent
-            )
-            for name, index in self.parameter_places.items()
+        definition, tool = study.definition, columns.tool
+        super().__init__(columns, definition, options)
+        self.options, self._study_id, self._earlier_ids = options, study.row.id, background.ids
+        self._needs = {
+            TrialState.COMPLETED: definition.reported,
+            TrialState.STOPPED: sorted(study.compiled.goal_inputs),
         }
-        self._metrics = {
+        self.trial_place, self.state_place = columns.place("trial"), columns.place("state")
+        self._study, self._excluded = columns.place("study"), columns.place("excluded")
+        # A tool's own columns for the state and the reason are metadata as well.
+        self.note_places = columns.named("metadata")
+        self.note_places |= {name: i for name, i in columns.named("state").items() if name}
+        self._reason = self.note_places.get(tool.reason or "", columns.place("reason"))
+        self.metric_places = columns.named("metric")
+        for name in definition.formulas:
+            if self.metric_places.pop(name, None) is not None and self._study is None:
+                self.findings.warn(f"{brief(name)}: is computed by its formula, and was not read")
+        self.metrics = {
             name: NumberColumn(
-                columns.cells(i), self.notation, options.percent, usual.get(name, ())
+                columns.cells(i), self.notation, options.percent, background.usual.get(name, ())
             )
             for name, i in self.metric_places.items()
         }
-        ranges = ((name, each.numbers) for name, each in self.parameters.items())
-        for name, column in chain(ranges, self._metrics.items()):
-            if column and column.has_percentages and options.percent is None:
-                self.findings.warn(
-                    f"{brief(name)}: percentages were read as fractions, 62% as 0.62"
-                )
+        for name, column in self.metrics.items():
+            self._warn_of_fractions(name, column)
+        self._require_columns()
 
-    def problem(self, record: Record, index: int | None, cause: str) -> None:
-        if index is None:
-            self.findings.problem(record.row, None, None, cause)
-        else:
-            self.findings.problem(record.row, self.table.label(index), record.cells[index], cause)
+    def problem(
+        self, record: Record, index: int | None, cause: str, mend: Mend | None = None
+    ) -> None:
+        place = (None, None) if index is None else (self.table.label(index), record.cells[index])
+        self.findings.problem(record.row, *place, cause, mend)
 
-    def records(self, study_id: str) -> Iterator[Record]:
-        width = len(self.table.headers)
-        for row, cells in self.table.rows:
+    def unreadable(self, record: Record, index: int, error: ValueError) -> None:
+        self.findings.unreadable(record.row, self.table.label(index), record.cells[index], error)
+
+    def records(self) -> Iterator[Record]:
+        for row, cells in aligned_rows(self.table, self.findings):
             record = Record(row, cells)
-            beyond = [index for index in range(width, len(cells)) if not is_blank(cells[index])]
-            if beyond and self.table.sheet.separator:
-                self.problem(record, beyond[0], _TOO_WIDE)
-                continue
-            surplus = self.table.uneven.get(row, 0)
-            if surplus > 0 and self.table.sheet.separator == "," and _may_be_split(cells):
-                self.problem(record, None, _MAY_BE_SPLIT)
-                continue
-            if surplus < 0:
-                self.findings.note(row, "fewer cells than the header; the last were taken as empty")
-            if beyond:
-                self.findings.note(row, "cells to the right of the last header were not read")
-            self._read_origin(record, study_id)
+            self._read_origin(record)
             self._read_result(record)
             yield record
-
-    def point(self, record: Record) -> tuple[Params, list[str]]:
-        """The active parameters' values, and the names of those that have none."""
-        point: Params = {}
-        missing = []
-        for name in self.definition.evaluation_order:
-            parameter, index = self.definition.parameters[name], self.parameter_places.get(name)
-            cell = None if index is None else record.cells[index]
-            if not parameter.is_active(point):
-                if not means_nothing(cell):
-                    self.findings.note(record.row, f"{brief(name)} is inactive, so it was left out")
-            elif index is None or (isinstance(parameter, RangeParameter) and means_nothing(cell)):
-                missing.append(name)
-            else:
-                try:
-                    point[name] = self.parameters[name].read(cell)
-                except ValueError as error:
-                    if is_blank(cell):
-                        missing.append(name)
-                    else:
-                        self.problem(record, index, str(error))
-        return point, missing
 
     def notes(self, record: Record) -> dict[str, JsonScalar]:
         return {
@@ -135,27 +94,47 @@ class RecordReader:
             if not is_blank(record.cells[index])
         }
 
-    def has_all_metrics(self, record: Record, state: TrialState) -> bool:
-        required = {
-            TrialState.COMPLETED: self.definition.outcomes,
-            TrialState.STOPPED: self.definition.goals,
-        }.get(state, {})
-        missing = [name for name in required if name not in record.metrics]
-        for name in missing:
-            cause = f"is no result, and a {state} trial needs its {brief(name)}"
-            self.problem(record, self.metric_places.get(name), cause)
-        return not missing
+    def has_result(self, record: Record) -> bool:
+        return not record.metrics.keys().isdisjoint(self.definition.reported)
 
-    def _read_origin(self, record: Record, study_id: str) -> None:
+    def ending(
+        self, record: Record, state: TrialState, *, may_lack: bool = False
+    ) -> dict[str, Any] | None:
+        """The flags of a result in that state. None, and problems, if the row lacks too much."""
+        missing = [name for name in self._needs.get(state, ()) if name not in record.metrics]
+        is_partial = bool(missing) and state == TrialState.COMPLETED and self.has_result(record)
+        was_partial = record.is_exported and record.state == TrialState.COMPLETED
+        if missing and not (is_partial and (self.options.partial or may_lack or was_partial)):
+            for name in missing:
+                cause = f"is no result, and a {state} trial needs its {brief(name)}"
+                cause += "; if that comes later, give partial=true" if is_partial else ""
+                place = self.metric_places.get(name)
+                self.problem(record, place, cause, "partial" if is_partial else None)
+            return None
+        is_failed, is_stopped = state == TrialState.FAILED, state == TrialState.STOPPED
+        return {"failed": is_failed, "stopped": is_stopped, "partial": is_partial}
+
+    def _require_columns(self) -> None:
+        """Rows that name their trial need not repeat its parameters, nor the metrics it has."""
+        reported = self.definition.reported
+        has_some = not self.metric_places.keys().isdisjoint(reported)
+        if self.trial_place is None:
+            self.require_parameters()
+        may_lack = has_some and (self.options.partial or self.trial_place is not None)
+        if self.options.blank != "queue" and not may_lack:
+            advice = "; if it comes later, give partial=true" if has_some else ""
+            self.columns.require([("metric", name) for name in reported], advice)
+
+    def _read_origin(self, record: Record) -> None:
         named = "" if self._study is None else loose(text_of(record.cells[self._study]))
-        record.is_vouched_for, record.is_exported = named == study_id, bool(named)
+        record.is_exported = bool(named)
         if self.trial_place is None or means_nothing(cell := record.cells[self.trial_place]):
             return
-        if named and named != study_id:
-            self.findings.note(record.row, "exported from another study, so read as history")
-            return
         number = min(readings(text_of(cell)).values(), default=-1)
-        if 0 <= number < 2**53 and number == int(number):
+        record.is_vouched_for = named == self._study_id or number < self._earlier_ids.get(named, -1)
+        if named and not record.is_vouched_for:
+            self.findings.note(record.row, "exported from another study, so read as history")
+        elif 0 <= number < 2**53 and number == int(number):
             record.number = int(number)
         else:
             self.problem(record, self.trial_place, "is not a trial's number")
@@ -163,31 +142,21 @@ class RecordReader:
     def _read_result(self, record: Record) -> None:
         cells = record.cells
         if self.state_place is not None and not means_nothing(cells[self.state_place]):
-            record.state = state_in(cells[self.state_place])
+            record.state = state_in(cells[self.state_place], self.columns.tool)
             if record.state is None:
-                self.problem(record, self.state_place, _UNKNOWN_STATE)
+                self.problem(record, self.state_place, _UNKNOWN_STATE, "values")
         for name, index in self.metric_places.items():
             if not means_nothing(cells[index]):
                 try:
-                    record.metrics[name] = float(self._metrics[name].read(cells[index]))
+                    record.metrics[name] = float(self.metrics[name].read(cells[index]))
                 except ValueError as error:
                     if state_in(cells[index]) == TrialState.FAILED:
                         record.state = TrialState.FAILED
                     elif record.state != TrialState.FAILED:
-                        self.problem(record, index, str(error))
+                        self.unreadable(record, index, error)
         if self._reason is not None:
             record.reason = str(text_of(cells[self._reason])) or None
         if self._excluded is not None:
-            record.excluded = loose(text_of(cells[self._excluded])) not in _NOT_EXCLUDED
-
-
-def _may_be_split(cells: list[Cell]) -> bool:
-    """Whether two neighbours look like the halves of `0,5`."""
-    texts = [text_of(cell).lstrip("-") for cell in cells]
-    return any(one.isdecimal() and other[:1].isdecimal() for one, other in pairwise(texts))
-
-
-_MAY_BE_SPLIT = "has more cells than the header; put quotes around a number with a decimal comma"
-_TOO_WIDE = "lies beyond the last header; put quotes around a cell that holds the separator"
-_UNKNOWN_STATE = "is no known state; say in values whether it is completed, failed or cancelled"
-_NOT_EXCLUDED = ("", "false", "no", "0", "-", "falsch", "faux", "falso")
+            record.excluded = is_excluded(cells[self._excluded])
+            if record.excluded is None:
+                self.problem(record, self._excluded, "is neither true nor false", "values")

@@ -1,228 +1,161 @@
-"""Drafting a study's definition from a file of past trials."""
+"""A definition, put together from what a table's columns seem to be."""
 
 import re
 from typing import Any
 
 from app.domain import limits
 from app.domain.access import Grant
-from app.domain.definition import StudyDefinition
-from app.domain.errors import Invalid, brief, nearest_hint
-from app.domain.trials import INFORMATIVE, TrialState
+from app.domain.definition import Direction, StudyDefinition
+from app.domain.errors import Invalid, brief
+from app.domain.trials import TrialState
 from app.domain.validation import parse
-from app.exchange.infer.profiles import Profile
+from app.exchange.infer import relations
+from app.exchange.infer.profiles import FEW, Profile
+from app.exchange.infer.roles import Roles
 from app.exchange.options import InferOptions
 from app.exchange.parsing.columns import Columns
-from app.exchange.parsing.headers import (
-    GOAL_BY_PLACE,
-    METRIC_PREFIX,
-    PARAMETER_PREFIX,
-    Meaning,
-    Vocabulary,
-    header_key,
-)
-from app.exchange.parsing.numbers import Notation, readings
-from app.exchange.parsing.selection import Renamer, selected
+from app.exchange.parsing.findings import Findings
+from app.exchange.parsing.headers import Meaning, Vocabulary
+from app.exchange.parsing.numbers import readings
 from app.exchange.parsing.states import state_in
-from app.exchange.parsing.table import read_table
-from app.exchange.reports import Draft
+from app.exchange.reports import Draft, Role
+from app.studies.definitions import compile_definition
 
-_OUTCOME = re.compile(
-    r"\b(value|result|objective|score|loss|error|accuracy|acc|auc|f1|rmse|mse|mae|reward|yield|"
-    r"conversion|selectivity|purity|efficiency|latency|throughput|perplexity)\b"
-)
-_BOOKKEEPING = re.compile(
-    r"(.* )?(id|date|timestamp|notes?|comments?|remarks?)|datetime.*|system attrs .*|"
-    r"#|no\.?|nr\.?|number|index|entry|run|trial|exp(eriment)?|sample|name|user|operator|"
-    r"chemist|tags|created|updated|runtime|sweep|well|plate"
-)
+_ODDITIES_SHOWN = 5
+_BARE_NAME = re.compile(r"(?!(and|or|not|in|true|false|null|none|abs|min|max)$)[a-z_]\w*", re.I)
 
 
 def infer(data: bytes, options: InferOptions, grant: Grant) -> Draft:
     if options.name:
         grant.check_study(options.name)
-    named = [*(options.parameters or ()), *(options.metrics or ())]
-    vocabulary = Vocabulary(
-        options.parameters or (), options.metrics or (), [*(options.metrics or ())]
-    )
-    rename = Renamer(options)
-
-    def recognise(headers: list[str]) -> int:
-        roles = [vocabulary.meaning(header).role for header in rename(headers) if header]
-        return sum(role in ("parameter", "metric", "trial") for role in roles)
-
-    table = selected(read_table(data, options, recognise), options, vocabulary)
+    parameters, metrics = options.parameters or [], options.metrics or {}
+    columns = Columns(data, options, Vocabulary(parameters, metrics, list(metrics)))
+    table = columns.table
     if not table.rows:
         raise Invalid(f"No rows follow the header in row {table.header_row}.", **table.layout)
     if sum(bool(readings(header)) for header in table.headers) * 2 > len(table.headers):
         raise Invalid(f"row {table.header_row}: holds numbers; the file needs a row of names")
-    columns = Columns(table, options, vocabulary)
-    found = {each.name for each in columns.meanings}
-    for name in named:
-        if name not in found:
-            hint = nearest_hint(name, filter(None, columns.headers))
-            raise Invalid(f"The file has no column {brief(name)}. {hint}", **table.layout)
-    cells = (cell for _, row in table.rows for cell in row)
-    drafter = _Drafter(columns, Notation(options.decimal, cells, table.sheet.separator), options)
-    definition = drafter.definition([row for row, _ in table.rows])
+    columns.require([("parameter", name) for name in parameters])
+    columns.require([("metric", name) for name, each in metrics.items() if not each.formula])
+    drafter = _Drafter(columns, options)
+    definition = drafter.definition()
     return Draft(
-        **table.layout,
-        columns=columns.described(),
-        definition=definition,
-        rows=len(table.rows),
-        warnings=drafter.warnings,
+        **columns.layout, **drafter.findings.reported(), definition=definition, rows=len(table.rows)
     )
 
 
 class _Drafter:
     """Writes the roles that it settles on into the columns."""
 
-    def __init__(self, columns: Columns, notation: Notation, options: InferOptions) -> None:
-        self._columns, self._notation, self._options = columns, notation, options
-        self.warnings: list[str] = []
+    def __init__(self, columns: Columns, options: InferOptions) -> None:
+        self._columns, self._options = columns, options
+        self.findings = Findings(columns.warnings)
+        self._roles = Roles(columns, options, self.findings)
+        self._finished = self._finished_rows()
 
-    def definition(self, row_numbers: list[int]) -> dict[str, Any]:
-        columns, options = self._columns, self._options
-        profiles = {
-            index: Profile(row_numbers, columns.cells(index), self._notation, options.percent)
-            for index, meaning in enumerate(columns.meanings)
-            if meaning.role in ("parameter", "metric", "metadata")
-        }
-        metrics = self._metrics(profiles)
-        for name, index in metrics.items():
-            columns.meanings[index] = Meaning("metric", name)
-            self._warn_of(index, profiles[index].oddities)
-        others = {i: each for i, each in profiles.items() if i not in metrics.values()}
-        parameters = self._parameters(
-            others, self._finished([profiles[i] for i in metrics.values()])
-        )
-        draft: dict[str, Any] = {"name": options.name} if options.name else {}
-        draft["parameters"] = parameters
+    def definition(self) -> dict[str, Any]:
+        for name, index in self._roles.metrics.items():
+            self._settle(index, "metric", name)
+        draft: dict[str, Any] = {"name": self._options.name} if self._options.name else {}
+        draft["parameters"] = self._parameters()
         parse(StudyDefinition, draft | {"direction": "minimize"})
-        return draft | self._goals(list(metrics))
+        return draft | self._constraints(draft["parameters"]) | self._goals()
 
-    def _metrics(self, profiles: dict[int, Profile]) -> dict[str, int]:
-        columns = self._columns
-        if self._options.metrics:
-            return {name: columns.named("metric")[name] for name in self._options.metrics}
-        headers = {
-            i: columns.headers[i] for i in profiles if columns.meanings[i].role != "parameter"
-        }
-        marked = {
-            _metric_name(header): index
-            for index, header in headers.items()
-            if header_key(header) == "value"
-            or GOAL_BY_PLACE.fullmatch(header)
-            or header.startswith("values_")
-        }
-        if marked:
-            return marked
-        numeric = {
-            index: header
-            for index, header in headers.items()
-            if (profiles[index].is_numeric or profiles[index].is_empty)
-            and not PARAMETER_PREFIX.fullmatch(header)
-            and not _BOOKKEEPING.fullmatch(header_key(header))
-            and self._is_before_state(index)
-        }
-        if not numeric:
-            raise Invalid("No column looks like a result. Name one in metrics.")
-        likely = [i for i, header in numeric.items() if _OUTCOME.search(header_key(header))]
-        chosen = {_metric_name(numeric[index]): index for index in likely or list(numeric)[-1:]}
-        self.warnings.append(f"{brief(list(chosen), 300)}: taken for results; if not, give metrics")
-        return chosen
-
-    def _is_before_state(self, index: int) -> bool:
-        """Our exports have their metadata after the state."""
-        state = self._columns.place("state")
-        return self._columns.place("study") is None or state is None or index < state
-
-    def _finished(self, metrics: list[Profile]) -> list[int]:
+    def _finished_rows(self) -> list[int]:
         """The places of the rows that must have all their parameters."""
-        count, place = len(metrics[0].values), self._columns.place("state")
-        states = (
-            [None] * count if place is None else list(map(state_in, self._columns.cells(place)))
-        )
-        doubtful = INFORMATIVE - {TrialState.COMPLETED} | {TrialState.RUNNING}
+        columns, count = self._columns, len(self._columns.table.rows)
+        results = [self._roles.profiles[index] for index in self._roles.metrics.values()]
+        place = columns.place("state")
+        cells = [None] * count if place is None else columns.cells(place)
         with_result = [
             index
-            for index in range(count)
-            if states[index] not in doubtful and any(each.has(index) for each in metrics)
+            for index, cell in enumerate(cells)
+            if state_in(cell, columns.tool) in (None, TrialState.COMPLETED, TrialState.QUEUED)
+            and any(each.has(index) or index in each.unread for each in results)
         ]
         return with_result or list(range(count))
 
-    def _parameters(self, profiles: dict[int, Profile], finished: list[int]) -> dict[str, Any]:
-        columns = self._columns
-        chosen = columns.named("parameter") or self._likely_parameters(profiles)
-        parents = {name: profiles[i] for name, i in chosen.items() if profiles[i].fills(finished)}
-        parameters: dict[str, Any] = {}
-        for name, index in chosen.items():
-            profile = profiles[index]
-            when = None if name in parents else profile.condition(parents, finished)
-            if profile.is_empty or profile.distinct_texts > limits.MAX_CHOICES:
-                self._warn_of(
-                    index, ["is empty or has too many different texts, so it was left out"]
-                )
+    def _settle(self, index: int, role: Role, name: str) -> None:
+        """Gives the column its role, and lists the cells that an import will ask about."""
+        table, profile = self._columns.table, self._roles.profiles[index]
+        self._columns.meanings[index] = Meaning(role, name)
+        self._roles.warn_of(index, *profile.remarks)
+        shown = 0
+        for place, error in profile.unread.items():
+            row, cells = table.rows[place]
+            if role == "metric" and state_in(cells[index]) == TrialState.FAILED:
                 continue
-            parameters[name] = profile.parameter() | ({"when": when} if when else {})
-            self._warn_of(index, profile.oddities + profile.remarks)
-            if when:
-                self._warn_of(index, [f"has values only when {brief(when, 200)}; check that"])
-            elif name not in parents:
-                if "choices" in parameters[name]:
-                    parameters[name]["choices"].append(None)
-                self._warn_of(index, [profile.gaps(finished)])
-            columns.meanings[index] = Meaning("parameter", name)
+            self.findings.unreadable(row, table.label(index), cells[index], error)
+            if (shown := shown + 1) <= _ODDITIES_SHOWN:
+                self._roles.warn_of(index, f"in row {row}, {brief(cells[index])} {error}")
+
+    def _profiles(self) -> dict[str, Profile]:
+        return {name: self._roles.profiles[i] for name, i in self._roles.parameters.items()}
+
+    def _parameters(self) -> dict[str, Any]:
+        roles, profiles, parameters = self._roles, self._profiles(), {}
+        parents = {name: each for name, each in profiles.items() if each.fills(self._finished)}
+        for name, index in roles.parameters.items():
+            profile = profiles[name]
+            has_too_many = not profile.is_numeric and len(profile.distinct) > limits.MAX_CHOICES
+            if has_too_many or not profile.distinct:
+                roles.warn_of(index, "is empty or has too many different texts, so it was left out")
+                continue
+            self._settle(index, "parameter", name)
+            parameters[name] = profile.parameter()
+            if name not in parents:
+                parameters[name] = self._with_gaps(index, parameters[name], parents)
         if not parameters:
             raise Invalid("No column looks like a parameter. Name some in parameters.")
-        self.warnings.append(
-            "Ranges span only the values in the file; widen them to search further"
-        )
+        self.findings.warn("Ranges span only the values in the file; widen them to search further")
         return parameters
 
-    def _likely_parameters(self, profiles: dict[int, Profile]) -> dict[str, int]:
-        headers = {index: self._columns.headers[index] for index in profiles}
-        prefixed = {i: PARAMETER_PREFIX.fullmatch(header) for i, header in headers.items()}
-        marked = {match[1]: index for index, match in prefixed.items() if match}
-        if self._columns.place("study") is not None:
-            own = (i for i in headers if self._is_before_state(i))
-            return {headers[index].removeprefix("params."): index for index in own}
-        if marked:
-            return marked
-        likely = {}
-        for index, header in headers.items():
-            is_bookkeeping = not header or _BOOKKEEPING.fullmatch(header_key(header))
-            if is_bookkeeping or len(header) > limits.MAX_NAME_LENGTH:
-                continue
-            if cause := profiles[index].why_no_parameter():
-                self._warn_of(index, [f"{cause}, so it is left as metadata"])
+    def _with_gaps(
+        self, index: int, parameter: dict[str, Any], parents: dict[str, Profile]
+    ) -> dict[str, Any]:
+        profile, rows = self._roles.profiles[index], self._columns.table.rows
+        if when := relations.condition(profile, parents, self._finished):
+            self._roles.warn_of(index, f"has values only when {brief(when, 200)}; check that")
+            return parameter | {"when": when}
+        # A program leaves no cell empty by mistake: that is how it writes `max_depth=None`.
+        if profile.is_numeric and self._columns.tool.name and len(profile.distinct) <= FEW:
+            parameter = {"type": "categorical", "choices": sorted(profile.distinct, key=float)}  # type: ignore[arg-type]
+        empty = [rows[place][0] for place in self._finished if not profile.has(place)]
+        gaps = f"has no value in {len(empty)} rows, such as row {empty[0]}"
+        if "choices" not in parameter:
+            self._roles.warn_of(index, f"{gaps}; such rows cannot be imported")
+            return parameter
+        self._roles.warn_of(index, f"{gaps}; that became the choice null")
+        return parameter | {"choices": [*parameter["choices"], None]}
+
+    def _constraints(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        constraints = []
+        for names, total in relations.sums(self._profiles(), self._finished):
+            text = f"{' + '.join(map(_in_a_constraint, names))} == {total:.12g}"
+            trial = {"parameters": parameters, "direction": "minimize", "constraints": [text]}
+            try:
+                compile_definition(parse(StudyDefinition, trial))
+            except Invalid:
+                self.findings.warn(f"The rows nearly keep {text}; add that if it is a constraint")
             else:
-                likely[str(header)] = index
-        return likely
+                self.findings.warn(f"Every row keeps {text}, so that became a constraint")
+                constraints.append(text)
+        return {"constraints": constraints} if constraints else {}
 
-    def _goals(self, names: list[str]) -> dict[str, Any]:
-        options = self._options
-        if options.metrics:
-            given = {name: x.model_dump(exclude_none=True) for name, x in options.metrics.items()}
-            has_goal = any("goal" in each for each in given.values())
-            metrics = {
-                name: x if has_goal else {"goal": options.direction} | x
-                for name, x in given.items()
-            }
-        else:
-            metrics = {name: {"goal": options.direction} for name in names}
-        if not any(each.get("goal") for each in metrics.values()):
-            self.warnings.append("No file says which way is better: fill in minimize or maximize")
-        elif options.direction and len(names) > 1:
-            self.warnings.append(f"Every result was given the goal {options.direction}; check each")
-        is_plain = metrics == {"value": {"goal": options.direction}}
-        return {"direction": options.direction} if is_plain else {"metrics": metrics}
-
-    def _warn_of(self, index: int, remarks: list[str]) -> None:
-        self.warnings += [f"column {brief(self._columns.headers[index])}: {x}" for x in remarks]
+    def _goals(self) -> dict[str, Any]:
+        direction: Direction | None = self._options.direction or self._columns.tool.direction
+        asked = self._options.metrics or {}
+        given = {name: each.model_dump(exclude_none=True) for name, each in asked.items()}
+        metrics = given or {name: {} for name in self._roles.metrics}
+        if not any("goal" in each for each in metrics.values()):
+            metrics = {name: {"goal": direction} | each for name, each in metrics.items()}
+            if not direction:
+                self.findings.warn("No file says which way is better: fill in minimize or maximize")
+            elif len(metrics) > 1:
+                self.findings.warn(f"Every result was given the goal {direction}; check each")
+        is_plain = metrics == {"value": {"goal": direction}}
+        return {"direction": direction} if is_plain else {"metrics": metrics}
 
 
-def _metric_name(header: str) -> str:
-    if header_key(header) == "value":
-        return "value"
-    prefixed = METRIC_PREFIX.fullmatch(header)
-    return str(prefixed[1] if prefixed and not GOAL_BY_PLACE.fullmatch(header) else header)
+def _in_a_constraint(name: str) -> str:
+    return name if _BARE_NAME.fullmatch(name) else f"`{name.replace('`', '``')}`"

@@ -3,95 +3,83 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
 from app.domain.base import JsonScalar, identity
 from app.domain.errors import brief
 from app.domain.limits import MAX_INTEGER
-from app.exchange.formats.cells import Cell, Date, is_blank, loose, means_nothing, text_of
-from app.exchange.parsing.numbers import Notation, readings
+from app.exchange.formats.cells import Broken, Cell, Date, is_blank, loose, means_nothing, text_of
+from app.exchange.parsing.numbers import Ambiguous, Notation, readings
 from app.exchange.parsing.values import NumberColumn
 
+FEW = 12
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{2,4}")
 _CODE = re.compile(r"0[0-9]+")
-_FEW = 12
-_PARENTS_TRIED = 20
-_ODDITIES_SHOWN = 5
+_IN_PLACE_OF_A_NUMBER = re.compile(
+    r"n[./]? ?[adrmqt]\.?|traces?|tbd|\?+|[<b] ?(lo[dq]|dl)|fail(ed|ure)?|no reaction|"
+    r"not (detected|determined|measured|tested)",
+    re.IGNORECASE,
+)
+
+
+def _is_numeric(texts: Sequence[str], is_result: bool) -> bool:
+    others = [text for text in texts if not readings(text.lstrip("<>≤≥~= "))]
+    numbers = len(texts) - len(others)
+    if is_result:
+        return numbers > 0 or any(isinstance(text, Broken) for text in texts)
+    words = [text for text in others if not _IN_PLACE_OF_A_NUMBER.fullmatch(text)]
+    return numbers > 2 * len(words) and not any(map(_CODE.fullmatch, texts))
 
 
 class Profile:
     def __init__(
-        self, rows: Sequence[int], cells: Sequence[Cell], notation: Notation, percent: str | None
+        self, cells: Sequence[Cell], notation: Notation, percent: str | None, *, is_result: bool
     ) -> None:
-        self._rows = rows
-        self.oddities: list[str] = []
-        """Cells of a numeric column that an import would refuse."""
+        """In a column that `is_result` by its name, one number outweighs any remarks."""
+        self.unread: dict[int, ValueError] = {}
+        """Cells of a numeric column that an import would refuse, by their place."""
         self.remarks: list[str] = []
-        texts = [text_of(cell) for cell in cells if not means_nothing(cell)]
+        texts = [
+            cell if isinstance(cell, Broken) else text_of(cell)
+            for cell in cells
+            if not means_nothing(cell)
+        ]
         sample = texts[:: max(1, len(texts) // 1000)]
-        numbers = sum(bool(readings(text.lstrip("<>≤≥~= "))) for text in sample)
-        self.is_empty = all(map(is_blank, cells))
-        self.is_numeric = numbers * 3 > len(sample) * 2 and not any(map(_CODE.fullmatch, sample))
+        self.is_numeric = _is_numeric(sample, is_result)
         self._has_dates = bool(texts) and all(
             isinstance(text, Date) or _DATE.fullmatch(text) for text in sample
         )
         self.values: list[JsonScalar] = (
-            self._numbers(cells, NumberColumn(cells, notation, percent, ()))
+            self._numbers(cells, NumberColumn(cells, notation, percent, ()), percent)
             if self.is_numeric
             else self._categories(cells)
         )
         """None where a cell has no value."""
-        self._distinct = [x for _, x in dict.fromkeys(map(identity, self.values)) if x is not None]
-        self.is_empty = self.is_empty or not self._distinct
-        self.distinct_texts = 0 if self.is_numeric else len(self._distinct)
+        self.distinct = [x for _, x in dict.fromkeys(map(identity, self.values)) if x is not None]
 
     def has(self, place: int) -> bool:
         return self.values[place] is not None
 
     def fills(self, places: Sequence[int]) -> bool:
-        return all(map(self.has, places))
-
-    def gaps(self, places: Sequence[int]) -> str:
-        empty = [self._rows[place] for place in places if not self.has(place)]
-        outcome = (
-            "such rows cannot be imported" if self.is_numeric else "that became the choice null"
-        )
-        return f"has no value in {len(empty)} rows, such as row {empty[0]}; {outcome}"
+        return all(self.has(place) or place in self.unread for place in places)
 
     def why_no_parameter(self) -> str | None:
         count = sum(value is not None for value in self.values)
         if self._has_dates:
             return "holds dates"
-        if len(self._distinct) <= 1 < len(self.values) and count in (0, len(self.values)):
+        if self.unread and not self.distinct:
+            return "has no cell that reads as a number"
+        if len(self.distinct) <= 1 < len(self.values) and count in (0, len(self.values)):
             return "never varies"
-        if self.distinct_texts == count > _FEW:
+        if not self.is_numeric and len(self.distinct) == count > FEW:
             return "has another text in every row"
-        return None
-
-    def condition(
-        self, parents: Mapping[str, "Profile"], places: Sequence[int]
-    ) -> dict[str, Any] | None:
-        """A `when` that explains exactly which cells are empty."""
-        gaps = sum(not self.has(place) for place in places)
-        likely = [pair for pair in parents.items() if len(pair[1]._distinct) <= _FEW]
-        for name, parent in likely[:_PARENTS_TRIED]:
-            present = {identity(parent.values[place]) for place in places if self.has(place)}
-            absent = {identity(parent.values[place]) for place in places if not self.has(place)}
-            # A gap that no other row with that value confirms is more likely a slip.
-            if not present or present & absent or gaps == len(absent):
-                continue
-            values: list[Any] = [x for x in parent._distinct if identity(x) in present]
-            if not parent.is_numeric:
-                return {name: values}
-            if all(other < min(values) for _, other in absent):
-                return {name: {"min": min(values)}}
         return None
 
     def parameter(self) -> dict[str, Any]:
         if not self.is_numeric:
-            return {"type": "categorical", "choices": sorted(self._distinct, key=str)}
+            return {"type": "categorical", "choices": sorted(self.distinct, key=str)}
         numbers: list[Any] = [value for value in self.values if value is not None]
         low, high = min(numbers), max(numbers)
         is_whole = all(isinstance(number, int) for number in numbers)
@@ -105,20 +93,23 @@ class Profile:
 
     def _doubles(self) -> bool:
         """Sizes such as 16, 32, 64."""
-        sizes: list[Any] = self._distinct
+        sizes: list[Any] = self.distinct
         return len(sizes) > 2 and all(size > 0 and size & (size - 1) == 0 for size in sizes)
 
-    def _numbers(self, cells: Sequence[Cell], column: NumberColumn) -> list[JsonScalar]:
+    def _numbers(
+        self, cells: Sequence[Cell], column: NumberColumn, percent: str | None
+    ) -> list[JsonScalar]:
         values: list[JsonScalar] = []
-        for row, cell in zip(self._rows, cells, strict=True):
+        for place, cell in enumerate(cells):
             try:
                 number = None if means_nothing(cell) else float(column.read(cell))
             except ValueError as error:
-                number = None
-                if len(self.oddities) < _ODDITIES_SHOWN:
-                    self.oddities.append(f"in row {row}, {brief(text_of(cell))} {error}")
-            is_whole = number is not None and number.is_integer() and abs(number) <= MAX_INTEGER
+                number = error.likely if isinstance(error, Ambiguous) else None
+                self.unread[place] = error
+            is_whole = number is not None and number % 1 == 0 and abs(number) <= MAX_INTEGER
             values.append(int(number or 0) if is_whole else number)
+        if column.is_in_fractions and not percent and not self.unread:
+            self.remarks.append("percentages are read as fractions, 62% as 0.62")
         return values
 
     def _categories(self, cells: Sequence[Cell]) -> list[JsonScalar]:

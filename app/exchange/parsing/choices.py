@@ -10,11 +10,8 @@ from app.domain.base import JsonScalar, is_number
 from app.domain.errors import brief, nearest_hint
 from app.exchange.formats.cells import Broken, Cell, Date, is_blank, loose, means_nothing, text_of
 from app.exchange.parsing.numbers import Notation, is_rounded, readings, why_no_number
+from app.exchange.parsing.states import TRUTHS
 
-_TRUTHS = {
-    **dict.fromkeys(["true", "yes", "y", "t", "on", "1", "1.0", "wahr", "vrai", "verdadero"], True),
-    **dict.fromkeys(["false", "no", "n", "f", "off", "0", "0.0", "falsch", "faux", "falso"], False),
-}
 _HINTS = 20
 
 
@@ -68,8 +65,8 @@ class Choices:
                 if spelling in self._exactly:
                     return self._exactly[spelling]
         key = loose(text)
-        if key in ("true", "false") and _TRUTHS[key] in self._truths:
-            return _TRUTHS[key]
+        if key in ("true", "false") and TRUTHS[key] in self._truths:
+            return TRUTHS[key]
         if key == "null" and self.has_null:
             return None
         number = notation.read(cell) if self.is_numeric and readings(text) else None
@@ -89,8 +86,8 @@ class Choices:
             return alike[0]
         if alike:
             raise ValueError(f"may be any of {brief(alike, 200)}; say in values which")
-        if _TRUTHS.get(key) in self._truths:
-            return _TRUTHS[key]
+        if TRUTHS.get(key) in self._truths:
+            return TRUTHS[key]
         if self.has_null and means_nothing(cell):
             return None
         if number is not None:

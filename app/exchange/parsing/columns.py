@@ -1,15 +1,16 @@
 """Which column of a table is which parameter, metric or note."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
 
-from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid, brief, nearest_hint
 from app.exchange.formats.cells import Cell, column_letters, is_blank, text_of
 from app.exchange.options import ReadingOptions
-from app.exchange.parsing.headers import GOAL_BY_PLACE, PARAMETER_PREFIX, Meaning, Vocabulary
-from app.exchange.parsing.selection import Renamer
+from app.exchange.parsing.headers import Meaning, Vocabulary
+from app.exchange.parsing.selection import Renamer, selected
 from app.exchange.parsing.states import holds_states
-from app.exchange.parsing.table import Table
+from app.exchange.parsing.table import read_table
 from app.exchange.reports import FileColumn, Role
 
 
@@ -20,9 +21,24 @@ def _is_padding(cells: list[Cell]) -> bool:
 
 
 class Columns:
-    def __init__(self, table: Table, options: ReadingOptions, vocabulary: Vocabulary) -> None:
-        self._table, self._renames = table, options.columns or {}
-        self.headers = Renamer(options)(table.headers)
+    """A file's table, after the caller's renames, aliases and filter."""
+
+    def __init__(self, data: bytes, options: ReadingOptions, vocabulary: Vocabulary) -> None:
+        rename, self._renames = Renamer(options), options.columns or {}
+
+        def recognise(headers: list[str]) -> int:
+            found = {vocabulary.meaning(header)[:2] for header in rename(headers) if header}
+            return sum(role in ("parameter", "metric", "trial") for role, _ in found)
+
+        whole = read_table(data, options, recognise)
+        self.headers = rename(whole.headers)
+        vocabulary = vocabulary.within(self.headers)
+        self.tool = vocabulary.tool
+        self.warnings = [doubt] if (doubt := whole.doubt) else []
+        if not whole.rows:
+            self.warnings.append(f"no rows follow the header in row {whole.header_row}")
+        self.table = selected(whole, options, vocabulary)
+        self.filtered = len(whole.rows) - len(self.table.rows)
         self.meanings = [self._meaning(index, vocabulary) for index in range(len(self.headers))]
         self._settle_rivals()
 
@@ -34,43 +50,36 @@ class Columns:
         return next(iter(self.named(role).values()), None)
 
     def cells(self, index: int) -> list[Cell]:
-        return [cells[index] for _, cells in self._table.rows]
+        return [cells[index] for _, cells in self.table.rows]
 
-    def described(self) -> list[FileColumn]:
-        return [
-            FileColumn(column=self._table.label(index), role=each.role, name=each.name)
+    @property
+    def layout(self) -> dict[str, Any]:
+        """How the file was read, as an answer's fields."""
+        described = [
+            FileColumn(column=self.table.label(index), role=each.role, name=each.name)
             for index, each in enumerate(self.meanings)
         ]
+        return self.table.layout | {"tool": self.tool.name, "columns": described}
 
-    def check_complete(self, definition: StudyDefinition, *, needs_results: bool) -> None:
-        """Rows that name their trial need not repeat its parameters."""
-        parameters, metrics = self.named("parameter"), self.named("metric")
-        missing = [
-            ("parameter", name)
-            for name, parameter in definition.parameters.items()
-            if name not in parameters and not parameter.when and self.place("trial") is None
-        ]
-        if needs_results:
-            missing += [("metric", name) for name in definition.outcomes if name not in metrics]
-        if missing:
-            spare = [self._table.label(index) for index in self.named("metadata").values()]
+    def require(self, wanted: Sequence[tuple[Role, str]], advice: str = "") -> None:
+        found = {each[:2] for each in self.meanings}
+        if missing := [each for each in wanted if each not in found]:
+            spare = [self.table.label(index) for index in self.named("metadata").values()]
             listed = ", ".join(f"the {role} {brief(name)}" for role, name in missing[:10])
-            raise self._refusal(
+            hint = nearest_hint(missing[0][1], spare) if spare else ""
+            raise self.refusal(
                 f"no column holds {listed}. Rename one with columns, as in "
-                f'{{"header in the file": "name"}}, or give header_row. '
-                f"{nearest_hint(missing[0][1], spare) if spare else ''}".strip()
+                f'{{"header in the file": "name"}}, or give header_row{advice}. {hint}'
             )
 
-    def warnings(self) -> list[str]:
-        return [
-            f"column {brief(header)}: is not in the study's definition, so it became metadata"
-            for header, meaning in zip(self.headers, self.meanings, strict=True)
-            if meaning.role == "metadata"
-            and (PARAMETER_PREFIX.fullmatch(header) or GOAL_BY_PLACE.fullmatch(header))
-        ]
+    def refusal(self, cause: str) -> Invalid:
+        table = self.table
+        sheet = "" if table.sheet.name is None else f"sheet {brief(table.sheet.name)}, "
+        detail = f"{sheet}row {table.header_row}: {cause.strip()} {table.doubt or ''}"
+        return Invalid(detail.strip(), **self.layout)
 
     def _meaning(self, index: int, vocabulary: Vocabulary) -> Meaning:
-        header, original = self.headers[index], self._table.headers[index]
+        header, original = self.headers[index], self.table.headers[index]
         meaning = vocabulary.meaning(header)
         is_dropped = f"${column_letters(index)}" in self._renames
         if not (original or header or is_dropped) and not _is_padding(self.cells(index)):
@@ -92,7 +101,7 @@ class Columns:
                 is_tie = self.meanings[other].doubt == self.meanings[first].doubt
                 if is_tie and role != "metadata" and self.cells(other) != self.cells(first):
                     one, two = column_letters(first), column_letters(other)
-                    raise self._refusal(
+                    raise self.refusal(
                         f"columns {one} and {two} both hold {brief(name or role)}. "
                         f'Leave one out with columns, as in {{"${two}": null}}.'
                     )
@@ -100,10 +109,3 @@ class Columns:
                 is_taken = role == "metadata" or ("metadata", header) in claims or len(others) > 1
                 key = f"{header} ({column_letters(other)})" if is_taken else header
                 self.meanings[other] = Meaning("metadata", key)
-
-    def _refusal(self, cause: str) -> Invalid:
-        table = self._table
-        sheet = "" if table.sheet.name is None else f"sheet {brief(table.sheet.name)}, "
-        return Invalid(
-            f"{sheet}row {table.header_row}: {cause}", columns=self.described(), **table.layout
-        )

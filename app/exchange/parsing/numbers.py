@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
-from app.exchange.formats.cells import UNCALCULATED, Broken, Cell, Date, Percent
+from app.exchange.formats.cells import UNCALCULATED, Broken, Cell, Date, Mended, Percent
 from app.exchange.options import Mark
+from app.exchange.reports import Mend
 
 _MARKS: tuple[Mark, Mark] = (".", ",")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "\u200b": None, "\ufeff": None})
@@ -15,6 +16,14 @@ _COMPARISONS = tuple("<>≤≥≦≧~≈")
 _LONGEST = 400
 _LONG_DECIMAL = re.compile(r"-?[0-9]{1,20}\.[0-9]{4,30}")
 _WHOLE = re.compile(r"-?[0-9]{1,18}")
+
+
+class Ambiguous(ValueError):
+    """A cell with two readings, between which an option decides."""
+
+    def __init__(self, cause: str, option: Mend, likely: float) -> None:
+        super().__init__(cause)
+        self.option, self.likely = option, likely
 
 
 def _shape(mark: str, other: str) -> re.Pattern[str]:
@@ -54,7 +63,7 @@ def marks_shown(cells: Iterable[Cell]) -> set[Mark]:
     """The decimal marks that these cells can only be read with."""
     shown: set[Mark] = set()
     for cell in cells:
-        if isinstance(cell, str) and not cell.isdecimal():
+        if isinstance(cell, str) and not cell.isdecimal() and not isinstance(cell, Mended):
             is_news = "." not in shown or "," in cell
             if is_news and len(found := readings(cell)) == 1:
                 shown.update(found)
@@ -66,6 +75,7 @@ class Notation:
 
     def __init__(self, given: Mark | None, cells: Iterable[Cell], separator: str | None) -> None:
         self._is_given = given is not None
+        self._usual: Mark = "," if separator == ";" else "."
         shown = {given} if given else marks_shown(cells)
         self.mark: Mark | None = next(iter(shown)) if len(shown) == 1 else None
         # Semicolons go with decimal commas, beside which 1.234 is a thousand and more.
@@ -92,17 +102,18 @@ class Notation:
             raise ValueError(why_no_number(text))
         if self.mark in found and (self.mark in text or self._trusts_groups):
             return found[self.mark]
-        if self._is_given:
+        if self._is_given and not isinstance(text, Mended):
             raise ValueError(f"is not a number with the decimal mark {self.mark!r}")
         first, *others = found.values()
         if others in ([], [first]) or (self._trusts_points and "." in text):
             return first
-        raise ValueError(f"may be {first:.15g} or {others[0]:.15g}; give decimal as '.' or ','")
+        cause = f"may be {first:.15g} or {others[0]:.15g}; give decimal as '.' or ','"
+        raise Ambiguous(cause, "decimal", found[self._usual])
 
 
 def why_no_number(cell: Cell) -> str:
     if cell is UNCALCULATED:
-        return "is a formula that was never calculated; open the workbook and save it again"
+        return "is a formula that was never calculated; open the workbook, recalculate and save it"
     if isinstance(cell, Broken):
         return "is a spreadsheet's error; mend the cell"
     if isinstance(cell, Date):

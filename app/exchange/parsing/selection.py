@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from app.domain.errors import Invalid, brief, nearest_hint
-from app.exchange.formats.cells import Cell, Verbatim, column_letters, loose, text_of
+from app.exchange.formats.cells import Cell, Mended, column_letters, loose, text_of
 from app.exchange.options import ReadingOptions
 from app.exchange.parsing.headers import Vocabulary, header_key
 from app.exchange.parsing.numbers import readings
@@ -89,4 +89,4 @@ def _replace_aliases(
 
 
 def _as_cell(value: Cell) -> Cell:
-    return Verbatim(value) if isinstance(value, str) and value else value
+    return Mended(value) if isinstance(value, str) and value else value

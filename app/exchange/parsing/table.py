@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from statistics import mode
 from typing import Any, NamedTuple
 
@@ -47,6 +48,18 @@ class Table:
             "header_row": self.header_row,
             "encoding": self.sheet.encoding,
         }
+
+    @property
+    def doubt(self) -> str | None:
+        """Nothing in a file tells cp1252 from the other Windows code pages."""
+        if not self.sheet.is_guessed:
+            return None
+        texts = chain(self.headers, (cell for _, cells in self.rows for cell in cells))
+        sample = next((x for x in texts if isinstance(x, str) and not x.isascii()), None)
+        return sample and (
+            f"The file is not Unicode, and was read as cp1252, which gives {brief(sample)}. If "
+            "that is garbled, give encoding: cp1250 for Central European text, cp1251 for Cyrillic."
+        )
 
 
 class _Candidate(NamedTuple):

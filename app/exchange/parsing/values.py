@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from app.domain.base import JsonScalar, check_scalar
 from app.domain.parameters import IntParameter, Parameter, RangeParameter
-from app.domain.points import read_value
+from app.domain.values import read_value
 from app.exchange.formats.cells import Cell, Percent, Verbatim, plain_number, text_of
 from app.exchange.parsing.choices import Choices
-from app.exchange.parsing.numbers import Notation, as_points, readings
+from app.exchange.parsing.numbers import Ambiguous, Notation, as_points, readings
 
 _LARGEST_FRACTION = 1.5  # a yield may be measured at a little over 100%
 
@@ -18,9 +18,11 @@ class NumberColumn:
     ) -> None:
         """`usual` holds values that the study has for it, which show the scale that it uses."""
         self._notation, self._percent = notation, percent
-        self.has_percentages = any(map(_is_percentage, cells))
+        has_percentages = any(map(_is_percentage, cells))
+        self.is_in_fractions = has_percentages and percent != "points"
+        """Whether percentages are read, and 62% as 0.62."""
         self._doubt = None
-        if self.has_percentages and percent is None:
+        if has_percentages and percent is None:
             found = [each for cell in cells for each in list(readings(text_of(cell)).values())[:1]]
             largest = max(abs(each) for each in found if isinstance(each, Percent))
             ceiling = _LARGEST_FRACTION * max(1, largest)
@@ -34,9 +36,11 @@ class NumberColumn:
         if not isinstance(number, Percent):
             return number
         if self._doubt:
-            raise ValueError(
+            raise Ambiguous(
                 f"may be {number:.15g} or {as_points(number):.15g}, as {self._doubt} larger than "
-                "fractions; give percent as 'fraction' or 'points'"
+                "fractions; give percent as 'fraction' or 'points'",
+                "percent",
+                as_points(number),
             )
         return as_points(number) if self._percent == "points" else float(number)
 

@@ -1,19 +1,18 @@
 """Storing what a file brought, and remembering it, so that no row is added twice."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from app.domain.trials import TrialState
-from app.storage import archive, receipts, trial_pages, trials
+from app.storage import archive, progress, receipts, trial_pages, trials
 from app.storage.rows import TrialRow
 from app.storage.trial_pages import Selection
 from app.studies.context import StudyContext
-from app.studies.model import schedule
 from app.studies.trials import ledger
 from app.studies.trials.changes import Change
 
-_RECEIPT = "import:"
+_RECEIPT, _ORIGIN = "import:", "origin:"
 _RECENT = 100
 
 
@@ -24,31 +23,59 @@ class Imported(NamedTuple):
     """A fingerprint of each row that became a new trial."""
 
 
+class Background(NamedTuple):
+    """What a file is read against, beside the definition."""
+
+    usual: dict[str, list[float]]
+    """Each declared metric's limits and latest values."""
+    ids: dict[str, int]
+    """As `earlier_ids` gives them."""
+
+
 def earlier(study: StudyContext) -> Iterator[Imported]:
     for file, rows in archive.lasting_receipts(study.connection, study.key, _RECEIPT):
         yield Imported(file, rows)
 
 
-def remember(study: StudyContext, imported: Sequence[Imported]) -> None:
+def remember(study: StudyContext, imported: Imported, index: int = 0) -> None:
     """The keys sort in the order of the imports."""
-    for index, (file, rows) in enumerate(imported):
-        key = f"{_RECEIPT}{study.now:%Y%m%d%H%M%S%f}{index:09}{secrets.token_hex(4)}"
-        receipts.add(study.connection, study.key, key, file, rows, None)
+    key = f"{_RECEIPT}{study.now:%Y%m%d%H%M%S%f}{index:09}{secrets.token_hex(4)}"
+    receipts.add(study.connection, study.key, key, *imported, None)
 
 
-def usual_values(study: StudyContext) -> dict[str, list[float]]:
-    """Each declared metric's limits and latest values."""
+def earlier_ids(study: StudyContext) -> dict[str, int]:
+    """The ids of the studies that it was restored from, and how many trials each passed on."""
+    found = archive.lasting_receipts(study.connection, study.key, _ORIGIN)
+    return {text: count for text, count in found if text != study.row.id}
+
+
+def remember_ids(study: StudyContext, ids: Mapping[str, int]) -> None:
+    for text, count in study.in_turns(ids.items()):
+        receipts.add(study.connection, study.key, _ORIGIN + text, text, count, None)
+
+
+def background(study: StudyContext) -> Background:
     latest = Selection((TrialState.COMPLETED,), sort="-number")
     recent = trial_pages.page(study.connection, study.key, latest, None, _RECENT)
-    return {
-        name: [limit for limit in (metric.min, metric.max) if limit is not None]
-        + [trial.metrics[name] for trial in recent if trial.metrics and not trial.excluded]
+    results = [trial.metrics for trial in recent if trial.metrics and not trial.excluded]
+    usual = {
+        name: [x for x in (metric.min, metric.max, metric.target) if x is not None]
+        + [metrics[name] for metrics in results if name in metrics]
         for name, metric in study.definition.outcomes.items()
     }
+    return Background(usual, earlier_ids(study))
 
 
 def by_number(study: StudyContext, numbers: Sequence[int]) -> dict[int, TrialRow]:
     return {trial.number: trial for trial in trials.get_many(study.connection, study.key, numbers)}
+
+
+def results_at(study: StudyContext, keys: Collection[str]) -> dict[str, list[TrialRow]]:
+    """The trials that have a result at each of those points, by number."""
+    found: dict[str, list[TrialRow]] = {}
+    for trial in archive.results_at(study.connection, study.key, keys) if study.row.results else ():
+        found.setdefault(trial.point_key, []).append(trial)
+    return found
 
 
 def numbered(study: StudyContext, drafts: Sequence[TrialRow]) -> list[TrialRow]:
@@ -61,9 +88,15 @@ def numbered(study: StudyContext, drafts: Sequence[TrialRow]) -> list[TrialRow]:
     ]
 
 
-def store(study: StudyContext, changes: Sequence[Change], imported: Imported) -> None:
+def store(
+    study: StudyContext, changes: Sequence[Change], imported: Imported, fractions: Collection[str]
+) -> None:
+    """`fractions` names the metrics that were read from percentages."""
     ledger.record(study, changes)
+    if study.definition.early_stopping:
+        for before, after in changes:
+            if before and after.excluded and not before.excluded:
+                progress.drop_rungs(study.connection, study.key, after.number)
     if imported.rows:
-        remember(study, [imported])
-        if not study.compiled.bandit:
-            schedule.call_for_fit(study)  # the next list keeps away from queued points
+        remember(study, imported)
+    study.row.fractions = sorted({*(study.row.fractions or ()), *fractions}) or None
