@@ -59,7 +59,7 @@ class SavedReport(StrictModel):
 class SavedRung(StrictModel):
     rung: Count
     losses: list[Number] = Field(fail_fast=True)
-    """One or more for each goal, with lower better."""
+    """What the stopping rule keeps of each goal, with lower better."""
 
 
 class SavedTrial(StrictModel):

@@ -173,5 +173,3 @@ def _check_result(definition: StudyDefinition, saved: SavedTrial) -> None:
         raise Invalid("progress: a step is listed twice")
     if len({each.rung for each in rungs}) < len(rungs):
         raise Invalid("rungs: a rung is listed twice")
-    if any(not each.losses or len(each.losses) % len(definition.goals) for each in rungs):
-        raise Invalid("rungs: each needs as many losses for one goal as for another")

@@ -39,7 +39,7 @@ def update_descriptors(
     if options.dry_run:
         patched(compiled.definition, compiled.document, patch)
     else:
-        update.amend(ref, patch)
+        update.amend(ref, patch, based_on=compiled.digest)
     return DescriptorUpdate(**fields, parameter=name, added=added, dry_run=options.dry_run)
 
 
