@@ -1,15 +1,43 @@
-"""Print the tables of docs/benchmarks.md on constraints, failures, goals, noise and stopping."""
+"""Measure what real studies need beyond a cold search, and print the tables."""
 
 import argparse
+import shutil
+from collections.abc import Sequence
+from importlib.metadata import PackageNotFoundError
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.features import constraints, failures, goals, limits, noise, stopping
-from benchmarks.features.bench import Bench
+from benchmarks.cache import DEFAULT_CACHE, SEARCH_DIGEST
+from benchmarks.features import (
+    constraints,
+    context,
+    cost,
+    descriptors,
+    failures,
+    fidelity,
+    goals,
+    guess,
+    limits,
+    noise,
+    plans,
+    refits,
+    sources,
+    stopping,
+    transfer,
+)
+from benchmarks.features.bench import Bench, UnknownName
+from benchmarks.suite.__main__ import positive
 
-_CACHE = Path(__file__).parents[1] / ".cache" / "features"
 REPORTS = {
+    "plans": plans.report,
+    "transfer": transfer.report,
+    "guess": guess.report,
+    "descriptors": descriptors.report,
+    "context": context.report,
+    "cost": cost.report,
+    "fidelity": fidelity.report,
+    "refits": refits.report,
     "constraints": constraints.report,
     "failures": failures.report,
     "goals": goals.report,
@@ -17,22 +45,50 @@ REPORTS = {
     "noise": noise.report,
     "stopping": stopping.report,
 }
+_RENEWABLE = {"ours": f"*-{SEARCH_DIGEST}", "sources": sources.FOLDER}
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    given = parser.parse_args(arguments)
+    if not given.tables.is_dir():
+        parser.error(f"--tables: {given.tables} is not a folder")
+    if (given.conditions or given.tasks) and len(given.only) > 1:
+        parser.error("--conditions and --tasks belong to one part: name it with --only")
+    cache = given.cache / "features"
+    for folder in [each for kind in given.renew for each in cache.rglob(_RENEWABLE[kind])]:
+        shutil.rmtree(folder, ignore_errors=True)
+    chosen = given.without, given.conditions, given.tasks
+    bench = Bench(given.tables, cache, given.seeds, given.gp_seeds, *chosen)
+    try:
+        with threadpool_limits(1):
+            for name in given.only:
+                print(f"## {name}\n\n{REPORTS[name](bench)}\n", flush=True)
+    except UnknownName as error:
+        parser.error(str(error))
+    except PackageNotFoundError as error:
+        parser.error(f"{error.name} is not installed: add the benchmarks group, or --without peers")
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.features", description=__doc__)
-    parser.add_argument("--tables", type=Path, required=True, help="the folder of lookup tables")
-    parser.add_argument("--only", nargs="+", choices=REPORTS, default=REPORTS)
-    parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--gp-seeds", type=int, default=3, help="Optuna's GP is slow; 0 skips it")
-    parser.add_argument("--cache", type=Path, default=_CACHE, help="peers' runs")
-    options = parser.parse_args()
-    if not options.tables.is_dir():
-        parser.error(f"--tables: {options.tables} is not a folder")
-    bench = Bench(options.tables, options.cache, options.seeds, options.gp_seeds)
-    with threadpool_limits(1):
-        for name in options.only:
-            print(f"## {name}\n\n{REPORTS[name](bench)}\n", flush=True)
+    add = parser.add_argument
+    add("--tables", type=Path, required=True, help="the folder of lookup tables")
+    add("--only", nargs="+", choices=REPORTS, default=REPORTS, help="parts (default: all)")
+    add("--conditions", nargs="+", default=[], help="of one part, such as related or biased")
+    add("--tasks", nargs="+", default=[], help="of one part, as its tables name them")
+    add("--without", nargs="+", default=[], metavar="METHOD", help="also ours, or peers")
+    add("--seeds", type=positive, default=20, help="default: 20")
+    add("--gp-seeds", type=int, default=3, help="for Optuna's GP, BayBE and Syne Tune")
+    add("--cache", type=Path, default=DEFAULT_CACHE, help="where finished runs are kept")
+    add(
+        "--renew",
+        nargs="+",
+        choices=_RENEWABLE,
+        default=[],
+        help="forget our runs, or the sources' histories with every run that used them",
+    )
+    return parser
 
 
 if __name__ == "__main__":

@@ -1,17 +1,25 @@
-"""Repeats a run over seeds, keeps the peers' runs on disk, and writes tables."""
+"""What a command was asked to run. It repeats a run over seeds, and keeps each on disk."""
 
-import json
-import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
 from app.search.arrays import Floats
+from benchmarks.cache import cached, release_of
 from benchmarks.features.tuners import OURS
+from benchmarks.formatting import markdown, mean_and_error
+from benchmarks.suite.peers import BASELINE, BASELINE_SEEDS
+
+__all__ = ["Bench", "markdown", "mean_and_error"]
+
+_SLOW_PEERS = ("optuna-gp", "baybe", "syne-tune")
+
+
+class UnknownName(Exception):
+    """The command names a condition or a task that its part does not have."""
 
 
 @dataclass(frozen=True)
@@ -20,28 +28,45 @@ class Bench:
     cache: Path
     seeds: int
     gp_seeds: int
+    without: Sequence[str] = ()
+    """Methods to leave out, by name or as `ours` and `peers`."""
+    only_conditions: Sequence[str] = ()
+    only_tasks: Sequence[str] = ()
+
+    def methods(self, known: Iterable[str]) -> list[str]:
+        def is_wanted(method: str) -> bool:
+            side = "ours" if method.startswith(OURS) else "peers"
+            return {method, side}.isdisjoint(self.without) and self._seeds_of(method) > 0
+
+        return list(filter(is_wanted, known))
+
+    def conditions(self, known: Iterable[str]) -> list[str]:
+        return _chosen("--conditions", self.only_conditions, list(known))
+
+    def tasks(self, known: Iterable[str]) -> list[str]:
+        return _chosen("--tasks", self.only_tasks, list(known))
 
     def repeat(self, task: str, method: str, run: Callable[[int], Sequence[float]]) -> Floats:
-        """A row for each seed. Our own runs are never cached, since the code may have changed."""
-        print(f"{task}: {method}", file=sys.stderr)
-        seeds = range(self.gp_seeds if method == "optuna-gp" else self.seeds)
-        if method.startswith(OURS):
-            return np.array([run(seed) for seed in seeds])
-        folder = self.cache / f"optuna-{version('optuna')}" / task / method
-        folder.mkdir(parents=True, exist_ok=True)
-        for seed in seeds:
-            if not (path := folder / f"{seed}.json").exists():
-                path.with_suffix(".part").write_text(json.dumps(list(map(float, run(seed)))))
-                path.with_suffix(".part").replace(path)
-        return np.array([json.loads((folder / f"{seed}.json").read_text()) for seed in seeds])
+        """A row for each seed. `task` must name all that the run depends on, but for the code."""
+        folder = self.cache / task / f"{method}-{release_of(method)}"
+
+        def row(seed: int) -> list[float]:
+            def make() -> list[float]:
+                if method != BASELINE:
+                    print(f"{task}: {method}, seed {seed}", file=sys.stderr)
+                return list(map(float, run(seed)))
+
+            return cached(folder / f"{seed}.json", make)
+
+        return np.array([row(seed) for seed in range(self._seeds_of(method))])
+
+    def _seeds_of(self, method: str) -> int:
+        if method == BASELINE:
+            return BASELINE_SEEDS
+        return self.gp_seeds if method.startswith(_SLOW_PEERS) else self.seeds
 
 
-def mean_and_error(values: Floats, digits: int) -> str:
-    if len(values) < 2:
-        return f"{values[0]:.{digits}f}" if len(values) else "not run"
-    error = values.std(ddof=1) / math.sqrt(len(values))
-    return f"{values.mean():.{digits}f} ± {error:.{digits}f}"
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+def _chosen(option: str, given: Sequence[str], known: list[str]) -> list[str]:
+    if unknown := [name for name in given if name not in known]:
+        raise UnknownName(f"{option}: there is no {unknown[0]}; choose from {', '.join(known)}")
+    return list(given) or known

@@ -2,8 +2,9 @@
 
 from app.domain.definition import StudyDefinition
 from app.search.arrays import generator
-from benchmarks.features.bench import Bench, markdown
+from benchmarks.features.bench import Bench
 from benchmarks.features.tuners import Quantiler, run_trials
+from benchmarks.formatting import markdown
 from benchmarks.suite.tables import load_table
 
 TRIALS = 100

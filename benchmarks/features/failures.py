@@ -9,8 +9,9 @@ import numpy as np
 
 from app.domain.base import Params
 from app.search.arrays import generator
-from benchmarks.features.bench import Bench, markdown, mean_and_error
+from benchmarks.features.bench import Bench
 from benchmarks.features.tuners import OURS, tuner_of
+from benchmarks.formatting import markdown, mean_and_error
 from benchmarks.suite.tables import load_table
 
 TRIALS = 100
@@ -69,9 +70,9 @@ def run(task: Task, method: str, seed: int) -> tuple[float, float]:
 
 
 def report(bench: Bench) -> str:
-    rows = []
+    methods, rows = bench.methods(METHODS), []
     for task in tasks(bench):
-        runs = [bench.repeat(task.name, each, partial(run, task, each)) for each in METHODS]
+        runs = [bench.repeat(task.name, each, partial(run, task, each)) for each in methods]
         rows.append([task.name, "failed trials", *(mean_and_error(r[:, 0], 1) for r in runs)])
         rows.append(["", "median regret", *(f"{np.median(r[:, 1]):.2g}" for r in runs)])
-    return markdown(["Task", "", *METHODS], rows)
+    return markdown(["Task", "", *methods], rows)

@@ -9,8 +9,9 @@ import numpy as np
 from app.domain.definition import Direction
 from app.search.arrays import Floats, generator
 from app.search.hypervolume import hypervolume
-from benchmarks.features.bench import Bench, markdown, mean_and_error
+from benchmarks.features.bench import Bench
 from benchmarks.features.tuners import OURS, run_trials, tuner_of
+from benchmarks.formatting import markdown, mean_and_error
 from benchmarks.suite.tables import Table, load_hpo, load_table
 
 TRIALS = 100
@@ -59,8 +60,8 @@ def shares(task: Task, runs: Floats) -> Floats:
 
 
 def report(bench: Bench) -> str:
-    rows = []
+    methods, rows = bench.methods(METHODS), []
     for task in tasks(bench):
-        runs = [bench.repeat(task.name, each, partial(run, task, each)) for each in METHODS]
+        runs = [bench.repeat(task.name, each, partial(run, task, each)) for each in methods]
         rows.append([task.name, *(mean_and_error(shares(task, each), 2) for each in runs)])
-    return markdown(["Task", *METHODS], rows)
+    return markdown(["Task", *methods], rows)

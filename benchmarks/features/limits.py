@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 from app.search.arrays import generator
-from benchmarks.features.bench import Bench, markdown, mean_and_error
+from benchmarks.features.bench import Bench
 from benchmarks.features.tuners import OURS, run_trials, tuner_of
+from benchmarks.formatting import markdown, mean_and_error
 from benchmarks.suite.tables import Table, load_table
 
 TRIALS = 50
@@ -26,7 +27,8 @@ def run(table: Table, method: str, seed: int) -> tuple[float, float]:
 
 def report(bench: Bench) -> str:
     table = load_table(bench.tables, "chem_direct_arylation_cost")
-    runs = [bench.repeat("cost-limit", each, partial(run, table, each)) for each in METHODS]
+    methods = bench.methods(METHODS)
+    runs = [bench.repeat("cost-limit", each, partial(run, table, each)) for each in methods]
     titles = ("Trials over the limit", "Regret, in points of yield")
     rows = [[title, *(mean_and_error(r[:, i], 1) for r in runs)] for i, title in enumerate(titles)]
-    return markdown(["", *METHODS], rows)
+    return markdown(["", *methods], rows)

@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 
 from app.domain.base import Params
-from app.search.analysis import describe
 from app.search.arrays import generator
-from benchmarks.features.bench import Bench, markdown, mean_and_error
+from benchmarks.features.bench import Bench
 from benchmarks.features.tuners import OURS, Quantiler, run_trials, tuner_of
+from benchmarks.formatting import markdown, mean_and_error
 from benchmarks.suite.tables import load_table
 
 TRIALS = 100
+_TITLES = {
+    OURS: ("Our luckiest draw", "`best`", "Our repeats"),
+    "optuna-tpe": ("optuna-tpe's best",),
+}
 
 
 @dataclass(frozen=True)
@@ -52,21 +56,16 @@ def run(task: Task, method: str, seed: int) -> list[float]:
     luckiest = task.regret(tried[int(np.argmin(draws))])
     if not isinstance(tuner, Quantiler):
         return [luckiest]
-    study = tuner.study
-    description = describe(study.definition, study.searcher.space, study.history(), seed)
-    assert description is not None
+    analysis = tuner.study.analysis()
+    assert analysis is not None
     repeats = TRIALS - len({tuple(params.values()) for params in tried})
-    return [luckiest, task.regret(tried[description.leaders[0].row]), repeats]
+    return [luckiest, task.regret(tried[analysis.leaders()[0].number]), repeats]
 
 
 def report(bench: Bench) -> str:
-    rows = []
+    methods, rows = bench.methods(_TITLES), []
     for task in tasks(bench):
-        ours, peer = (
-            bench.repeat(f"noisy-{task.name}", each, partial(run, task, each))
-            for each in (OURS, "optuna-tpe")
-        )
-        columns = (ours[:, 1], ours[:, 0], peer[:, 0], ours[:, 2])
+        runs = [bench.repeat(f"noisy-{task.name}", m, partial(run, task, m)) for m in methods]
+        columns = [column for each in runs for column in each.T]
         rows.append([task.name, f"{task.noise:g}", *(mean_and_error(c, 1) for c in columns)])
-    header = ["Task", "Noise", "`best`", "Our luckiest draw", "optuna-tpe's best", "Our repeats"]
-    return markdown(header, rows)
+    return markdown(["Task", "Noise", *(t for each in methods for t in _TITLES[each])], rows)

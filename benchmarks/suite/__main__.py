@@ -8,14 +8,13 @@ from rich.console import Console
 from rich.progress import track
 
 from app.search.strategies.registry import STRATEGIES
-from benchmarks.suite.peers import BASELINE, PEERS
+from benchmarks.cache import DEFAULT_CACHE
+from benchmarks.suite.peers import BASELINE, BASELINE_SEEDS, PEERS
 from benchmarks.suite.report import Report
 from benchmarks.suite.runs import HTTP_SUFFIX, Bench, Run
 from benchmarks.suite.tasks import SETS
 
 _DEFAULT_METHODS = ["auto", "optuna-gp:10", "optuna-tpe", "syne-tune-cqr:1"]
-_BASELINE_SEEDS = 100
-_CACHE = Path(__file__).parents[1] / ".cache"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -29,11 +28,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not tasks:
         parser.error("no task is left to run")
     seeds = {method: count or given.seeds for method, count in given.methods}
-    seeds.setdefault(BASELINE, _BASELINE_SEEDS)
+    seeds.setdefault(BASELINE, BASELINE_SEEDS)
     if not given.url and any(method.endswith(HTTP_SUFFIX) for method in seeds):
         parser.error(f"{HTTP_SUFFIX} needs the --url of a running server")
 
-    bench = Bench(given.trials, given.pending, given.cache, given.tables, given.url)
+    at_once = given.batch or given.pending
+    bench = Bench(given.trials, at_once, given.cache, given.tables, given.url, bool(given.batch))
     results: dict[str, dict[str, list[Run]]] = {}
     for method, count in seeds.items():
         results[method] = {task: [] for task in tasks}
@@ -68,11 +68,15 @@ def _parser() -> argparse.ArgumentParser:
         help=f"sets ({', '.join(SETS)}) or tasks, such as bbob/f3-10d (default: main)",
     )
     parser.add_argument("--tables", type=Path, help="the folder of the table/... tasks")
-    parser.add_argument("--seeds", type=_positive, default=20, help="default: 20")
-    parser.add_argument("--trials", type=_positive, default=100, help="default: 100")
-    parser.add_argument("--pending", type=_positive, default=1, help="trials running at once")
+    parser.add_argument("--seeds", type=positive, default=20, help="default: 20")
+    parser.add_argument("--trials", type=positive, default=100, help="default: 100")
+    at_once = parser.add_mutually_exclusive_group()
+    at_once.add_argument("--pending", type=positive, default=1, help="trials running at once")
+    at_once.add_argument("--batch", type=positive, help="trials asked for and reported together")
     parser.add_argument("--url", help=f"the server that {HTTP_SUFFIX} methods use")
-    parser.add_argument("--cache", type=Path, default=_CACHE, help="where finished runs are kept")
+    parser.add_argument(
+        "--cache", type=Path, default=DEFAULT_CACHE, help="where finished runs are kept"
+    )
     parser.add_argument("--out", type=Path, help="default: report/ in the cache")
     return parser
 
@@ -82,10 +86,10 @@ def _method(text: str) -> tuple[str, int | None]:
     if name not in PEERS and name.removesuffix(HTTP_SUFFIX) not in STRATEGIES:
         known = ", ".join([*STRATEGIES, *PEERS])
         raise argparse.ArgumentTypeError(f"unknown method {name!r}; choose from {known}")
-    return name, _positive(seeds) if seeds else None
+    return name, positive(seeds) if seeds else None
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)

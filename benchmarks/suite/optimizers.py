@@ -1,6 +1,7 @@
 """Our strategies behind the interface that a run drives: in this process, or through a server."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple, Protocol
 
@@ -8,12 +9,14 @@ import httpx
 
 from app.domain.base import Params
 from benchmarks.suite.local import LocalStudy
-from benchmarks.suite.tasks import Objective
+from benchmarks.suite.objective import Objective
 
 
 class Suggestion(NamedTuple):
     params: Params
     report: Callable[[float], object]
+    band: Sequence[float] | None = None
+    """The 10, 50 and 90% quantiles that were predicted for the result."""
 
 
 class Optimizer(Protocol):
@@ -32,12 +35,37 @@ def _definition(objective: Objective, strategy: str, seed: int) -> dict[str, Any
 
 
 class InProcess:
-    def __init__(self, objective: Objective, strategy: str, seed: int) -> None:
-        self._study = LocalStudy(_definition(objective, strategy, seed))
+    def __init__(
+        self,
+        objective: Objective,
+        strategy: str,
+        seed: int,
+        sources: Sequence[LocalStudy] = (),
+        bands: bool = False,
+        **fields: Any,
+    ) -> None:
+        """`fields` are laid over the study's definition."""
+        self._objective, self._queue = objective, deque[Params]()
+        self._definition = _definition(objective, strategy, seed) | fields
+        self.study = LocalStudy(self._definition, sources, bands=bands)
+
+    def enqueue(self, params: Params) -> None:
+        """A coming trial takes these values. Any others are chosen."""
+        self._queue.append(params)
+
+    def narrow(self, objective: Objective) -> None:
+        self.study.update(self._definition | {"parameters": objective.parameters})
 
     def ask(self) -> Suggestion:
-        trial = self._study.ask()
-        return Suggestion(trial.params, lambda value: self._study.tell(trial, value))
+        given = self._queue.popleft() if self._queue else {}
+        whole = given.keys() == self._objective.parameters.keys()
+        trial = self.study.add(given) if whole else self.study.ask(fixed=given)
+        costed = self._objective.cost if self.study.definition.is_costed else None
+        return Suggestion(
+            trial.params,
+            lambda value: self.study.tell(trial, value, costed(trial.params) if costed else None),
+            trial.band.get("value"),
+        )
 
     def close(self) -> None:
         pass

@@ -1,28 +1,19 @@
 """The peers, each with its defaults. They get an ordinal parameter as an integer index."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from app.domain.base import Params
 from app.search.arrays import generator
+from benchmarks.suite.baybe_peer import Baybe
+from benchmarks.suite.objective import Objective, options_of
 from benchmarks.suite.optimizers import Optimizer, Suggestion
-from benchmarks.suite.tasks import Objective
+from benchmarks.suite.syne_tune_peer import SyneTuneCqr
 
 BASELINE = "random-search"
-
-
-def _options(parameter: Mapping[str, Any]) -> list[Any]:
-    return parameter.get("values") or parameter.get("choices") or []
-
-
-def _decoded(objective: Objective, chosen: Mapping[str, Any]) -> Params:
-    """Every listed value reaches a peer as its position."""
-    return {
-        name: _options(each)[int(chosen[name])] if _options(each) else float(chosen[name])
-        for name, each in objective.parameters.items()
-    }
+BASELINE_SEEDS = 100
 
 
 class RandomSearch:
@@ -33,10 +24,10 @@ class RandomSearch:
 
     def ask(self) -> Suggestion:
         chosen = {
-            name: self._rng.uniform(each.get("low", 0), each.get("high", len(_options(each))))
+            name: self._rng.uniform(each.get("low", 0), each.get("high", len(options_of(each))))
             for name, each in self._objective.parameters.items()
         }
-        return Suggestion(_decoded(self._objective, chosen), lambda value: None)
+        return Suggestion(self._objective.decoded(chosen), lambda value: None)
 
     def close(self) -> None:
         pass
@@ -45,65 +36,70 @@ class RandomSearch:
 class Optuna:
     def __init__(self, sampler: str, objective: Objective, seed: int) -> None:
         import optuna
-        from optuna import distributions
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-        self._objective = objective
+        self._objective, self._seed = objective, seed
         self._study = optuna.create_study(
             direction=objective.direction, sampler=getattr(optuna.samplers, sampler)(seed=seed)
         )
-        self._space: dict[str, distributions.BaseDistribution] = {}
+        self._space = self._distributions(objective)
+
+    def enqueue(self, params: Params) -> None:
+        self._study.enqueue_trial(self._objective.coded(params))
+
+    def narrow(self, objective: Objective) -> None:
+        """TPE follows a changed range. Otherwise a new study takes the trials that still fit.
+
+        Optuna refuses a change of choices, and its GP draws a changed range at random.
+        """
+        import optuna
+
+        old, before = self._study, self._space
+        self._space = self._distributions(objective)
+        changed = [objective.parameters[n] for n, each in self._space.items() if each != before[n]]
+        ranges_only = not any("choices" in each for each in changed)
+        if ranges_only and isinstance(old.sampler, optuna.samplers.TPESampler):
+            return
+        # Another seed, or its random start would draw the old one's points again.
+        sampler = getattr(optuna.samplers, type(old.sampler).__name__)(seed=self._seed + 10_000)
+        self._study = optuna.create_study(direction=old.direction, sampler=sampler)
+        self._study.add_trials(
+            optuna.trial.create_trial(
+                params=trial.params, distributions=self._space, value=trial.value
+            )
+            for trial in old.trials
+            if objective.allows(self._objective.decoded(trial.params))
+        )
+
+    def _distributions(self, objective: Objective) -> dict[str, Any]:
+        """Positions are those in the first plan, so that they keep their meaning."""
+        from optuna import distributions
+
+        space: dict[str, distributions.BaseDistribution] = {}
         for name, each in objective.parameters.items():
-            size = len(_options(each))
+            first = options_of(self._objective.parameters[name])
+            positions = [first.index(option) for option in options_of(each)]
             if each["type"] == "categorical":
-                self._space[name] = distributions.CategoricalDistribution(range(size))
+                space[name] = distributions.CategoricalDistribution(positions)
             elif each["type"] == "ordinal":
-                self._space[name] = distributions.IntDistribution(0, size - 1)
+                space[name] = distributions.IntDistribution(positions[0], positions[-1])
             else:
-                self._space[name] = distributions.FloatDistribution(each["low"], each["high"])
+                space[name] = distributions.FloatDistribution(each["low"], each["high"])
+        return space
 
     def ask(self) -> Suggestion:
         trial = self._study.ask(self._space)
-        return Suggestion(_decoded(self._objective, trial.params), partial(self._study.tell, trial))
+        return Suggestion(self._objective.decoded(trial.params), partial(self._study.tell, trial))
 
     def close(self) -> None:
         pass
 
 
-class SyneTuneCqr:
-    def __init__(self, objective: Objective, seed: int) -> None:
-        from syne_tune import config_space
-        from syne_tune.optimizer.baselines import CQR
-        from syne_tune.optimizer.schedulers.ask_tell_scheduler import AskTellScheduler
-
-        space = {}
-        for name, each in objective.parameters.items():
-            size = len(_options(each))
-            if each["type"] == "categorical":
-                # As text, or it would be modelled as a number.
-                space[name] = config_space.choice([str(i) for i in range(size)])
-            elif each["type"] == "ordinal":
-                space[name] = config_space.randint(0, size - 1)
-            else:
-                space[name] = config_space.uniform(each["low"], each["high"])
-        minimize = objective.direction == "minimize"
-        self._objective = objective
-        self._scheduler = AskTellScheduler(CQR(space, "value", minimize, random_seed=seed))
-
-    def ask(self) -> Suggestion:
-        trial = self._scheduler.ask()
-        params = _decoded(self._objective, trial.config)
-        return Suggestion(params, lambda value: self._scheduler.tell(trial, {"value": value}))
-
-    def close(self) -> None:
-        pass
-
-
-PEERS: dict[str, tuple[str, Callable[[Objective, int], Optimizer]]] = {
-    BASELINE: ("numpy", RandomSearch),
-    "optuna-tpe": ("optuna", partial(Optuna, "TPESampler")),
-    "optuna-gp": ("optuna", partial(Optuna, "GPSampler")),
-    "syne-tune-cqr": ("syne-tune", SyneTuneCqr),
+PEERS: dict[str, Callable[[Objective, int], Optimizer]] = {
+    BASELINE: RandomSearch,
+    "optuna-tpe": partial(Optuna, "TPESampler"),
+    "optuna-gp": partial(Optuna, "GPSampler"),
+    "syne-tune-cqr": SyneTuneCqr,
+    "baybe": Baybe,
 }
-"""Each peer's distribution, whose version keys its cached runs, and its constructor."""

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
+from benchmarks.formatting import markdown, mean_and_error
 from benchmarks.suite.peers import BASELINE
 from benchmarks.suite.runs import HTTP_SUFFIX, Run
 from benchmarks.suite.scores import Yardstick
@@ -35,7 +36,7 @@ class Report:
             self._families.setdefault(family_of(task), []).append(task)
 
     def markdown(self) -> str:
-        parts = [self._summary(), self._by_task(), *self._agreement()]
+        parts = [self._summary(), self._by_task(), *self._coverage(), *self._agreement()]
         return "\n\n".join(parts) + "\n"
 
     def plot(self, directory: Path) -> None:
@@ -63,7 +64,9 @@ class Report:
                 ]
             )
         comparisons = [f"{first} ÷ this", f"Trials for {first} to match its end"]
-        return _table(["Method", "Seeds", "Score", *comparisons, "CPU ms a trial at the end"], rows)
+        return markdown(
+            ["Method", "Seeds", "Score", *comparisons, "CPU ms a trial at the end"], rows
+        )
 
     def _by_task(self) -> str:
         shown = {name: each for name, each in self._regrets.items() if name != BASELINE}
@@ -74,7 +77,23 @@ class Report:
             [label, *(self._yardstick.score(regrets, tasks) for regrets in shown.values())]
             for label, tasks in groups.items()
         ]
-        return _table(["Task", *shown], rows)
+        return markdown(["Task", *shown], rows)
+
+    def _coverage(self) -> Iterable[str]:
+        """The share of results in the 80% band that came with their suggestion."""
+        for method, tasks in self._results.items():
+            # By task and seed; NaN where a trial had no band.
+            marks = np.array(
+                [[run.covered for run in runs] for runs in tasks.values()], dtype=float
+            )
+            if np.isnan(marks).all(axis=2).any():
+                continue
+            shares = 100 * np.nanmean(marks, axis=2)
+            rows = {"**all tasks**": shares.mean(axis=0)} | dict(zip(tasks, shares, strict=True))
+            yield markdown(
+                ["Task", f"In the 80% band of {method}, %"],
+                ([task, mean_and_error(by_seed, 1)] for task, by_seed in rows.items()),
+            )
 
     def _agreement(self) -> Iterable[str]:
         """How far each strategy that also ran through a server did just the same there."""
@@ -118,8 +137,3 @@ class Report:
         axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
         axes.yaxis.set_minor_formatter(NullFormatter())
         axes.grid(alpha=0.25)
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)

@@ -4,16 +4,19 @@ import csv
 import gzip
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from app.domain.base import JsonScalar, Params
 from app.domain.definition import Direction
 from app.search.arrays import Bools, Floats
+from benchmarks.suite.objective import Objective, Outcome, Parameters
+
+MEMBER = "task"
+"""The column that names the member in the table of a family of tasks."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Table:
     """A last axis holds the steps of a learning curve, NaN after its end."""
 
     @property
-    def parameters(self) -> dict[str, dict[str, Any]]:
+    def parameters(self) -> Parameters:
         """The `parameters` of a study definition."""
         return {
             name: {"type": "categorical", "choices": options}
@@ -58,13 +61,49 @@ class Table:
         repeat = rng.choice(recorded)
         return {name: float(values[index][repeat]) for name, values in self.metrics.items()}
 
+    @cached_property
+    def values(self) -> Floats:
+        """The main metric's noise-free values. Absent and failed rows take the worst."""
+        means = self.means(self.objective)
+        worst = np.nanmax(means) if self.direction == "minimize" else np.nanmin(means)
+        return np.nan_to_num(means, nan=worst)
+
+    @cached_property
+    def regrets(self) -> Floats:
+        best = self.values.min() if self.direction == "minimize" else self.values.max()
+        return np.abs(self.values - best)
+
+    def as_objective(self, noise: np.random.Generator) -> Objective:
+        def evaluate(params: Params) -> Outcome:
+            index, drawn = self.index(params), self.draw(params, noise)
+            value = drawn[self.objective] if drawn else float(self.values[index])
+            return Outcome(value, float(self.regrets[index]))
+
+        best = np.unravel_index(self.regrets.argmin(), self.regrets.shape)
+        optimum = {
+            name: each[i] for (name, each), i in zip(self.options.items(), best, strict=True)
+        }
+        return Objective(self.parameters, self.direction, evaluate, optimum)
+
+    def member(self, position: int) -> "Table":
+        """One task of a family, whose first axis is `MEMBER`."""
+        return replace(
+            self,
+            options={name: each for name, each in self.options.items() if name != MEMBER},
+            metrics={name: values[position] for name, values in self.metrics.items()},
+            present=self.present[position],
+        )
+
 
 @cache
 def load_table(directory: Path, name: str) -> Table:
     """Read `NAME.json` and `NAME.csv.gz`, whose format docs/benchmarks.md gives."""
     about = json.loads((directory / f"{name}.json").read_text())
-    options = {each["name"]: each["values"] for each in about["parameters"]}
-    categorical = frozenset(p["name"] for p in about["parameters"] if p["type"] == "categorical")
+    parameters = about["parameters"]
+    if "tasks" in about:
+        parameters.insert(0, {"name": MEMBER, "type": "categorical", "values": about["tasks"]})
+    options = {each["name"]: each["values"] for each in parameters}
+    categorical = frozenset(each["name"] for each in parameters if each["type"] == "categorical")
     with gzip.open(directory / f"{name}.csv.gz", "rt", newline="") as file:
         rows = list(csv.DictReader(file))
     shape = tuple(map(len, options.values()))

@@ -1,35 +1,17 @@
 """The tasks, and the named sets of them."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.domain.base import Params
-from app.domain.definition import Direction
-from app.search.arrays import Floats, generator
+from app.search.arrays import generator
+from benchmarks.suite.compressor import compressor_table
+from benchmarks.suite.functions import own_function
+from benchmarks.suite.objective import Objective, Outcome
 from benchmarks.suite.tables import Table, load_hpo, load_table
-
-
-class Outcome(NamedTuple):
-    value: float
-    """What the optimizer is told."""
-    regret: float
-    """The distance of the point's noise-free value from the optimum."""
-
-
-@dataclass(frozen=True)
-class Objective:
-    """One seed's instance of a task."""
-
-    parameters: dict[str, dict[str, Any]]
-    direction: Direction
-    evaluate: Callable[[Params], Outcome]
-
 
 SETS = {
     "main": (
@@ -46,47 +28,44 @@ SETS = {
     ),
     "wide": "bbob/f8-20d bbob/f10-20d bbob/f15-20d bbob/f21-20d",
     "long": "bbob/f8-5d bbob/f10-5d bbob/f15-5d bbob/f21-5d",
+    "chemistry": "table/chem_direct_arylation table/chem_buchwald_a table/mat_dye_lasers",
+    # The best choice of a categorical looks poor until another parameter is set right for it.
+    "masked": "own/compressor own/masked-1 own/masked-2",
 }
 _HPO_CLASSES = {"hpolib": "HPOLib", "hpobench": "HPOBench", "nasbench": "NASBench201"}
 _TABLE_FAMILIES = {"chem": "chemistry", "mat": "chemistry", "kernel": "GPU kernels"}
 
 
 def family_of(task: str) -> str:
-    source, name = task.split("/")
+    source, name = task.split("/", 1)
     if source == "table":
         return _TABLE_FAMILIES.get(name.split("_")[0], "other tables")
-    return "BBOB" if source == "bbob" else "neural networks"
+    return {"bbob": "BBOB", "own": "our own"}.get(source, "neural networks")
 
 
 def objective_of(task: str, seed: int, tables: Path | None) -> Objective:
-    source, name = task.split("/")
+    source, name = task.split("/", 1)
     # Apart from every stream that an optimizer derives from the same seed.
     noise = generator(seed, *task.encode())
-    if source == "bbob":
-        return _bbob(name, seed, noise)
-    table, values, regrets = _recorded(source, name, tables)
-
-    def evaluate(params: Params) -> Outcome:
-        index, drawn = table.index(params), table.draw(params, noise)
-        value = drawn[table.objective] if drawn else float(values[index])
-        return Outcome(value, float(regrets[index]))
-
-    return Objective(table.parameters, table.direction, evaluate)
+    if table := table_of(task, tables):
+        return table.as_objective(noise)
+    return _bbob(name, seed, noise) if source == "bbob" else own_function(name, seed)
 
 
 @cache
-def _recorded(source: str, name: str, tables: Path | None) -> tuple[Table, Floats, Floats]:
-    """A table with its noise-free values and regrets. Absent and failed rows take the worst."""
+def table_of(task: str, tables: Path | None, *further_metrics: str) -> Table | None:
+    """None for a function. `table/NAME/3` is the fourth member of a family."""
+    source, name, *member = task.split("/")
+    if task == "own/compressor":
+        return compressor_table()
+    if source in ("bbob", "own"):
+        return None
     if source in _HPO_CLASSES:
-        table = load_hpo(_HPO_CLASSES[source], name)
-    elif source == "table" and tables:
-        table = load_table(tables, name)
-    else:
-        raise ValueError(f"{source}/{name}: unknown source, or a table without --tables")
-    sign = 1 if table.direction == "minimize" else -1
-    losses = sign * table.means(table.objective)
-    losses = np.nan_to_num(losses, nan=np.nanmax(losses))
-    return table, sign * losses, losses - losses.min()
+        return load_hpo(_HPO_CLASSES[source], name, *further_metrics)
+    if source != "table" or not tables:
+        raise ValueError(f"{task}: unknown source, or a table without --tables")
+    table = load_table(tables, name)
+    return table.member(int(member[0])) if member else table
 
 
 def _bbob(name: str, seed: int, noise: np.random.Generator) -> Objective:
@@ -103,4 +82,5 @@ def _bbob(name: str, seed: int, noise: np.random.Generator) -> Objective:
         return Outcome(regret * math.exp(noise.normal(0, 0.5)) if noisy else regret, regret)
 
     box = {each: {"type": "float", "low": -5.0, "high": 5.0} for each in names}
-    return Objective(box, "minimize", evaluate)
+    optimum: Params = dict(zip(names, function.optimum.x.tolist(), strict=True))
+    return Objective(box, "minimize", evaluate, optimum)

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.features import failures, goals, noise, stopping
-from benchmarks.features.bench import Bench
+from benchmarks.features import failures, goals, noise
 from benchmarks.features.tuners import OURS, run_trials, tuner_of
 from benchmarks.suite.tables import Table
 from tests.search.space.builders import alike, choice, real, total
@@ -12,17 +11,10 @@ from tests.search.space.builders import alike, choice, real, total
 GRID = np.indices((12, 12)).astype(float)
 
 
-def table_of(metrics, curves=None):
+def table_of(metrics):
     options = {name: list(range(12)) for name in "ab"}
     metrics = {name: values[..., None] for name, values in metrics.items()}
-    return Table(options, frozenset(), "maximize", "y0", metrics, np.ones((12, 12), bool), curves)
-
-
-def test_only_a_peers_runs_are_read_back(tmp_path):
-    bench = Bench(tmp_path, tmp_path, seeds=2, gp_seeds=0)
-    for method, expected in (("optuna-tpe", 1), (OURS, 2)):
-        bench.repeat("task", method, lambda seed: [1.0])
-        assert (bench.repeat("task", method, lambda seed: [2.0]) == expected).all()
+    return Table(options, frozenset(), "maximize", "y0", metrics, np.ones((12, 12), bool))
 
 
 def test_fewer_trials_fail_than_with_tpe(monkeypatch):
@@ -40,13 +32,6 @@ def test_more_of_the_front_is_found_than_by_tpe(monkeypatch):
     runs = np.array([goals.run(task, method, 0) for method in (OURS, "optuna-tpe")])
     ours, theirs = goals.shares(task, runs)
     assert theirs < ours <= 100
-
-
-def test_stopping_reaches_the_best_in_fewer_steps(monkeypatch):
-    monkeypatch.setattr(stopping, "BUDGETS", (150,))
-    finals = -((GRID[0] - 3) ** 2) - (GRID[1] - 8) ** 2
-    table = table_of({"y0": finals}, finals[..., None] - np.linspace(50, 0, 20))
-    assert stopping.run(table, f"{OURS}+asha", 0)[-1] < stopping.run(table, OURS, 0)[-1]
 
 
 def test_under_noise_points_are_repeated_and_best_is_near_the_truth(monkeypatch):

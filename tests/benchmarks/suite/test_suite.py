@@ -1,11 +1,18 @@
 import gzip
 import json
+from collections import defaultdict
+from itertools import islice
+from statistics import median
+from types import SimpleNamespace
 
 import pytest
 
 from benchmarks.suite.__main__ import main
 from benchmarks.suite.local import LocalStudy
-from benchmarks.suite.runs import Bench
+from benchmarks.suite.optimizers import Suggestion
+from benchmarks.suite.peers import RandomSearch
+from benchmarks.suite.report import Report
+from benchmarks.suite.runs import Bench, Run, steps
 from benchmarks.suite.tasks import objective_of
 
 
@@ -75,3 +82,39 @@ def test_the_service_suggests_the_very_trials_that_the_suite_measures(server, tm
     bench = Bench(14, 1, tmp_path, url=server.url)
     served, direct = (bench.run(method, "bbob/f1-2d", 3) for method in ("auto@http", "auto"))
     assert served.regrets == direct.regrets
+
+
+@pytest.mark.parametrize(("batched", "expected"), [(False, "aaaTaTaTaT"), (True, "aaaTTTaaaTTT")])
+def test_a_batch_reports_together_and_pending_trials_one_by_one(batched, expected):
+    events, objective = [], objective_of("own/steps", 0, None)
+
+    def ask():
+        events.append("a")
+        return Suggestion(objective.optimum, lambda value: events.append("T"))
+
+    list(islice(steps(SimpleNamespace(ask=ask), objective, 3, batched), 6))
+    assert "".join(events) == expected
+
+
+def test_coverage_is_the_share_of_results_in_their_band_among_trials_that_had_one():
+    objective = objective_of("own/steps", 0, None)
+    bands = iter([None, (-1, 0, 1), (0, 1, 2), (1, 2, 3), (-3, -2, 0.5)])
+    optimizer = SimpleNamespace(ask=lambda: Suggestion(objective.optimum, id, next(bands)))
+    covered = [step.covered for step in islice(steps(optimizer, objective), 5)]
+    marks = {"auto": covered, "random-search": [None] * 5}
+    results = {name: {"own/steps": [Run([1] * 5, [0] * 5, each)]} for name, each in marks.items()}
+    text = Report(results).markdown()
+    assert "| **all tasks** | 75.0 |" in text and text.count("80% band") == 1
+
+
+@pytest.mark.parametrize(
+    ("task", "name"), [("compressor", "filter"), ("masked-1", "kind"), ("masked-2", "kind")]
+)
+def test_in_a_masked_task_the_best_choice_usually_looks_poor(task, name):
+    objective = objective_of(f"own/{task}", 0, None)
+    assert objective.evaluate(objective.optimum).regret == 0
+    regrets = defaultdict(list)
+    for step in islice(steps(RandomSearch(objective, 0), objective), 1_000):
+        regrets[step.params[name]].append(step.regret)
+    worst_first = sorted(regrets, key=lambda choice: -median(regrets[choice]))
+    assert objective.optimum[name] in worst_first[:2]

@@ -1,0 +1,100 @@
+"""Each part from end to end, at a tiny size and on made-up tables."""
+
+import gzip
+import json
+
+import pytest
+
+from benchmarks.features import (
+    bench,
+    context,
+    descriptors,
+    fidelity,
+    guess,
+    plans,
+    sources,
+    transfer,
+)
+from benchmarks.features.__main__ import main
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command, and gives the cells of each row that it prints, by the first."""
+    letters = list("abcdefgh")
+    parameters = [
+        {"name": "letter", "type": "categorical", "values": letters},
+        {"name": "n", "type": "ordinal", "values": list(range(8))},
+    ]
+    rows = [f"{letter},{n},{i * n}" for i, letter in enumerate(letters) for n in range(8)]
+    tables = {
+        "mat_photovoltaics": ({}, ["letter,n,y0", *rows]),
+        "family_amination": (
+            {"tasks": ["p", "q"]},
+            ["task,letter,n,y0", *(f"{task},{row}" for task in "pq" for row in rows)],
+        ),
+    }
+    for name, (about, lines) in tables.items():
+        about |= {"direction": "maximize", "parameters": parameters}
+        (tmp_path / f"{name}.json").write_text(json.dumps(about))
+        (tmp_path / f"{name}.csv.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
+    described = ["name,smiles,size", *(f"{letter},C,{ord(letter)}" for letter in letters[::-1])]
+    (tmp_path / "mat_photovoltaics.letter_descriptors.csv").write_text("\n".join(described))
+
+    monkeypatch.setattr(bench, "BASELINE_SEEDS", 5)
+    monkeypatch.setitem(
+        sources.FAMILIES, "amination", [f"table/family_amination/{i}" for i in "0101"]
+    )
+    monkeypatch.setattr(sources, "SOURCE_TRIALS", 10)
+    monkeypatch.setattr(transfer, "TRIALS", 6)
+    monkeypatch.setattr(transfer, "CHECKPOINTS", (3, 6))
+    monkeypatch.setattr(descriptors, "TRIALS", 10)
+    monkeypatch.setattr(context, "TRIALS_EACH", 5)
+    monkeypatch.setattr(plans, "HALF", 6)
+    monkeypatch.setattr(plans, "CHECKPOINTS", (6,))
+    monkeypatch.setattr(fidelity, "MAX_TRIALS", 10)
+
+    def run(options):
+        main(f"--tables {tmp_path} --cache {tmp_path} --seeds 1 --gp-seeds 0 {options}".split())
+        lines = capsys.readouterr().out.splitlines()
+        cells = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines if "|" in line]
+        return {row[0]: dict(zip(cells[0], row, strict=True)) for row in cells[2:]}
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("options", "reference"),
+    [
+        ("plans --conditions choice-removed --tasks own/steps", "auto-fresh"),
+        ("transfer --conditions unrelated --tasks amination", "auto-cold"),
+        ("descriptors --tasks mat_photovoltaics", "auto-plain"),
+        ("context", "auto-separate"),
+        ("fidelity --conditions biased --tasks valley", "auto-plain"),
+    ],
+)
+def test_a_part_gives_our_score_as_a_share_of_its_references(command, options, reference):
+    rows = command(f"--only {options} --without peers")
+    assert all(method.startswith("auto") for method in rows)
+    share = float(rows["auto"]["Score"]) / float(rows[reference]["Score"])
+    assert float(rows["auto"][f"÷ {reference}"]) == pytest.approx(share, rel=0.03)
+
+
+def test_descriptors_are_the_files_numbers_in_the_order_of_the_choices(command, tmp_path):
+    found = descriptors.descriptors_of(tmp_path, "mat_photovoltaics")
+    assert found == {"letter": {"descriptors": {"size": list(range(97, 105))}}}
+
+
+def test_renewing_the_sources_forgets_the_runs_that_used_them(command, tmp_path):
+    options = "--only transfer --conditions related --tasks amination --without ours"
+    assert list(command(options)) == ["optuna-tpe+queue"]
+    used = tmp_path / "features" / sources.FOLDER
+    assert {path.name for path in used.iterdir()} == {"histories", "related"}
+    command(f"{options} peers --renew sources")
+    assert not used.exists() and (tmp_path / "features/cold").exists()
+
+
+def test_an_unknown_condition_is_refused_with_the_known_ones(command, capsys):
+    with pytest.raises(SystemExit):
+        command("--only guess --conditions god")
+    assert f"there is no god; choose from {', '.join(guess.CONDITIONS)}" in capsys.readouterr().err
