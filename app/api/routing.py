@@ -46,7 +46,7 @@ def rules(
 ) -> dict[str, Any]:
     """A route's `openapi_extra`. Without it, GET needs `read` and all else `write`.
 
-    An `upload` may have a large body. A route that `walks` may go through a study's trials or catalogue.
+    An `upload` may have a large body. A route that `walks` may go through a whole study.
     """
     extra: dict[str, Any] = {"x-scope": str(scope)}
     if scope == "public":
