@@ -2,38 +2,20 @@
 
 import argparse
 import os
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-import psycopg
-from sqlalchemy import make_url
 
 from benchmarks.load import scale
+from benchmarks.load.databases import scratch_database
 from benchmarks.load.ours import Quantiler
 from benchmarks.load.peer import Optuna
 from benchmarks.load.throughput import Measurement
+from benchmarks.load.workload import show
 
 _HEADER = ["Clients", "Trials", "System", "Pairs/s", "Ask, median ms", "Ask, p99 ms"]
 _HEADER += ["From a model", "Median lag", "Memory, MB", "Ratio"]
 _LARGEST_FOR_PEER = 10_000
-
-
-@contextmanager
-def scratch_database(server_url: str) -> Iterator[str]:
-    name = "load_" + secrets.token_hex(4)
-    with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        try:
-            yield make_url(server_url).set(database=name).render_as_string(hide_password=False)
-        finally:
-            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-
-def show(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def main() -> None:

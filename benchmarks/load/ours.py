@@ -13,9 +13,10 @@ from typing import Any
 
 import psutil
 
-from benchmarks.load.workload import NAMES, Client, Pair, history, objective
+from benchmarks.load.workload import Client, Pair, definition, objective, results
 
 _ADDED_AT_ONCE = 10_000
+_PARSED_BYTES = 2**21
 
 
 class Caller:
@@ -25,13 +26,14 @@ class Caller:
         self._connection = HTTPConnection("127.0.0.1", port, timeout=300)
 
     def call(self, method: str, path: str, body: object = None) -> Any:
-        content = None if body is None else json.dumps(body).encode()
+        """A body of bytes is sent as it is. An answer of many megabytes is left unparsed."""
+        content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         self._connection.request(method, path, content, {"Content-Type": "application/json"})
         response = self._connection.getresponse()
-        answer = json.load(response)
+        answer = response.read()
         if response.status >= 400:
             raise RuntimeError(answer)
-        return answer
+        return json.loads(answer) if 0 < len(answer) < _PARSED_BYTES else answer
 
     def pair(self, study: str, query: str = "") -> Pair:
         started = time.perf_counter()
@@ -46,13 +48,13 @@ class Caller:
 class Quantiler:
     name = "Quantiler"
 
-    def __init__(self, database_url: str) -> None:
+    def __init__(self, database_url: str, settings: dict[str, str] | None = None) -> None:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port: int = probe.getsockname()[1]
         self._process = subprocess.Popen(
             [sys.executable, "-m", "app.cli", "serve", "--port", str(self.port)],
-            env=os.environ | {"QUANTILER_DATABASE_URL": database_url},
+            env=os.environ | {"QUANTILER_DATABASE_URL": database_url, **(settings or {})},
             stderr=subprocess.DEVNULL,
         )
 
@@ -71,9 +73,7 @@ class Quantiler:
     def seed(self, size: int, *, described: bool = True) -> str:
         """The id of a new study of that many results; if `described`, the worker has caught up."""
         caller = Caller(self.port)
-        parameters = {name: {"type": "float", "low": 0, "high": 1} for name in NAMES}
-        study = caller.call("POST", "/studies", {"direction": "minimize", "parameters": parameters})
-        trials = [{"params": point, "value": objective(point)} for point in history(size)]
+        study, trials = caller.call("POST", "/studies", definition()), results(size)
         for start in range(0, size, _ADDED_AT_ONCE):
             some = trials[start : start + _ADDED_AT_ONCE]
             caller.call("POST", f"/studies/{study['id']}/trials", {"trials": some})
@@ -91,6 +91,12 @@ class Quantiler:
         return connect
 
     def megabytes(self, client_megabytes: float) -> str:
-        api = psutil.Process(self._process.pid)
-        sizes = [each.memory_info().rss / 2**20 for each in (api, *api.children())]
-        return f"API {sizes[0]:.0f}, worker {sizes[1]:.0f}"
+        """The worker's processes share most of their pages, so each counts its share of those."""
+        api = psutil.Process(self._process.pid).memory_info().rss
+        family = [self.worker(), *self.worker().children(recursive=True)]
+        worker = sum(each.memory_full_info().pss for each in family)
+        return f"API {api / 2**20:.0f}, worker {worker / 2**20:.0f}"
+
+    def worker(self) -> psutil.Process:
+        children = psutil.Process(self._process.pid).children()
+        return next(child for child in children if "worker" in child.cmdline())

@@ -2,9 +2,10 @@
 
 import random
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 NAMES = [f"x{index}" for index in range(6)]
+UNIT: dict[str, Any] = {"type": "float", "low": 0, "high": 1}
 
 
 class Pair(NamedTuple):
@@ -14,6 +15,12 @@ class Pair(NamedTuple):
     seconds: float
     from_model: bool = True
     model_lag: int | None = None
+    other_seconds: float = 0
+    """The slowest of the requests that made its study."""
+
+    @property
+    def slowest_request_seconds(self) -> float:
+        return max(self.ask_seconds, self.seconds - self.ask_seconds, self.other_seconds)
 
 
 Client = Callable[[], Pair]
@@ -29,10 +36,24 @@ class System(Protocol):
         """What the system holds in memory, given one client's resident size."""
 
 
-def objective(params: Mapping[str, float]) -> float:
-    return sum((params[name] - 0.3) ** 2 for name in NAMES)
+def objective(params: Mapping[str, float], optimum: float = 0.3) -> float:
+    return sum((value - optimum) ** 2 for value in params.values())
 
 
-def history(size: int) -> list[dict[str, float]]:
+def definition(names: list[str] = NAMES, **fields: Any) -> dict[str, Any]:
+    goal = {} if "metrics" in fields else {"direction": "minimize"}
+    return {"parameters": dict.fromkeys(names, UNIT), **goal, **fields}
+
+
+def history(size: int, names: list[str] = NAMES) -> list[dict[str, float]]:
     rng = random.Random(size)
-    return [{name: rng.random() for name in NAMES} for _ in range(size)]
+    return [{name: rng.random() for name in names} for _ in range(size)]
+
+
+def results(size: int, names: list[str] = NAMES) -> list[dict[str, Any]]:
+    return [{"params": point, "value": objective(point)} for point in history(size, names)]
+
+
+def show(*cells: object) -> None:
+    """A row of a Markdown table."""
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

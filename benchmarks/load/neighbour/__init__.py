@@ -1,0 +1,1 @@
+"""What a heavy study costs a small one on the same server."""
