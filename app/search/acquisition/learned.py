@@ -51,7 +51,8 @@ class Ranked(Factor):
 class Shortlist(Factor):
     """On every other turn, leaves only the first ten of the pool that are not yet picked."""
 
-    def __init__(self, turn: int, favourites: int) -> None:
+    def __init__(self, turn: int, favourites: int, repeats: bool) -> None:
+        self._repeats = repeats
         self._turn, self._left, self._size = turn, list(range(favourites)), 0
 
     def extend(self, points: Floats) -> None:
@@ -66,7 +67,7 @@ class Shortlist(Factor):
 
     def assume(self, pick: int) -> None:
         self._turn += 1
-        self._left = [each for each in self._left if each != pick]
+        self._left = [each for each in self._left if each != pick or self._repeats]
 
 
 def favourites(promise: Floats, log_chance: Floats, picks: int) -> Ints:

@@ -106,11 +106,13 @@ class Model:
             if metric.min is not None:
                 above -= forecast.chance_below(metric.min)
             if metric.goal and self.record is not None:
-                centre = metric.target or 0.0
+                # A result that only equals the record is no gain.
+                tie = 1e-7 * abs(self.surrogates[name].warp.unit)
+                centre, record = metric.target or 0.0, self.record - tie
                 if metric.goal != "maximize":
-                    below = np.minimum(below, forecast.chance_below(centre + self.record))
+                    below = np.minimum(below, forecast.chance_below(centre + record))
                 if metric.goal != "minimize":
-                    above = np.minimum(above, forecast.chance_above(centre - self.record))
+                    above = np.minimum(above, forecast.chance_above(centre - record))
             chance *= np.clip(below + above - 1, 0, 1)
         return chance
 

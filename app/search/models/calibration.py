@@ -9,38 +9,40 @@ cross-conformal prediction (Vovk 2015), and gives it the skew of the real errors
 nothing of places that no trial came near, which is what the last term is for.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
 from app.search.arrays import Floats, Ints, generator
 from app.search.distances import squared_distances
+from app.search.memo import Memo, milestone
+from app.search.models.corrections import Correction, correct_centre, correct_spread
 from app.search.models.forecast import SCORES, Forecast
+from app.search.models.prior import SourcePrior
 from app.search.models.results import Results
-from app.search.models.surrogate import Surrogate
-from app.search.models.trees import Trees, blend_weight, fit_trees, out_of_fold
-from app.search.models.warp import Warp
-from app.search.space.encoders import Encoder
+from app.search.models.surrogate import Surrogate, fit_surrogate, settled
+from app.search.models.trees import blend_weight
 
 BAND = np.array([0.1, 0.5, 0.9])
-_MOST_ROWS = 4_000
-_MOST_CELLS = 400_000
+_TREE_ROWS, _TREE_CELLS = 8_000, 400_000
+_JUDGED_ROWS = 1_000
 _SHOWN_ROWS = 500
 _FEW_ROWS = 25
 _CENTRE_TREES_FROM, _SPREAD_TREES_FROM = 32, 64
 
+Corrections = tuple[Correction | None, Correction | None]
+"""Of the centre and of the spread."""
+
 
 @dataclass(frozen=True)
 class Calibration:
-    encoder: Encoder
-    warp: Warp
-    centre_trees: Trees | None
-    """They stand in for the process by `tree_share`, as far as they did better: at cliffs, and
-    where there are more results than it takes."""
+    centre_trees: Correction | None
     tree_share: float
-    spread_trees: Trees | None
-    """The factor by which errors at a point exceed what the process expects there."""
+    """How far they stand in for the process: as far as they did better."""
+    spread_trees: Correction | None
     errors: Floats
     """R at `SCORES`."""
     reach: float
@@ -51,41 +53,88 @@ class Calibration:
     quantiles: Floats
 
 
+class HeldOutErrors:
+    """Up to `most` completed trials, each as the process predicts it without having seen it."""
+
+    def __init__(self, results: Results, metric: str, surrogate: Surrogate, most: int) -> None:
+        self._results, self._surrogate, process = results, surrogate, surrogate.process
+        rows = self._rows = generator(0).permutation(np.flatnonzero(results.completed))[:most]
+        self._points, self._values = results.points[rows], results.column(metric)[rows]
+        self._targets = surrogate.warp(self._values)
+        _, self._seen, self._places = np.intersect1d(rows, surrogate.rows, return_indices=True)
+        self._centre, self._spread = found = np.empty((2, len(rows)))
+        found[:, self._seen] = np.array(process.leave_one_out())[:, self._places]
+        if len(others := np.setdiff1d(np.arange(len(rows)), self._seen)):
+            centre, deviation = surrogate.predict(self._points[others])
+            found[:, others] = centre, np.sqrt(deviation**2 + process.noise)
+
+    def corrections(self) -> Corrections:
+        encoder, warp = self._surrogate.inputs.encoder, self._surrogate.warp
+        trees = correct_centre(encoder, warp, self._points, self._rows, self._targets)
+        if len(self._rows) < _SPREAD_TREES_FROM:
+            return trees, None
+        sizes = np.abs(self._targets - self._blended(trees)[0]) / self._spread
+        return trees, correct_spread(encoder, self._points, self._rows, sizes)
+
+    def calibration(
+        self, centre_trees: Correction | None, spread_trees: Correction | None
+    ) -> Calibration:
+        surrogate, rows, spread = self._surrogate, self._rows, self._spread
+        centre, share = self._blended(centre_trees)
+        if spread_trees:
+            spread = spread * spread_trees.predict(self._points, surrogate.warp, rows)
+        errors = _error_quantiles((self._targets - centre) / spread, self._points.shape[1])
+        squares = relevant_distances(surrogate, surrogate.inputs.encoder(self._points))
+        squares[self._seen, self._places] = np.inf
+        reach = float(np.sqrt(np.quantile(squares.min(axis=1), 0.98, method="lower")))
+        shown = np.argsort(rows[:_SHOWN_ROWS])
+        table = surrogate.warp.invert(centre[shown, None] + np.outer(spread[shown], errors))
+        return Calibration(
+            centre_trees if share else None,
+            share,
+            spread_trees,
+            errors,
+            reach,
+            self._results.numbers[rows[shown]],
+            self._values[shown],
+            Forecast(np.sort(table)).quantiles(BAND),
+        )
+
+    def _blended(self, trees: Correction | None) -> tuple[Floats, float]:
+        if trees is None:
+            return self._centre, 0.0
+        by_trees = trees.predict(self._points, self._surrogate.warp, self._rows)
+        share = blend_weight(self._centre, by_trees, self._targets)
+        return self._centre + share * (by_trees - self._centre), share
+
+
 def calibrate(
-    results: Results, metric: str, surrogate: Surrogate, with_trees: bool, effort: float
+    results: Results, metric: str, sources: SourcePrior | None, with_trees: bool, effort: float
 ) -> Calibration:
-    encoder, process, warp = surrogate.inputs.encoder, surrogate.process, surrogate.warp
-    most = max(int(min(_MOST_ROWS, _MOST_CELLS // len(encoder.groups)) * effort), 100)
-    rows = generator(len(results)).permutation(np.flatnonzero(results.completed))[:most]
-    points, values = results.points[rows], results.column(metric)[rows]
-    features, targets = encoder(points), warp(values)
+    """At the surrogate's last milestone. The trees are slower still, and have fewer milestones."""
 
-    centre, deviation = surrogate.predict(points)
-    spread = np.sqrt(deviation**2 + process.noise)
-    _, seen, places = np.intersect1d(rows, surrogate.rows, return_indices=True)
-    centre[seen], spread[seen] = (each[places] for each in process.leave_one_out())
+    def errors(some: Results, most: int) -> HeldOutErrors:
+        surrogate = fit_surrogate(some, metric, sources, effort)
+        return HeldOutErrors(some, metric, surrogate, max(int(most * effort), 100))
 
-    centre_trees, share, spread_trees = None, 0.0, None
-    if with_trees and len(rows) >= _CENTRE_TREES_FROM:
-        by_trees = out_of_fold(_fit_centre, features, targets)
-        if share := blend_weight(centre, by_trees, targets):
-            centre_trees = _fit_centre(features, targets)
-            centre += share * (by_trees - centre)
-    if with_trees and len(rows) >= _SPREAD_TREES_FROM:
-        sizes = np.abs(targets - centre) / spread
-        sizes = np.maximum(sizes, max(0.01 * sizes.mean(), 1e-9))
-        factors = out_of_fold(_fit_spread, features, sizes)
-        if np.mean(np.log(factors) + sizes / factors) < np.log(sizes.mean()) + 1:
-            spread_trees, spread = _fit_spread(features, sizes), spread * factors
-    errors = _error_quantiles((targets - centre) / spread, results.space.dimensions)
+    def key(some: Results) -> Hashable:
+        return some.space, some.digest, metric, sources and sources.digest, effort
 
-    squares = relevant_distances(surrogate, features)
-    squares[seen, places] = np.inf
-    reach = float(np.sqrt(np.quantile(squares.min(axis=1), 0.98, method="lower")))
-    shown = np.argsort(rows[:_SHOWN_ROWS])
-    table = warp.invert(centre[shown, None] + np.outer(spread[shown], errors))
-    held_out = results.numbers[rows[shown]], values[shown], Forecast(np.sort(table)).quantiles(BAND)
-    return Calibration(encoder, warp, centre_trees, share, spread_trees, errors, reach, *held_out)
+    def calibration() -> Calibration:
+        early, corrections = late[: milestone(len(late), 4)], cast(Corrections, (None, None))
+        if with_trees and early.completed.sum() >= _CENTRE_TREES_FROM:
+            most = min(_TREE_ROWS, _TREE_CELLS // late.space.dimensions)
+            corrections = _corrections.get(key(early), lambda: errors(early, most).corrections())
+        return errors(late, _JUDGED_ROWS).calibration(*corrections)
+
+    late = settled(results, metric)
+    if late.completed.sum() < results.completed.sum() / 2 + 1:
+        late = results
+    return _calibrations.get(key(late), calibration)
+
+
+_corrections: Memo[Corrections] = Memo(128)
+_calibrations: Memo[Calibration] = Memo(256)
 
 
 def relevant_distances(surrogate: Surrogate, features: Floats) -> Floats:
@@ -94,29 +143,6 @@ def relevant_distances(surrogate: Surrogate, features: Floats) -> Floats:
     weights = process.hyperparameters.inverse_lengthscales
     weights = weights / weights.max()
     return squared_distances(features * weights, process.inputs.features * weights)
-
-
-def _fit_centre(features: Floats, targets: Floats) -> Trees:
-    rows = len(targets)
-    rounds, leaves, rate = (20, 8, 0.25) if rows < 700 else (60, 16, 0.12)
-    leaf_rows = max(3, int(rows**0.5 / 2))
-    return fit_trees(
-        features, targets, rounds=rounds, leaves=leaves, rate=rate, leaf_rows=leaf_rows, max_bin=63
-    )
-
-
-def _fit_spread(features: Floats, sizes: Floats) -> Trees:
-    rows = len(sizes)
-    return fit_trees(
-        features,
-        sizes,
-        objective="gamma",
-        rounds=12 if rows < 700 else 30,
-        leaves=3 if rows < 700 else 6,
-        leaf_rows=max(10, int(1.5 * rows**0.5)),
-        max_bin=31,
-        max_delta_step=1.0,
-    )
 
 
 def _error_quantiles(errors: Floats, dimensions: int) -> Floats:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.search.arrays import Floats
-from app.search.memo import Memo, milestone
 from app.search.models.calibration import Calibration, calibrate, relevant_distances
 from app.search.models.forecast import SCORES, Forecast
 from app.search.models.prior import SourcePrior
 from app.search.models.results import Results
-from app.search.models.surrogate import Surrogate, fit_surrogate
+from app.search.models.surrogate import Surrogate
 from app.search.models.warp import LARGEST
 from app.search.x import X
 
@@ -22,8 +21,6 @@ _MISS_RATE = 0.2
 _ADAPTATION = 0.3
 _LOG_WIDTHS = (-0.7, 2.5)
 _MIDDLE = len(SCORES) // 2
-
-_calibrations: Memo[Calibration] = Memo(256)
 
 
 @dataclass(frozen=True)
@@ -42,8 +39,7 @@ class Outcome:
         centre, deviation = self.surrogate.predict(points)
         calibration = self.calibration
         if calibration.centre_trees:
-            by_trees = calibration.centre_trees.predict(calibration.encoder(points))
-            by_trees = self.surrogate.warp(calibration.warp.invert(by_trees))
+            by_trees = calibration.centre_trees.predict(points, self.surrogate.warp)
             centre += calibration.tree_share * (by_trees - centre)
         return centre, deviation
 
@@ -52,7 +48,7 @@ class Outcome:
         centre, deviation = self.centre(points)
         spread = np.sqrt(deviation**2 + surrogate.process.noise)
         if calibration.spread_trees:
-            spread *= calibration.spread_trees.predict(calibration.encoder(points))
+            spread *= calibration.spread_trees.predict(points, surrogate.warp)
         squares = relevant_distances(surrogate, surrogate.inputs.encoder(points))
         # It tends to 1, the standard deviation of all the warped results.
         gaps = np.sqrt(squares.min(axis=1))
@@ -83,20 +79,10 @@ def fit_outcome(
     """None with too few completed trials."""
     if results.completed.sum() < LEAST_RESULTS:
         return None
-    early = results[: len(results) if len(results) < 32 else milestone(len(results), 4)]
-    if early.completed.sum() < results.completed.sum() / 2 + 1:
-        early = results
-
-    def calibration() -> Calibration:
-        then = fit_surrogate(early, metric, sources, effort)
-        return calibrate(early, metric, then, with_trees, effort)
-
-    key = results.space, early.digest, metric, sources and sources.digest, effort
+    calibration = calibrate(results, metric, sources, with_trees, effort)
     values = results.column(metric)[results.completed]
     seen = float(values.min()), float(values.max())
-    return Outcome(
-        surrogate, _calibrations.get(key, calibration), _width(misses), seen, _bounds(values)
-    )
+    return Outcome(surrogate, calibration, _width(misses), seen, _bounds(values))
 
 
 def _width(misses: Floats) -> float:

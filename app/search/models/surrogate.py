@@ -27,7 +27,7 @@ _FITTING_STEPS = 8
 _PESSIMISM = 0.8
 _LENGTHSCALE = 0.35  # as a share of the unit cube's diagonal
 _CATEGORICAL_LENGTH = 1.8
-_SETTLED_FROM = 100
+_SETTLED_FROM = 48
 _WARP_MARGIN = 0.15
 """By how much a result's log likelihood must rise, on average, to leave the first warp."""
 
@@ -107,17 +107,22 @@ class Surrogate:
 _learned: Memo[Surrogate] = Memo(128)
 
 
-def fit_surrogate(
-    results: Results, metric: str, sources: SourcePrior | None = None, effort: float = 1.0
-) -> Surrogate:
-    """The process always has the newest results. Its hyperparameters and the trees are half of the
-    work and change slowly, so with many results they come from the last milestone."""
+def settled(results: Results, metric: str) -> Results:
+    """Hyperparameters and trees are half of the work and change slowly, so with many results they
+    come from the last milestone. A metric that steers nothing has fewer of those."""
     declared, count = results.definition.outcomes[metric], len(results)
     if not declared.goal and not declared.is_limited:
         count = milestone(count, 4)
     elif count >= _SETTLED_FROM:
         count = milestone(count, 16, 64)
-    early = results if count == len(results) else results[:count]
+    return results if count == len(results) else results[:count]
+
+
+def fit_surrogate(
+    results: Results, metric: str, sources: SourcePrior | None = None, effort: float = 1.0
+) -> Surrogate:
+    """The process always has the newest results; the rest is learned from the `settled` ones."""
+    early = settled(results, metric)
     key = results.space, early.digest, metric, sources and sources.digest, effort
     learned = _learned.get(key, lambda: _Fit(early, metric, effort).learn(sources))
     return learned if early is results else _Fit(results, metric, effort).update(learned)
@@ -200,6 +205,10 @@ class _Fit:
         origin, widest = origins[0], typical_gap(values, origins[0], 1.0)
         if widest < 1e3 * typical_gap(values, origin, 0.75):
             scales.append((origin, min(20 * widest, 1e308)))
+        centre = np.quantile(values, 0.5, method="lower")
+        if metric.goal != "target" and widest > 30 * typical_gap(values, centre, 0.5):
+            # Some results lie so far off that only a logarithm on both sides keeps the rest apart.
+            scales.append((centre, min(3 * typical_gap(values, centre, 0.5), 1e308)))
         even = metric.goal == "target"
         return [Warp.fit(values, float(at), metric.sign * unit, even=even) for at, unit in scales]
 
@@ -220,7 +229,8 @@ class _Fit:
             evidence(first, known, warp(values), None).value - warp.log_jacobian(values)
             for warp in warps
         ]
-        misfits[0] -= X.get("margin", _WARP_MARGIN) * len(values) * bool(self._metric.goal)
+        if self._metric.goal and not self._results.definition.noisy:
+            misfits[0] -= X.get("margin", _WARP_MARGIN) * len(values)
         kind = int(np.argmin(misfits))
         return kind, fitted(kind) if kind else first
 

@@ -89,7 +89,7 @@ class Auto(RankingStrategy):
             liked = uniform[favourites(promise, problem.log_feasibility(uniform), picks)]
             uniform, gate = (
                 np.vstack([liked, uniform[:_UNIFORM]]),
-                Shortlist(len(tried), len(liked)),
+                Shortlist(len(tried), len(liked), problem.definition.noisy),
             )
         else:
             uniform = source.random(_UNIFORM * len(problem.goals))
