@@ -1,8 +1,8 @@
-"""Bounded reads for plots. Each is answered from an index, and none returns a whole study."""
+"""Bounded reads for plots. None returns a whole study, and most are answered from an index."""
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Connection, bindparam, literal_column, select, text, tuple_
+from sqlalchemy import Connection, bindparam, case, func, literal_column, select, text, tuple_
 
 from app.domain.trials import TrialState
 from app.storage.columns import AnyRow
@@ -38,7 +38,7 @@ _CURVE_AT = _CURVE.where(
 
 def points(connection: Connection, study: int, numbers: Collection[int]) -> Sequence[AnyRow]:
     """What a plot needs of these trials, by number: not metadata or reasons, which are long."""
-    columns = trials.c["number", "state", "params", "metrics", "excluded", "on_front", "loss"]
+    columns = trials.c["number", "state", "params", "metrics", "excluded", "loss"]
     query = select(*columns).where(_OF_STUDY, trials.c.number.in_(numbers))
     return connection.execute(query.order_by(trials.c.number), {"study": study}).all()
 
@@ -62,9 +62,19 @@ def next_lowest_loss(
     return connection.execute(_NEXT_BY_LOSS, bound).first()
 
 
-def front_numbers(connection: Connection, study: int) -> Sequence[int]:
-    query = select(trials.c.number).where(_OF_STUDY, text("on_front")).order_by(trials.c.number)
-    return connection.scalars(query, {"study": study}).all()
+def spent(connection: Connection, study: int, numbers: Collection[int]) -> dict[int, float]:
+    """For each of these trials, the cost of all up to it. This one passes over the whole study."""
+    cost = case((trials.c.excluded, 0.0), else_=func.coalesce(trials.c.cost, 0.0))
+    total = func.sum(cost).over(order_by=trials.c.number).label("total")
+    totals = select(trials.c.number, total).where(_OF_STUDY).subquery()
+    rows = connection.execute(select(totals).where(totals.c.number.in_(numbers)), {"study": study})
+    return {row.number: row.total for row in rows}
+
+
+def incomplete_numbers(connection: Connection, study: int) -> Sequence[int]:
+    """Of the completed trials that lack a metric and are not excluded."""
+    query = select(trials.c.number).where(_OF_STUDY, text("lacks_metrics"), ~trials.c.excluded)
+    return connection.scalars(query.order_by(trials.c.number), {"study": study}).all()
 
 
 def latest_sources(connection: Connection, study: int, limit: int) -> Sequence[str]:

@@ -10,9 +10,9 @@ from app.search.analysis import Analysis
 from app.storage import samples
 from app.studies.context import StudyContext, StudyRef
 from app.studies.definitions import CompiledDefinition
-from app.studies.model.stored import stored_description
+from app.studies.model.stored import stored_analysis
+from app.studies.queries.best import best_now
 from app.studies.queries.overview.sample import evenly
-from app.studies.queries.overview.status import leading_trials
 from app.studies.transactions import reading
 from app.studies.views import Document
 
@@ -28,8 +28,8 @@ Anchor = tuple[int, Params]
 def bands(ref: StudyRef, metric: str, names: Sequence[str]) -> Document:
     """One for each of the named parameters that the model can speak of."""
     with reading(ref, snapshot=True) as study:
-        description, compiled = stored_description(study), study.compiled
-        if description is None or metric not in compiled.definition.outcomes:
+        analysis, compiled = stored_analysis(study), study.compiled
+        if analysis is None or metric not in analysis.held_out.quantiles:
             return {"bands": []}
         anchors = _anchors(study, metric)
     # A parameter that a change switches on takes its value from the best trial that had it.
@@ -38,16 +38,15 @@ def bands(ref: StudyRef, metric: str, names: Sequence[str]) -> Document:
     found = []
     for name in filter(compiled.definition.parameters.__contains__, names):
         if anchor := next((each for each in anchors if name in each[1]), None):
-            band = _band(description, compiled, metric, name, usual | anchor[1])
+            band = _band(analysis, compiled, metric, name, usual | anchor[1])
             found.append({"name": name, "trial": anchor[0], "at": anchor[1], **band})
     return {"bands": found}
 
 
 def _anchors(study: StudyContext, metric: str) -> list[Anchor]:
     """Best first. The latest trials follow, for a study in which none keeps the limits."""
-    sign, total = study.definition.outcomes[metric].sign, study.row.next_number
-    leaders = leading_trials(study, _ANCHORS)[0]
-    leaders.sort(key=lambda trial: sign * trial["metrics"].get(metric, 0))
+    loss, total = study.definition.outcomes[metric].loss, study.row.next_number
+    leaders = sorted(best_now(study, _ANCHORS), key=lambda trial: loss(trial["metrics"][metric]))
     numbers = [
         *(trial["number"] for trial in leaders),
         *(row.number for row in samples.lowest_losses(study.connection, study.key, _ANCHORS)),
@@ -60,13 +59,13 @@ def _anchors(study: StudyContext, metric: str) -> list[Anchor]:
 
 
 def _band(
-    description: Analysis, compiled: CompiledDefinition, metric: str, name: str, base: Params
+    analysis: Analysis, compiled: CompiledDefinition, metric: str, name: str, base: Params
 ) -> Document:
     values, space = _grid(compiled, name, base[name]), compiled.searcher.space
     points = space.encode([_active(compiled, base | {name: value}) for value in values])
     return {
         "values": values,
-        "quantiles": description.predict(points, LEVELS).quantiles[metric].T.tolist(),
+        "quantiles": analysis.predict(points, LEVELS).quantiles[metric].T.tolist(),
         "allowed": [not broken for broken in space.broken_constraints(points)],
     }
 
@@ -78,7 +77,7 @@ def _grid(compiled: CompiledDefinition, name: str, *also: JsonScalar) -> list[Js
         kept = {parameter.position(value) for value in also}
         positions = {*evenly(range(len(parameter.options)), _MOST_OPTIONS), *kept}
         return [option for i, option in enumerate(parameter.options) if i in positions]
-    axis = space.axes[space.names.index(name)]
+    axis = space.axis(name)
     codes = [*axis.from_unit(np.linspace(0, 1, _GRID_POINTS)), *map(axis.encode, also)]
     return [axis.decode(code) for code in np.unique(codes).tolist()]
 

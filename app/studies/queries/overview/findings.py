@@ -1,14 +1,14 @@
-"""What the stored description says: importance, and how well it predicts unseen trials."""
+"""What the stored analysis says: importance, and how well it predicts unseen trials."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from app.search.analysis import Analysis
-from app.storage import descriptions, samples
+from app.storage import samples
 from app.storage.columns import AnyRow
 from app.studies.context import StudyRef
-from app.studies.model.stored import stored_description
+from app.studies.model.stored import stored_analysis
 from app.studies.transactions import reading
 from app.studies.views import Document
 
@@ -18,12 +18,11 @@ _LATEST_FORECASTS = 200
 def findings(ref: StudyRef, metric: str) -> Document | None:
     """None until there is a model of that metric."""
     with reading(ref, snapshot=True) as study:
-        description = stored_description(study)
-        stored = descriptions.findings(study.connection, study.key)
+        analysis = stored_analysis(study)
         forecasts = samples.latest_forecasts(study.connection, study.key, _LATEST_FORECASTS)
-    if description is None or stored is None or metric not in description.importance:
+    if analysis is None or metric not in analysis.held_out.quantiles:
         return None
-    shares = description.importance[metric]
+    shares = analysis.importance[metric]
     return {
         "results": study.row.described_results,
         "lag": study.row.data_version - study.row.described_version,
@@ -31,15 +30,19 @@ def findings(ref: StudyRef, metric: str) -> Document | None:
             {"name": name, "share": shares[name]}
             for name in sorted(shares, key=lambda name: -shares[name])
         ],
-        "held_out": {"numbers": stored["held_out_numbers"], **_held_out(description, metric)},
+        "caveats": analysis.caveats.get(metric, []),
+        "held_out": _held_out(analysis, metric),
         "forecasts": _track_record(forecasts, metric),
     }
 
 
-def _held_out(description: Analysis, metric: str) -> Document:
-    observed = description.held_out.observed[metric]
-    low, median, high = description.held_out.quantiles[metric].T
+def _held_out(analysis: Analysis, metric: str) -> Document:
+    held = analysis.held_out
+    table = np.column_stack([held.observed[metric], held.quantiles[metric]])
+    known = np.isfinite(table).all(axis=1)
+    observed, low, median, high = table[known].T
     return {
+        "numbers": held.numbers[known].tolist(),
         "observed": observed.tolist(),
         "low": low.tolist(),
         "median": median.tolist(),
@@ -50,8 +53,10 @@ def _held_out(description: Analysis, metric: str) -> Document:
 
 def _track_record(trials: Sequence[AnyRow], metric: str) -> Document:
     """The sterner test: bands that were stated when the trial was suggested."""
-    inside = 0
-    for trial in trials:
-        low, _, high = trial.prediction["metrics"][metric]["quantiles"]
-        inside += low <= trial.metrics[metric] <= high
-    return {"count": len(trials), "inside": inside}
+    judged = [
+        (trial.prediction["metrics"][metric]["quantiles"], trial.metrics[metric])
+        for trial in trials
+        if metric in trial.metrics and metric in trial.prediction["metrics"]
+    ]
+    inside = sum(low <= value <= high for (low, _, high), value in judged)
+    return {"count": len(judged), "inside": inside}

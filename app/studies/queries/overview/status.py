@@ -1,68 +1,71 @@
 """Where studies stand: progress, the best so far, and how the model is doing."""
 
+from collections.abc import Sequence
+
 from app.domain.access import Grant
+from app.domain.parameters import CategoricalParameter
 from app.domain.trials import Source
-from app.storage import samples, studies, trials, work
+from app.storage import samples, studies, work
 from app.storage.database import Database
 from app.studies.context import StudyContext, StudyRef
-from app.studies.queries.best import best_now
+from app.studies.queries.best import best_now, best_numbers
 from app.studies.queries.listing import list_studies
-from app.studies.queries.overview.sample import evenly
 from app.studies.transactions import reading
-from app.studies.views import Document, study_view, trial_view
+from app.studies.views import Document, view_for
 
 _STUDIES_PER_PAGE = 25
 _RECENT_TRIALS = 50
 _FRONT_SHOWN = 50
-_LISTED = ("id", "name", "state", "counts", "max_trials", "updated_at", "deleted_at")
+_NOT_LISTED = ("parameters", "metrics", "constraints", "learn_from", "model")
 
 
 def pulse(ref: StudyRef) -> Document:
     """Cheap enough to poll. While it stays the same, so does everything else about the study."""
-    with reading(ref) as study:
+    with reading(ref, even_held=True) as study:
         return _pulse(study)
 
 
 def status(ref: StudyRef) -> Document:
+    """Descriptors can run to megabytes, so only their names are given."""
     with reading(ref, snapshot=True) as study:
         row, connection = study.row, study.connection
         sources = samples.latest_sources(connection, study.key, _RECENT_TRIALS)
         suggested = [source for source in sources if source != Source.USER]
         with_curve = samples.latest_with_progress(connection, study.key, row.next_number)
         return {
-            **study_view(row, study.compiled),
-            **_standing(study),
+            **view_for(study, ref.grant, descriptors=False),
+            **_standing(study, _FRONT_SHOWN),
+            "descriptors": {
+                name: list(each.descriptors)
+                for name, each in study.definition.parameters.items()
+                if isinstance(each, CategoricalParameter) and each.descriptors
+            },
             "pulse": _pulse(study),
-            "is_bandit": study.compiled.bandit is not None,
             "has_curves": with_curve is not None,
             "recent": {"suggested": len(suggested), "fallbacks": suggested.count(Source.FALLBACK)},
         }
 
 
 def summaries(
-    database: Database, grant: Grant, search: str, deleted: bool, cursor: str | None
+    database: Database,
+    grant: Grant,
+    search: str,
+    tags: Sequence[str],
+    deleted: bool,
+    cursor: str | None,
 ) -> Document:
     """A page of studies, each with its best result."""
+    limit = _STUDIES_PER_PAGE
     page = list_studies(
-        database, grant, search=search, deleted=deleted, limit=_STUDIES_PER_PAGE, cursor=cursor
+        database, grant, search=search, tags=tags, deleted=deleted, limit=limit, cursor=cursor
     )
     found = []
     with database.snapshot() as connection:
         for view in page["studies"]:
             if stored := studies.find(connection, view["id"], lock=False):
-                standing = _standing(StudyContext(connection, *stored), front_shown=1)
-                found.append({name: view[name] for name in _LISTED} | standing)
+                listed = {name: x for name, x in view.items() if name not in _NOT_LISTED}
+                found.append(listed | _standing(StudyContext(connection, *stored), 1))
     return page | {"studies": found}
-
-
-def leading_trials(study: StudyContext, limit: int) -> tuple[list[Document], int]:
-    """The best trial, or up to `limit` of the Pareto front, and how many there are in all."""
-    if study.definition.single_goal or study.compiled.noisy:
-        best = best_now(study)
-        return best[:limit], len(best)
-    front = samples.front_numbers(study.connection, study.key)
-    shown = trials.get_many(study.connection, study.key, evenly(front, limit))
-    return [trial_view(trial) for trial in shown], len(front)
 
 
 def _pulse(study: StudyContext) -> Document:
@@ -70,13 +73,15 @@ def _pulse(study: StudyContext) -> Document:
     return {"updated_at": study.row.updated_at, "worker_alive": alive}
 
 
-def _standing(study: StudyContext, front_shown: int = _FRONT_SHOWN) -> Document:
-    best, best_count = leading_trials(study, front_shown)
+def _standing(study: StudyContext, front_shown: int) -> Document:
+    best = best_now(study, front_shown)
     outcomes = study.definition.outcomes.items()
     return {
         "outcomes": [{"name": name, **metric.model_dump()} for name, metric in outcomes],
         "total": study.row.next_number,
         "budget_used": study.row.budget_used,
+        "is_bandit": study.compiled.bandit is not None,
+        "is_costed": study.definition.is_costed,
         "best": best,
-        "best_count": best_count,
+        "best_count": len(best) if study.definition.single_goal else len(best_numbers(study)),
     }
