@@ -1,17 +1,17 @@
-"""Freeze a small database of each kind at today's schema: python -m tests.operations.freeze
+"""Freeze today's databases, exports, spool and client: python -m tests.operations.freeze
 
-Run it once for each release that changes the schema. What is frozen is never changed.
+Run it once for each release that changes the schema. What is released is never changed.
 """
 
+import argparse
 import json
-import sqlite3
-import subprocess
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.storage.database import Database
-from app.storage.tables import VERSION_TABLE
+from app.storage.migrate import known_revisions
+from tests.operations.dumps import kind_of, postgres_dump, sqlite_dump
+from tests.operations.freeze_files import freeze_client, freeze_files
+from tests.support.guides import ROOT
 from tests.support.postgres import Postgres, create_database
 from tests.support.processes import Server, run_command
 from tests.support.study import UNIT, Study, ok
@@ -93,49 +93,25 @@ def _fill(url):
     return {"tokens": tokens, "sheet": SHEET, "original": studies[0].definition, "answers": answers}
 
 
-def _save(url, kind, dump):
-    expected = _fill(url)
-    database = Database(url)
-    with database.read() as connection:
-        revision = connection.exec_driver_sql(f"SELECT * FROM {VERSION_TABLE}").scalar_one()
-    database.close()
-    (FROZEN / revision).mkdir(parents=True, exist_ok=True)
-    for suffix, text in {"sql": dump(), "json": json.dumps(expected)}.items():
-        with (FROZEN / revision / f"{kind}.{suffix}").open("x", encoding="utf-8") as file:
-            file.write(text + "\n")
+def _save(folder, url, dump):
+    expected = json.dumps(_fill(url))
+    for suffix, text in {"sql": dump(), "json": expected}.items():
+        (folder / f"{kind_of(url)}.{suffix}").write_text(text + "\n", "utf-8")
 
 
-def _sqlite_dump(path):
-    """Floats go through `exact`, Python's `float`: SQLite's own parser can miss the last bit."""
-    with closing(sqlite3.connect(path)) as connection:
-        parts = connection.execute("SELECT type, name, sql FROM sqlite_master").fetchall()
-        lines = [f"{sql};" for _, name, sql in parts if not name.startswith("sqlite_")]
-        for table in sorted(name for kind, name, _ in parts if kind == "table"):
-            lines += ["DELETE FROM sqlite_sequence;"] * (table == "sqlite_sequence")
-            for row in connection.execute(f"SELECT * FROM {table}"):
-                lines.append(f"INSERT INTO {table} VALUES ({', '.join(map(_literal, row))});")
-    return "\n".join(lines)
-
-
-def _literal(value):
-    if isinstance(value, float):
-        return f"exact('{value!r}')"
-    if isinstance(value, str):
-        return "'" + value.replace("'", "''") + "'"
-    return "NULL" if value is None else str(value)
-
-
-def _postgres_dump(postgres, url):
-    command = [postgres.binaries / "pg_dump", "--inserts", "--no-owner", url]
-    lines = subprocess.check_output(command, encoding="utf-8").split("\n")
-    # What is left loads through any driver, into any version.
-    dropped = ("--", "\\restrict", "\\unrestrict", "SET transaction_timeout")
-    return "\n".join(line for line in lines if line and not line.startswith(dropped))
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--again", action="store_true", help="replace one that is not released")
+    folder = FROZEN / known_revisions()[-1]
+    folder.mkdir(exist_ok=parser.parse_args().again)
+    with TemporaryDirectory() as scratch:
+        _save(folder, f"sqlite:///{scratch}/q.db", lambda: sqlite_dump(f"{scratch}/q.db"))
+    with Postgres() as server:
+        url = create_database(server.url)
+        _save(folder, url, lambda: postgres_dump(server, url))
+    freeze_client(folder, ROOT / "client")
+    freeze_files(folder)
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        _save(f"sqlite:///{folder}/q.db", "sqlite", lambda: _sqlite_dump(f"{folder}/q.db"))
-    with Postgres() as server:
-        address = create_database(server.url)
-        _save(address, "postgres", lambda: _postgres_dump(server, address))
+    main()

@@ -1,39 +1,25 @@
-"""Databases as earlier releases left them. Each must open whole, and its studies go on."""
+"""Databases, files and clients as earlier releases left them. Each must open whole, and go on."""
 
 import json
-import re
-import sqlite3
+import sys
+from base64 import b64decode
 from contextlib import closing
 
-import psycopg
 import pytest
 from alembic import command
 
 from app.storage.database import Database
 from app.storage.migrate import alembic_config, migrate
+from tests.operations import released_program
+from tests.operations.dumps import backdated, kind_of, load
 from tests.operations.freeze import FROZEN
+from tests.operations.freeze_files import run_with_client
+from tests.support.guides import run
 from tests.support.inline import InlineWorker
 from tests.support.processes import Server
 from tests.support.study import definition_of, ok, refused
 
-
-def backdated(file):
-    """The text with its times in the past, whatever this machine's clock says."""
-    return re.sub(r"\d{4}(?=-\d\d-\d\d[T ]\d\d:)", "2020", file.read_text("utf-8"))
-
-
-def load(url, folder):
-    """The answers that the release gave."""
-    kind = "sqlite" if url.startswith("sqlite") else "postgres"
-    script = backdated(folder / f"{kind}.sql")
-    if kind == "sqlite":
-        with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as connection:
-            connection.create_function("exact", 1, float)
-            connection.executescript(f"BEGIN; {script} COMMIT;")
-    else:
-        with psycopg.connect(url) as connection:
-            connection.execute(script)
-    return json.loads(backdated(folder / f"{kind}.json"))
+REVISIONS = sorted(folder.name for folder in FROZEN.iterdir())
 
 
 def check_holds(found, expected, where):
@@ -49,9 +35,10 @@ def check_holds(found, expected, where):
         assert repr(found) == repr(expected), where
 
 
-@pytest.mark.parametrize("revision", sorted(folder.name for folder in FROZEN.iterdir()))
+@pytest.mark.parametrize("revision", REVISIONS)
 def test_a_frozen_database_opens_whole_and_goes_on(database_url, revision):
-    frozen = load(database_url, FROZEN / revision)
+    load(database_url, FROZEN / revision)
+    frozen = json.loads(backdated(FROZEN / revision / f"{kind_of(database_url)}.json"))
     with closing(Database(database_url)) as database:
         migrate(database)
         with database.write() as connection:
@@ -101,3 +88,35 @@ def _go_on(http, worker):
     trial = ok(http.get("/studies/mixed/suggest"))
     assert (trial["source"], trial["model_lag"]) == ("model", 0)
     ok(http.post("/studies/mixed/predict", json={"points": [trial["params"]]}))
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_frozen_exports_restore_whole_and_take_the_spooled_results(each_server, revision, tmp_path):
+    http, files = each_server.http, json.loads(backdated(FROZEN / revision / "files.json"))
+    answers = json.loads(backdated(FROZEN / revision / "sqlite.json"))["answers"]
+    for study_id, export in files["exports"].items():
+        restored = http.post("/studies/restore", content=export, params={"name": "s" + study_id})
+        assert ok(restored, 201)["id"] == study_id
+        path = f"/studies/{study_id}/trials"
+        check_holds(ok(http.get(path)), answers[path], path)
+    for study_id, sheet in files["sheets"]:
+        report = ok(http.post(f"/studies/{study_id}/import", content=b64decode(sheet)), 201)
+        assert report["imported"] == 0, report
+        path = f"/studies/{study_id}/trials"
+        check_holds(ok(http.get(path)), answers[path], path)
+
+    for name, record in files["spool"].items():
+        (tmp_path / name).write_text(record.replace(files["url"], each_server.url), "utf-8")
+    variables = {"QUANTILER_URL": each_server.url, "QUANTILER_SPOOL_DIR": str(tmp_path)}
+    run(sys.executable, "-m", "quantiler", "deliver", **variables)
+    assert list(tmp_path.iterdir()) == []
+    for study_id, number, value in files["spooled"]:
+        assert ok(http.get(f"/studies/{study_id}/trials/{number}"))["value"] == value
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_released_client_works(each_server, revision, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    wheel = FROZEN / revision / "client.whl"
+    printed = run_with_client(wheel, released_program.__file__, QUANTILER_URL=each_server.url)
+    assert printed.splitlines()[-1].startswith(str(wheel))
