@@ -7,8 +7,6 @@ from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid, brief, nearest_hint
 from app.domain.values import read_value
 
-__all__ = ["WasListed", "has_values", "read_fixed", "read_point", "read_value", "with_backfills"]
-
 WasListed = Callable[[str, JsonScalar], bool]
 """Given a name and a value that today's plan refuses, whether an earlier plan took it."""
 

@@ -81,7 +81,6 @@ class TrialRow(NamedTuple):
     value: float | None = None
     loss: float | None = None
     """The first goal, with lower better; set only where the trial may be `best`."""
-    on_front: bool = False
     reason: str | None = None
     metadata: dict[str, Any] | None = None
     corrections: list[dict[str, Any]] | None = None

@@ -39,14 +39,14 @@ def create(database: Database, given: StudyDefinition, grant: Grant) -> tuple[Do
                 return view_for(study, grant) | compiled.remarks, False
             keys = sources.resolve(connection, compiled.definition, grant)
         with database.write() as connection:
-            if new := insert(connection, compiled, sources=keys, **notes):
+            if new := _insert(connection, compiled, sources=keys, **notes):
                 view = view_for(new, grant) | compiled.remarks
                 break
     database.signals.send(Channel.WORK)
     return view, True
 
 
-def insert(
+def _insert(
     connection: Connection, compiled: CompiledDefinition, **fields: Any
 ) -> StudyContext | None:
     """A new study with those fields of its row set; None if its name or id is taken."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from app.domain.access import Grant
 from app.domain.trials import TrialState
-from app.storage.rows import StudyRow, TrialRow
+from app.storage.rows import TrialRow
 from app.studies import sources
 from app.studies.context import StudyContext
 from app.studies.definitions import CompiledDefinition
@@ -34,16 +34,13 @@ _DEFAULTS: Document = {
 
 def view_for(study: StudyContext, grant: Grant, *, descriptors: bool = True) -> Document:
     """The study as this caller may see it. Descriptors can run to megabytes."""
-    view = study_view(study.row, study.compiled)
-    view["learn_from"] = sources.visible(study.connection, view["learn_from"], grant)
-    return view if descriptors else view | {"parameters": study.compiled.bare_parameters}
-
-
-def study_view(row: StudyRow, compiled: CompiledDefinition) -> Document:
+    row, compiled = study.row, study.compiled
     return {
         "id": row.id,
         **_DEFAULTS,
         **compiled.document,
+        **({} if descriptors else {"parameters": compiled.bare_parameters}),
+        "learn_from": sources.visible(study.connection, compiled.definition.learn_from, grant),
         "strategy": compiled.definition.strategy.model_dump(),
         "noisy": compiled.noisy,
         "description": row.description,

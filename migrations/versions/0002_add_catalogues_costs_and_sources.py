@@ -44,6 +44,9 @@ def _extend_studies() -> None:
 
 
 def _extend_trials() -> None:
+    # The Pareto front is now found when it is read.
+    op.drop_index("quantiler_trials_on_front", _TRIALS)
+    op.drop_column(_TRIALS, "on_front")
     op.add_column(_TRIALS, sa.Column("cost", sa.Double()))
     op.add_column(_TRIALS, sa.Column("changed_at", sa.DateTime(timezone=True)))
     op.add_column(_TRIALS, _required("lacks_metrics", sa.Boolean(), "false"))

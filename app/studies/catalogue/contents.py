@@ -43,7 +43,6 @@ def require(compiled: CompiledDefinition) -> None:
 
 def store(study: StudyContext, points: Iterable[Params]) -> int:
     """Adds those of the checked points that are not listed yet, and says how many they were."""
-    require(study.compiled)
     if added := sum(_add(study, batch) for batch in _slices(study, points)):
         _note_change(study)
     return added

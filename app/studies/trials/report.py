@@ -14,10 +14,8 @@ from app.studies.model import schedule
 from app.studies.transactions import writing
 from app.studies.trials import ledger
 from app.studies.trials.changes import substance
-from app.studies.trials.results import metrics_of, with_result
+from app.studies.trials.results import with_result
 from app.studies.views import Document, trial_view, trial_views
-
-__all__ = ["edit", "metrics_of", "report", "report_many", "with_result"]
 
 _CONFLICTS_IN_DETAIL = 5
 
