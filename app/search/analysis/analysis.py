@@ -11,6 +11,7 @@ from app.domain.base import Params
 from app.domain.definition import StudyDefinition
 from app.search.analysis.importance import importance
 from app.search.analysis.leaders import Estimates, Leader, estimate
+from app.search.analysis.track_record import TrackRecord, track_record
 from app.search.arrays import Floats, Ints
 from app.search.data import Observations
 from app.search.models import codec
@@ -52,6 +53,7 @@ class Analysis:
     caveats: dict[str, list[str]]
     suspects: list[Suspect]
     estimates: Estimates | None
+    track: TrackRecord
 
     def predict(self, points: Floats, levels: Sequence[float] | Floats) -> Prediction:
         return self.model.predict(points, levels)
@@ -102,6 +104,7 @@ def analyze(model: Model, observations: Observations) -> Analysis | None:
         {name: caveats for name, (_, caveats) in found.items()},
         suspects,
         estimate(model, results) if model.definition.noisy else None,
+        track_record(model, observations),
     )
 
 
