@@ -13,6 +13,8 @@ def read(tmp_path, content, name="my study.yaml"):
 
 def test_yaml_is_read_as_version_1_2(tmp_path):
     text = "a: [1e-5, 1E3, -.5, 010, '1e-5', no, on, Off, y, true, null, 12:30, 2024-01-01, NA, =]"
+    as_written = ["3_1", "0x10", "1_0.5", ".inf", "2024-01-01T10:00:00"]
+    assert read(tmp_path, f"a: [{', '.join(as_written)}]")["a"] == as_written
     expected = [1e-5, 1e3, -0.5, 10, "1e-5", "no", "on", "Off", "y", True, None, "12:30"]
     assert json.dumps(read(tmp_path, text)["a"]) == json.dumps([*expected, "2024-01-01", "NA", "="])
 
@@ -36,7 +38,7 @@ def test_windows_encodings_are_read(tmp_path, name, encoding):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("s.yaml", "p:\n  lr: 1\n  lr: 2", "'lr' is given twice"),
+        ("s.yaml", "p:\n  lr: 1\n  lr: 2", 'duplicate key "lr".*in line 3'),
         ("s.json", '{"lr": 1, "lr": 2}', "'lr' is given twice"),
         ("s.yaml", "a: [1,\nb: }", "line 2"),
         ("s.json", '{"a": 1,}', "line 1"),

@@ -1,14 +1,21 @@
+import importlib
 import inspect
 import subprocess
 import sys
 import tomllib
 from importlib import metadata
+from operator import attrgetter
 from pathlib import Path
 
+import pytest
 import quantiler
 from packaging.requirements import Requirement
 
 HEAVY = {"numpy", "scipy", "lightgbm", "fastapi", "pydantic", "optuna", "ray", "app"}
+HEAVY |= {"pandas", "plotly", "sklearn", "scikit-learn"}
+PROJECT = tomllib.loads((Path(__file__).parents[2] / "client/pyproject.toml").read_text())[
+    "project"
+]
 
 
 def needed(requirements):
@@ -19,14 +26,35 @@ def needed(requirements):
 
 
 def test_the_client_requires_and_imports_nothing_heavy():
-    project = tomllib.loads((Path(__file__).parents[2] / "client/pyproject.toml").read_text())
-    required = set(needed(project["project"]["dependencies"]))
+    required = set(needed(PROJECT["dependencies"]))
     assert "httpcore" in required
     assert not required & HEAVY
-    script = "import sys, quantiler._cli; print(*sys.modules)"
-    assert (
-        not set(subprocess.check_output([sys.executable, "-c", script], text=True).split()) & HEAVY
-    )
+    assert not imported_with("quantiler._cli") & HEAVY
+    assert not imported_with("quantiler") & {"tqdm", "ruamel.yaml", "quantiler._notebook"}
+
+
+def imported_with(module):
+    script = f"import sys, {module}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+@pytest.mark.parametrize(
+    ("library", "module", "extra"),
+    [
+        ("pandas", "_dataframe", "analysis"),
+        ("plotly.graph_objects", "_plots", "analysis"),
+        ("joblib", "sklearn", "sklearn"),
+        ("optuna", "optuna", "optuna"),
+        ("ray.tune.search", "ray", "ray"),
+    ],
+)
+def test_a_missing_extra_is_named(monkeypatch, library, module, extra):
+    for name in [name for name in sys.modules if name.startswith(f"quantiler.{module}")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(ModuleNotFoundError, match=rf'pip install "quantiler\[{extra}\]"'):
+        importlib.import_module(f"quantiler.{module}")
+    assert extra in PROJECT["optional-dependencies"]
 
 
 def test_the_public_surface_is_as_released():
@@ -58,13 +86,10 @@ def test_the_public_surface_is_as_released():
         "Trial.progress": "step result",
         "Trial.update": "changes",
     }
-    members = {name: getattr(quantiler, name) for name in ("create_study", "load_study")}
-    for owner in (quantiler.Study, quantiler.Trial):
-        members |= {f"{owner.__name__}.{n}": m for n, m in vars(owner).items() if n[0] != "_"}
-    found = {
-        name: " ".join(inspect.signature(each).parameters).removeprefix("self").strip()
-        if callable(each)
-        else ""
-        for name, each in members.items()
-    }
-    assert found == released
+    for name, arguments in released.items():
+        member = attrgetter(name)(quantiler)
+        now = list(inspect.signature(member).parameters.values()) if callable(member) else []
+        kept = [each for each in now if each.name in ["self", *arguments.split()]]
+        assert [each.name for each in kept if each.name != "self"] == arguments.split(), name
+        for added in (each for each in now if each not in kept):
+            assert added.kind == added.KEYWORD_ONLY and added.default is not added.empty, name

@@ -1,7 +1,8 @@
 """The client of Quantiler, a service that optimizes expensive experiments.
 
-The names below, `quantiler.optuna.QuantilerSampler` and `quantiler.ray.QuantilerSearch` are
-the whole public interface. Whatever starts with an underscore may change.
+The names below, `quantiler.optuna.QuantilerSampler`, `quantiler.ray.QuantilerSearch` and
+`quantiler.sklearn.QuantilerSearchCV` are the whole public interface. Whatever starts with an
+underscore may change.
 """
 
 from quantiler._errors import (
@@ -16,7 +17,17 @@ from quantiler._errors import (
     TrialStopped,
     Unavailable,
 )
-from quantiler._study import Study, create_study, load_study
+from quantiler._server import (
+    create_study,
+    infer_definition,
+    list_studies,
+    load_study,
+    read_descriptors,
+    restore_study,
+    server_status,
+    undelete_study,
+)
+from quantiler._study import Study, compare
 from quantiler._trial import Trial
 
 __all__ = [
@@ -32,6 +43,13 @@ __all__ = [
     "Trial",
     "TrialStopped",
     "Unavailable",
+    "compare",
     "create_study",
+    "infer_definition",
+    "list_studies",
     "load_study",
+    "read_descriptors",
+    "restore_study",
+    "server_status",
+    "undelete_study",
 ]

@@ -41,3 +41,9 @@ def labels(choices: Sequence[Any]) -> list[Any]:
 
 def position(label: Any, among: Sequence[Any]) -> int | None:
     return next((index for index, each in enumerate(among) if _key(each) == _key(label)), None)
+
+
+def index_of(value: Any, choices: Sequence[Any]) -> int | None:
+    """Where the user's own value stands among the choices: the very object, or one like it."""
+    same = (index for index, each in enumerate(choices) if each is value)
+    return next(same, position(_label(value), [_label(each) for each in choices]))

@@ -1,6 +1,7 @@
 """HTTP to one server, with retries. Every request that is sent twice is safe to send twice."""
 
 import json
+import math
 import os
 import random
 import time
@@ -16,11 +17,16 @@ from quantiler._text import log
 from quantiler._values import plain
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-ANSWER_SECONDS = 60.0
+_ANSWER_SECONDS = 60.0
+# Past this a socket's timeout may overflow; the server refuses such a wait anyway.
+_ABSURD_WAIT = 86_400
+# For what is not worth holding a program up for, such as a heartbeat.
+BRIEFLY: dict[str, Any] = {"timeout": 5.0, "retry_seconds": 0.05}
 # A server that has answered before is probably restarting; one that never has is probably a typo.
 _RETRY_SECONDS = 600.0
 _FIRST_CONTACT_RETRY_SECONDS = 3.0
 _LONGEST_PAUSE = 5.0
+_PAGE = 1_000
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # Users seed and rely on the global generator; an outage must not move it.
 _jitter = random.SystemRandom()
@@ -30,6 +36,11 @@ def study_path(study: str) -> str:
     if study in ("", ".", "..") or "/" in study:
         raise Invalid(f"{study!r} is not the name or id of a study")
     return f"/studies/{quote(study, safe='', errors='replace')}"
+
+
+def timeout_for(wait: float | None) -> float:
+    """How long the answer may take when the server is allowed to wait for a model."""
+    return _ANSWER_SECONDS + (wait if wait and 0 < wait < _ABSURD_WAIT else 0)
 
 
 class Connection:
@@ -64,12 +75,17 @@ class Connection:
         except ValueError:
             raise QuantilerError(f"{self.url} does not answer like a Quantiler server") from None
 
-    def pages(self, path: str, field: str, **query: Any) -> Iterator[dict[str, Any]]:
-        query = {"limit": 1000, **query}
+    def pages(
+        self, path: str, field: str, limit: int | None = None, **query: Any
+    ) -> Iterator[dict[str, Any]]:
+        """Every entry of a paged answer, or the first `limit`."""
+        left = math.inf if limit is None else limit
         while True:
-            page = self.call("GET", path, query=query)
+            query["limit"] = min(left, _PAGE)
+            page = self.call("GET", path, query=query, timeout=timeout_for(query.get("wait")))
             yield from page[field]
-            if not page["next"]:
+            left -= len(page[field])
+            if left <= 0 or not page.get("next"):
                 return
             query["cursor"] = page["next"]
 
@@ -82,7 +98,7 @@ class Connection:
         media_type: str | None = None,
         query: Mapping[str, Any] | None = None,
         key: str | None = None,
-        timeout: float = ANSWER_SECONDS,
+        timeout: float = _ANSWER_SECONDS,
         retry_seconds: float | None = None,
     ) -> httpx.Response:
         headers = {"Content-Type": media_type, "Idempotency-Key": key}
@@ -90,7 +106,11 @@ class Connection:
             method,
             path,
             content=content,
-            params={name: each for name, each in plain(query or {}).items() if each is not None},
+            params={
+                name: json.dumps(each) if isinstance(each, dict) else each
+                for name, each in plain(query or {}).items()
+                if each is not None
+            },
             headers={name: value for name, value in headers.items() if value},
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10.0)),
         )

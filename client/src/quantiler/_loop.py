@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from quantiler import _results
+from quantiler import _definition, _notices, _results
 from quantiler._errors import (
     Conflict,
     Exhausted,
@@ -34,6 +34,7 @@ _DEFAULT_LEASE_SECONDS = 60.0
 _POLL_SECONDS = 1.0
 _LONGEST_WAIT_FOR_A_PLACE = 120.0
 _INTERRUPT_SECONDS = 0.2
+_STORY_LINES, _STORY_WIDTH = 20, 500
 
 
 def lease_for(study: Study) -> float:
@@ -71,7 +72,8 @@ class Loop:
     max_failures: int | None
     client_id: str | None
     progress_bar: bool
-    on_finished: Callable[[Trial], None] = lambda trial: None
+    callbacks: Sequence[Callable[[Study, Trial], object]] = ()
+    fixed: Mapping[str, Any] | None = None
     shutdown_seconds: float = 0.5
     """How long an interrupted run waits for its threads, which Python cannot stop."""
 
@@ -79,7 +81,13 @@ class Loop:
         for name, lowest in (("n_trials", 0), ("n_jobs", 1), ("max_failures", 1)):
             if (given := getattr(self, name)) is not None and given < lowest:
                 raise ValueError(f"{name} must be at least {lowest}, not {given}")
+        if not all(map(callable, self.callbacks)):
+            raise TypeError("each callback must be a function of a study and a trial")
         self._lock = threading.Lock()
+        self._calling_back = threading.Lock()
+        self._stops = self.study._stops
+        self._metrics = _definition.reported(self.study._fields)
+        self._has_met_a_model = False
         self._no_more = threading.Event()
         self._interrupted = threading.Event()
         self._deadline = time.monotonic() + (math.inf if self.timeout is None else self.timeout)
@@ -91,7 +99,7 @@ class Loop:
         self._said: str | None = None
 
     def run(self) -> None:
-        self._bar = ProgressBar(self.study, self.n_trials, self.progress_bar)
+        self._bar = ProgressBar(self.study, self.n_trials, self.progress_bar, self.fixed)
         ends: list[threading.Event] = []
         try:
             with raising_on_termination():
@@ -112,6 +120,8 @@ class Loop:
             self._bar.close()
         if self._error is not None:
             raise self._error
+        if self._has_met_a_model:
+            _notices.check_for_suspects(self.study)
 
     def _abandon(self, is_resumable: bool) -> None:
         with self._lock:
@@ -168,19 +178,24 @@ class Loop:
             self._unclaimed -= 1
         trial = self._ask(client_id)
         with self._lock:
-            if trial is not None and not self._no_more.is_set():
+            if trial is not None and self._wants_more():
                 self._running.add(trial)
                 return trial
         if trial is not None:
             trial._hand_back()
         return None
 
+    def _wants_more(self) -> bool:
+        return not self._no_more.is_set() and self.study._stops == self._stops
+
     def _ask(self, client_id: str | None) -> Trial | None:
         lease = lease_for(self.study)
         give_up = math.inf
-        while not self._no_more.is_set() and time.monotonic() < self._deadline:
+        while self._wants_more() and time.monotonic() < self._deadline:
             try:
-                return self.study.suggest(client_id=client_id, lease_seconds=lease)
+                return self.study.suggest(
+                    client_id=client_id, lease_seconds=lease, fixed=self.fixed
+                )
             except Paused:
                 self._say("The study is paused; waiting for it to become active.")
             except Exhausted as error:
@@ -209,9 +224,10 @@ class Loop:
         with self._lock:
             is_new, self._said = message != self._said, message
         if is_new:
-            log.warning(message)
+            log.warning("%s", message)
 
     def _finish(self, trial: Trial, body: dict[str, Any] | None) -> None:
+        self._has_met_a_model |= bool(trial._fields.get("prediction"))
         # A trial that was told to stop often ends in an error, which is not the point's doing.
         if body is not None and not (trial._must_stop and "failed" in body):
             body = self._report(trial, body)
@@ -220,13 +236,15 @@ class Loop:
                 trial._hand_back()
             body = _results.failure(trial._fields.get("reason")) if trial.state == "failed" else {}
         self._bar.advance()
-        self.on_finished(trial)
+        with self._calling_back:
+            for callback in self.callbacks:
+                callback(self.study, trial)
         self._count(trial, body)
 
     def _report(self, trial: Trial, body: dict[str, Any]) -> dict[str, Any]:
         try:
             try:
-                trial._answer(body)
+                self._answer(trial, body)
             except Invalid as error:
                 body = _results.failure(f"the result was refused: {error}") | {
                     "metadata": {"refused_result": str(body)[:10_000]}
@@ -238,6 +256,19 @@ class Loop:
             trial._release()
         return body
 
+    def _answer(self, trial: Trial, body: dict[str, Any]) -> None:
+        try:
+            trial._answer(body)
+        except Invalid:
+            # The objective cannot know of a metric that was added while it ran.
+            lacking = set(_definition.reported(self.study._refresh())) - set(
+                body.get("metrics", ())
+            )
+            if "failed" in body or not lacking or not lacking.isdisjoint(self._metrics):
+                raise
+            self._say(f"The study now also has {', '.join(sorted(lacking))}; results are partial.")
+            trial._answer(body | {"partial": True})
+
     def _count(self, trial: Trial, body: dict[str, Any]) -> None:
         is_failure = "failed" in body
         with self._lock:
@@ -246,12 +277,22 @@ class Loop:
             return
         reason = body.get("reason", "no reason was given")
         metadata = body.get("metadata", {})
-        story = (
-            str(metadata.get("traceback") or metadata.get("stderr") or "") if streak == 1 else ""
-        )
+        story = _story(metadata) if streak == 1 else ""
         log.warning("%s", f"Trial {trial.number} failed: {reason}\n{story}".rstrip())
         if self.max_failures is not None and streak >= self.max_failures:
             raise TooManyFailures(
                 f"{streak} trials failed in a row, so the run stopped to save the budget. "
                 f"The last: {reason}"
             )
+
+
+def _story(metadata: Mapping[str, Any]) -> str:
+    """A failure's traceback, or the end of its command's output."""
+    if "traceback" in metadata:
+        return str(metadata["traceback"])
+    ends = {name: str(metadata[name]) for name in ("stdout", "stderr") if metadata.get(name)}
+    return "\n".join(
+        f"  {name}: {line[-_STORY_WIDTH:]}"
+        for name, text in ends.items()
+        for line in text.splitlines()[-_STORY_LINES:]
+    )

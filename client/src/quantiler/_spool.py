@@ -39,8 +39,11 @@ def deliver(
 ) -> dict[str, Any] | None:
     """The trial as the server now has it, or None if the result waits on disk."""
     result = plain(result)
+    # The earlier parts of a result go first, so that the trial is whole once the last is in.
+    earlier = waiting(f"{study_id}_{number}") if result.get("partial") else []
     file = _keep(connection.url, study_id, number, params, result)
     try:
+        _send_all(connection, earlier)
         trial: dict[str, Any] = connection.call("PUT", f"{_path(study_id, number)}/result", result)
     except QuantilerError as error:
         if file is None:
@@ -67,19 +70,24 @@ def keep_for_later(
     log.warning(_WAITS, number, file, cause)
 
 
-def waiting(study_id: str = "*") -> list[Path]:
+def waiting(prefix: str = "*") -> list[Path]:
+    """The files of all studies, of one (`ID`) or of a trial (`ID_NUMBER`); a trial's in order."""
     try:
-        return sorted(folder().glob(f"{study_id}_*.json"))
+        return sorted(folder().glob(f"{prefix}_*.json"))
     except OSError:
         return []
 
 
 def flush(connection: Connection, study_id: str = "*") -> int:
     """Send the waiting results of one study, or all that were meant for this server."""
+    return _send_all(connection, waiting(study_id), connection.url if study_id == "*" else None)
+
+
+def _send_all(connection: Connection, files: list[Path], url: str | None = None) -> int:
     delivered = 0
-    for file in waiting(study_id):
+    for file in files:
         record = _read(file)
-        if record is None or (study_id == "*" and record["url"] != connection.url):
+        if record is None or url not in (None, record["url"]):
             continue
         try:
             _send_late(connection, record)

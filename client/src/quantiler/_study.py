@@ -1,66 +1,44 @@
-"""A study on the server, and the two ways to open one."""
+"""A study on the server: asking for trials, reading them, and changing the plan."""
 
 from __future__ import annotations
 
 import copy
 import uuid
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
-from quantiler import _spool
-from quantiler._connection import ANSWER_SECONDS, Connection, study_path
-from quantiler._heartbeat import Heartbeats
+from quantiler import _notices
+from quantiler._connection import timeout_for
+from quantiler._definition import with_unknown_descriptors
+from quantiler._files import FILE_SECONDS, Files
+from quantiler._findings import Findings
+from quantiler._listing import Trials
 from quantiler._loop import Loop, evaluator
-from quantiler._text import log
+from quantiler._text import warn_of
 from quantiler._trial import Trial
+from quantiler._values import without_none
 
-# Past this a socket's timeout may overflow; the server refuses such a wait anyway.
-_ABSURD_WAIT = 86_400
-
-
-def create_study(
-    name: str,
-    parameters: Mapping[str, Mapping[str, Any]],
-    *,
-    url: str | None = None,
-    token: str | None = None,
-    **definition: Any,
-) -> Study:
-    """Create a study, or join the one that has this name and the same definition.
-
-    `definition` takes every other field of a study: `direction` or `metrics`, `constraints`,
-    `max_trials`, `seed`, and so on. `url` and `token` default to QUANTILER_URL and
-    QUANTILER_TOKEN.
-    """
-    return create(Connection(url, token), {"name": name, "parameters": parameters, **definition})
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 
-def load_study(name: str, *, url: str | None = None, token: str | None = None) -> Study:
-    """Open an existing study by its name or id."""
-    return load(Connection(url, token), name)
-
-
-def create(connection: Connection, definition: Mapping[str, Any]) -> Study:
-    return Study(connection, connection.call("POST", "/studies", definition))
-
-
-def load(connection: Connection, name: str) -> Study:
-    return Study(connection, connection.call("GET", study_path(name)))
-
-
-class Study:
+class Study(Findings, Files):
     """Get one from `create_study` or `load_study`; do not construct it. Threads may share it."""
 
-    def __init__(self, connection: Connection, fields: dict[str, Any]) -> None:
-        self._connection = connection
-        self._fields = fields
-        self._heartbeats = Heartbeats()
-        # Counters, not a flag, so that no thread asks for a trial ahead of a waiting result.
-        self._spooled, self._flushed = 1, 0
-        self._send_backlog()
+    _stops = 0
+    """Calls of `stop`. A loop ends once the count is no longer what it started with."""
+    _fallbacks = 0
+    """Trials in a row that no model chose."""
 
     def __repr__(self) -> str:
         return f"<Study {self.name or self.id} at {self._connection.url}>"
+
+    def _repr_html_(self) -> str:
+        from quantiler._notebook import study_html
+
+        return study_html(self)
 
     @property
     def id(self) -> str:
@@ -82,18 +60,22 @@ class Study:
         max_failures: int | None = 10,
         client_id: str | None = None,
         progress_bar: bool = True,
+        callbacks: Iterable[Callable[[Study, Trial], object]] | None = None,
+        fixed: Mapping[str, Any] | None = None,
     ) -> None:
         """Call `objective(trial)` on one suggestion after another, and report what it returns.
 
         Args:
             objective: Returns what `Trial.report` takes. An exception is a failure.
-            n_trials: Trials for this call, over all its threads. By default, until the study's
-                budget or space ends.
+            n_trials: Trials for this call, over all its threads. By default, until the study is
+                finished, or its budget or space ends.
             n_jobs: Threads. With one, the objective runs in the calling thread.
             timeout: Seconds after which no further trial starts.
             max_failures: Raise `TooManyFailures` after this many failures in a row.
             client_id: A restarted job that gives the same id gets its unfinished trials back.
             progress_bar: Show one, if standard error is a terminal or a notebook.
+            callbacks: Each is called as `f(study, trial)` after each trial, never two at once.
+            fixed: Values that every trial of this call has, such as the contexts.
         """
         Loop(
             self,
@@ -104,7 +86,13 @@ class Study:
             max_failures=max_failures,
             client_id=client_id,
             progress_bar=progress_bar,
+            callbacks=list(callbacks or ()),
+            fixed=fixed,
         ).run()
+
+    def stop(self) -> None:
+        """End this object's running `optimize` once the trials under way are reported."""
+        self._stops += 1
 
     def suggest(
         self,
@@ -112,12 +100,16 @@ class Study:
         wait: float | None = None,
         client_id: str | None = None,
         lease_seconds: float | None = None,
+        fixed: Mapping[str, Any] | None = None,
     ) -> Trial:
         """Ask for one trial. Its lease, if any, is renewed while the object lives unanswered.
 
-        `wait` is the longest to wait for a model that has seen the latest results.
+        `wait` is the longest to wait for a model that has seen the latest results. The values in
+        `fixed` hold for this request, and the model chooses the rest for them.
         """
-        return self.suggest_batch(1, wait=wait, client_id=client_id, lease_seconds=lease_seconds)[0]
+        return self.suggest_batch(
+            1, wait=wait, client_id=client_id, lease_seconds=lease_seconds, fixed=fixed
+        )[0]
 
     def suggest_batch(
         self,
@@ -126,68 +118,138 @@ class Study:
         wait: float | None = None,
         client_id: str | None = None,
         lease_seconds: float | None = None,
+        fixed: Mapping[str, Any] | None = None,
+        same: Sequence[str] | None = None,
+        max_repeats: int | None = None,
     ) -> list[Trial]:
-        """Ask for trials to run side by side; fewer come where the budget or the space ends."""
+        """Ask for trials to run side by side; fewer come where the budget or the space ends.
+
+        The model chooses one value for the whole batch of each parameter in `same`. In a noisy
+        study, a point stands in the batch at most `max_repeats` times.
+        """
         self._send_backlog()
-        options = {"wait": wait, "client_id": client_id, "lease_seconds": lease_seconds}
-        body = {"count": count} | {name: each for name, each in options.items() if each is not None}
-        timeout = ANSWER_SECONDS + (wait if wait and 0 < wait < _ABSURD_WAIT else 0)
-        answer = self._call("POST", "/suggestions", body, key=str(uuid.uuid4()), timeout=timeout)
-        trials = [Trial(self, fields) for fields in answer["trials"]]
+        body = without_none(
+            count=count,
+            wait=wait,
+            client_id=client_id,
+            lease_seconds=lease_seconds,
+            fixed=fixed or None,
+            same=[same] if isinstance(same, str) else same or None,
+            max_repeats=max_repeats,
+        )
+        key, timeout = str(uuid.uuid4()), timeout_for(wait)
+        answer = self._call("POST", "/suggestions", body, key=key, timeout=timeout)
+        trials = self._trials(answer["trials"])
         for trial in trials:
             self._heartbeats.add(trial)
+        _notices.count_fallbacks(self, answer["trials"])
         return trials
 
     def add_trials(self, trials: Iterable[Mapping[str, Any]]) -> list[Trial]:
         """Add past results (`{"params": ..., "value": ...}`), or points to try first (no value)."""
-        body = {"trials": list(trials)}
-        answer = self._call("POST", "/trials", body, key=str(uuid.uuid4()), timeout=600)
-        for warning in answer["warnings"]:
-            log.warning("%s", warning)
-        return [Trial(self, fields) for fields in answer["trials"]]
+        return self._send_many("POST", "/trials", {"trials": list(trials)}, key=str(uuid.uuid4()))
 
-    def best(self) -> list[Trial]:
-        """The best feasible trial, the Pareto front with several goals, or nothing yet."""
+    def report_many(self, results: Iterable[Mapping[str, Any]]) -> list[Trial]:
+        """Report several results (`{"number": 3, "value": ...}`), all or none.
+
+        Each may also have `metrics`, `failed`, `partial`, `overwrite` or `if_unchanged_since`.
+        They are not kept on disk: if the server stays away, this raises `Unavailable`.
+        """
         self._send_backlog()
-        return [Trial(self, fields) for fields in self._call("GET", "/best")["trials"]]
+        return self._send_many("PUT", "/results", {"results": list(results)})
+
+    def best(
+        self,
+        *,
+        fixed: Mapping[str, Any] | None = None,
+        within_plan: bool = False,
+        limit: int | None = None,
+        wait: float | None = None,
+    ) -> list[Trial]:
+        """The best feasible trial, the Pareto front with several goals, or nothing yet.
+
+        Only trials with the values in `fixed` count, and with `within_plan` only those without
+        `violations`. `limit` cuts a long front short.
+        """
+        self._send_backlog()
+        query = {"fixed": fixed or None, "within_plan": within_plan or None, "wait": wait}
+        if limit is not None:
+            return self._trials(self._pages("/best", "trials", limit=limit, **query))
+        answer = self._call("GET", "/best", query=query, timeout=timeout_for(wait))
+        return self._trials(answer["trials"])
 
     def trial(self, number: int) -> Trial:
         """One trial, by its number."""
         return Trial(self, self._call("GET", f"/trials/{number:d}"))
 
-    def trials(self, state: str | None = None) -> list[Trial]:
-        """Every trial, or those in one state, in order of number."""
+    def trials(
+        self,
+        state: str | Sequence[str] | None = None,
+        *,
+        sort: str | None = None,
+        limit: int | None = None,
+        updated_since: datetime | str | None = None,
+        missing: bool = False,
+    ) -> list[Trial]:
+        """Every trial, or those in some states, in order of number.
+
+        `sort` may also be `value` or `updated_at`, with a leading `-` to reverse it. With
+        `missing`, only partial results that still lack a metric are listed.
+        """
         self._send_backlog()
-        pages = self._connection.pages(f"{study_path(self.id)}/trials", "trials", state=state)
-        return [Trial(self, fields) for fields in pages]
+        if isinstance(updated_since, datetime):
+            updated_since = updated_since.astimezone().isoformat()
+        query = {"sort": sort, "updated_since": updated_since, "missing": missing or None}
+        return self._trials(
+            self._pages("/trials", "trials", limit=limit, state=state or None, **query)
+        )
+
+    def dataframe(self) -> DataFrame:
+        """One row a trial, with its metrics, parameters and times. Needs the `analysis` extra."""
+        from quantiler._dataframe import frame
+
+        trials = [trial._fields for trial in self.trials()]
+        return frame(self._refresh(), trials)
+
+    def plot(self, kind: str = "history", **options: Any) -> Figure:
+        """A Plotly figure. Needs the `analysis` extra.
+
+        Args:
+            kind: `history`, `slice`, `contour`, `importance`, `pareto`, `parallel` or `curves`.
+            **options: `metric`, `params`, `log` and others, as the kind has use for them.
+        """
+        from quantiler._plots import plot
+
+        return plot(self, kind, options)
 
     def details(self) -> dict[str, Any]:
         """Fetch the study as it is now: its definition, `state`, `counts` and `model`."""
-        self._fields = self._call("GET", "")
-        return copy.deepcopy(self._fields)
+        return copy.deepcopy(self._refresh())
 
     def update(self, **changes: Any) -> None:
-        """Change the plan by a merge patch: `state="paused"`, `max_trials=200`, `parameters=`."""
-        self._fields = self._call("PATCH", "", changes)
+        """Change the plan by a merge patch: `state="finished"`, `max_trials=200`, `metrics=`."""
+        patch = with_unknown_descriptors(changes)
+        self._fields = self._call("PATCH", "", patch, timeout=FILE_SECONDS)
+        warn_of(self._fields)
 
-    def delete(self) -> None:
-        """Free the name. The server keeps the study, and can undelete it by its id."""
-        self._call("DELETE", "")
+    def delete(self, *, purge: bool = False) -> None:
+        """Free the name. The server keeps the study for `undelete_study`, unless it is purged."""
+        self._call("DELETE", "", query={"purge": purge or None}, timeout=FILE_SECONDS)
 
-    def _call(self, method: str, route: str, body: Any = None, **options: Any) -> Any:
-        return self._connection.call(method, study_path(self.id) + route, body, **options)
+    def _trials(self, listed: Iterable[dict[str, Any]]) -> Trials:
+        return Trials(Trial(self, fields) for fields in listed)
 
-    def _deliver(self, trial: Trial, result: dict[str, Any]) -> dict[str, Any] | None:
-        fields = None
-        try:
-            fields = _spool.deliver(self._connection, self.id, trial.number, trial.params, result)
-        finally:
-            if fields is None:
-                self._spooled += 1
-        return fields
+    def _send_many(self, method: str, route: str, body: Any, key: str | None = None) -> Trials:
+        answer = self._call(method, route, body, key=key, timeout=FILE_SECONDS)
+        warn_of(answer, *answer["trials"])
+        return self._trials(answer["trials"])
 
-    def _send_backlog(self) -> None:
-        if (spooled := self._spooled) != self._flushed:
-            if delivered := _spool.flush(self._connection, self.id):
-                log.info("Delivered %d result(s) that had waited on disk.", delivered)
-            self._flushed = spooled
+
+def compare(studies: Iterable[Study], **options: Any) -> Figure:
+    """A Plotly figure of each study's best result so far. Needs the `analysis` extra.
+
+    `options` are those of the `history` plot: `metric`, `x` and `log`.
+    """
+    from quantiler._plots import comparison
+
+    return comparison(list(studies), **options)

@@ -34,6 +34,8 @@ def spelled(value: Any) -> str:
 
 
 def rounded(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(rounded, value))
     return f"{value:.6g}" if isinstance(value, float) else spelled(value)
 
 
@@ -48,3 +50,10 @@ def _make_printable(record: logging.LogRecord) -> bool:
 
 log = logging.getLogger("quantiler")
 log.addFilter(_make_printable)
+
+
+def warn_of(*answers: Mapping[str, Any]) -> None:
+    """Log the `warnings` that the server's answers carry."""
+    for answer in answers:
+        for warning in answer.get("warnings") or ():
+            log.warning("%s", warning)

@@ -9,14 +9,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from quantiler import _results
+from quantiler._connection import BRIEFLY
 from quantiler._errors import QuantilerError, TrialStopped, Unavailable
-from quantiler._text import log, pairs, printable
+from quantiler._text import log, pairs, printable, warn_of
+from quantiler._values import without_none
 
 if TYPE_CHECKING:
     from quantiler._study import Study
 
-# A heartbeat, a progress report or a cancellation is not worth holding a program up for.
-_BRIEFLY = {"timeout": 5.0, "retry_seconds": 0.05}
 _TRACEBACK_LENGTH = 8_000
 
 
@@ -36,6 +36,11 @@ class Trial:
 
     def __repr__(self) -> str:
         return printable(f"<Trial {self.number} {self.state}: {pairs(self.params | self.metrics)}>")
+
+    def _repr_html_(self) -> str:
+        from quantiler._notebook import trial_html
+
+        return trial_html(self._fields)
 
     @property
     def number(self) -> int:
@@ -63,8 +68,18 @@ class Trial:
         return dict(self._fields.get("metrics") or {})
 
     @property
+    def missing(self) -> list[str]:
+        """The declared metrics that a partial result has not brought yet."""
+        return list(self._fields.get("missing") or ())
+
+    @property
+    def violations(self) -> list[str]:
+        """The ranges, choices and constraints of today's plan that `params` lie outside."""
+        return list(self._fields.get("violations") or ())
+
+    @property
     def details(self) -> dict[str, Any]:
-        """All that the server said: `metadata`, `reason`, `source`, `resumed`, `last_step`, ..."""
+        """All that the server said: `metadata`, `reason`, `source`, `prediction`, `cost`, ..."""
         return dict(self._fields)
 
     def report(
@@ -74,14 +89,19 @@ class Trial:
         metadata: Mapping[str, Any] | None = None,
         params: Mapping[str, Any] | None = None,
         overwrite: bool = False,
+        partial: bool = False,
+        stopped_at: int | None = None,
     ) -> bool:
         """Report a number, a number for each goal, or a dict of metrics. NaN is a failure.
 
         `params` is what was really run, if it differs. `overwrite` corrects an earlier result.
+        `partial` reports the metrics at hand; a later partial result adds the others.
+        `stopped_at` is the step at which you cut the trial short, which then is never `best`.
         Returns False if the server is away and the result waits on disk.
         """
-        body = _results.with_metadata(_results.result(result, self._study._fields), metadata)
-        return self._answer(body if params is None else {**body, "params": params}, overwrite)
+        body = _results.result(result, self._study._fields, partial)
+        body = _results.with_metadata(_results.stopped_at(body, stopped_at), metadata)
+        return self._answer(body | without_none(params=params), overwrite)
 
     def fail(self, reason: str | None = None, *, metadata: Mapping[str, Any] | None = None) -> bool:
         """Report that the point is bad, so that the model avoids it. Returns as `report` does."""
@@ -105,7 +125,7 @@ class Trial:
         if not self._must_stop:
             try:
                 report = {"step": step, "metrics": body["metrics"]}
-                self._hear(self._call("POST", "/progress", report, **_BRIEFLY))
+                self._hear(self._call("POST", "/progress", report, **BRIEFLY))
             except Unavailable as error:
                 if not self._is_cut_off:
                     log.warning("Trial %d goes on without progress reports. %s", self.number, error)
@@ -113,8 +133,12 @@ class Trial:
         if self._must_stop:
             raise TrialStopped(f"trial {self.number} is {self.state}")
 
+    def curve(self) -> list[dict[str, Any]]:
+        """Fetch the progress reports, each with its `step`, `value` and `metrics`."""
+        return self._call("GET", "/progress")["progress"]
+
     def update(self, **changes: Any) -> None:
-        """Change `metadata`, or set `excluded` to hide a spoiled result from the model."""
+        """Change `metadata`, or set `excluded` to hide a spoiled result and free its point."""
         self._fields = self._call("PATCH", "", changes)
 
     def __enter__(self) -> Trial:
@@ -141,8 +165,9 @@ class Trial:
             # Never spooled: sent days later, a correction could undo a newer one.
             fields = self._call("PUT", "/result", body, query={"overwrite": True})
         else:
-            fields = self._study._deliver(self, body)
+            fields = self._study._deliver(self.number, self.params, body)
         self._release()
+        warn_of(fields or {})
         self._fields = fields or self._fields
         return fields is not None
 
@@ -156,11 +181,11 @@ class Trial:
         self._must_stop = True
         if self.state == "running":
             with suppress(QuantilerError):
-                self._fields = self._call("POST", "/cancel", **_BRIEFLY)
+                self._fields = self._call("POST", "/cancel", **BRIEFLY)
 
     def _heartbeat(self) -> None:
         try:
-            self._hear(self._call("POST", "/heartbeat", **_BRIEFLY))
+            self._hear(self._call("POST", "/heartbeat", **BRIEFLY))
         except QuantilerError as error:
             log.debug("Trial %d missed a heartbeat: %s", self.number, error)
 

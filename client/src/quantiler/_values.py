@@ -46,6 +46,26 @@ def number(value: Any) -> float | None:
         return None
 
 
+def is_blank(value: Any) -> bool:
+    """None or NaN, as in an empty cell of a table."""
+    found = number(value)
+    return value is None or (found is not None and math.isnan(found))
+
+
+def without_none(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def points_in(given: Any) -> list[dict[str, Any]]:
+    """Several points, one, or the rows of a DataFrame, in which NaN is an inactive parameter."""
+    if isinstance(given, Mapping):
+        return [dict(given)]
+    if not hasattr(given, "columns"):
+        return list(given)
+    rows = given.to_dict("records")
+    return [{k: v for k, v in row.items() if v is None or not is_blank(v)} for row in rows]
+
+
 def named(outcome: Any, goals: list[str]) -> dict[str, Any]:
     """An outcome by metric name, from a mapping, a number, or one number for each goal."""
     if isinstance(outcome, Mapping):

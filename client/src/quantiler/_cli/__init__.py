@@ -6,33 +6,79 @@ from typing import Any
 
 import click
 
-from quantiler._cli import files, run, studies, trials
+from quantiler._cli import catalogue, files, findings, results, run, studies, trials
 from quantiler._cli.output import Notices, note
-from quantiler._errors import Exhausted, Paused, QuantilerError, Unavailable
+from quantiler._errors import Exhausted, Paused, QuantilerError, TrialStopped, Unavailable
 from quantiler._text import log
 
 # Scripts branch on these; 2 is click's, for wrong usage.
 _EXIT_STATUS: dict[type[QuantilerError], int] = {Exhausted: 3, Paused: 4, Unavailable: 5}
+_STOPPED = 6
 _INTERRUPTED = 130
+# The server says what to do, and these say how it is done here.
+_COMMANDS_THAT_HELP: dict[str | None, str] = {
+    "budget_exhausted": "quantiler update STUDY max_trials=N (or max_cost=X, or state=active)",
+    "space_exhausted": "quantiler update --help",
+    "study_paused": "quantiler update STUDY state=active",
+    "study_not_found": "quantiler list (with --deleted, for quantiler undelete)",
+    "result_conflict": "quantiler report --overwrite, or quantiler exclude",
+}
+_SECTIONS: dict[str, list[click.Command]] = {
+    "Tune a program": [run.run],
+    "Studies": [
+        *(studies.create, studies.list_studies, studies.status, studies.update),
+        *(catalogue.catalogue, studies.delete, studies.undelete),
+    ],
+    "Trials": [
+        *(trials.suggest, results.report, results.report_many, results.progress),
+        *(results.heartbeat, trials.cancel, trials.add, trials.list_trials, trials.exclude),
+        *(trials.annotate, results.deliver),
+    ],
+    "Findings": [
+        *(findings.best, findings.recommend, findings.predict, findings.importance),
+        *(findings.outlook, findings.sources, findings.arms, findings.plot),
+    ],
+    "Files": [files.import_file, files.descriptors, files.infer, files.export, files.restore],
+}
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows click would expand globs and %VARIABLES%, in a trial's command too.
+        return super().main(*args, **{"windows_expand_args": False, **options})
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{x.name:11}", x.get_short_help_str(80)) for x in commands])
+
     def invoke(self, ctx: click.Context) -> Any:
-        notices = Notices(logging.WARNING)
+        notices, level = Notices(), log.level
         log.addHandler(notices)
+        log.setLevel(logging.INFO)
         try:
             return super().invoke(ctx)
         except QuantilerError as error:
             note(f"Error: {error}")
+            if command := _COMMANDS_THAT_HELP.get(error.code):
+                note(f"See: {command}")
             sys.exit(_EXIT_STATUS.get(type(error), 1))
+        except TrialStopped as stop:
+            note(f"Stop: {stop}.")
+            sys.exit(_STOPPED)
         except KeyboardInterrupt:
             note("Interrupted.")
             sys.exit(_INTERRUPTED)
         finally:
+            log.setLevel(level)
             log.removeHandler(notices)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=[command for section in _SECTIONS.values() for command in section],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="quantiler", prog_name="quantiler")
 def main() -> None:
     """Find good settings in few trials, with a Quantiler server.
@@ -40,21 +86,3 @@ def main() -> None:
     QUANTILER_URL names the server (by default http://127.0.0.1:8000), and QUANTILER_TOKEN holds
     the token, if it wants one.
     """
-
-
-for _command in (
-    run.run,
-    studies.create,
-    studies.list_studies,
-    trials.suggest,
-    trials.report,
-    trials.cancel,
-    trials.best,
-    trials.list_trials,
-    trials.deliver,
-    files.import_file,
-    files.infer,
-    files.export,
-    files.restore,
-):
-    main.add_command(_command)

@@ -1,49 +1,79 @@
-"""One trial as one run of a command."""
+"""One trial as one or several runs of a command."""
 
 import json
 import os
 import signal
+import statistics
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from quantiler import _results
-from quantiler._cli.printed import Lines, outcome_in
+from quantiler import _definition, _results
+from quantiler._cli import system
+from quantiler._cli.measuring import Measure, NoResult, Run
+from quantiler._cli.printed import Lines, Output, outcome_in
 from quantiler._cli.template import Template
 from quantiler._errors import QuantilerError, TrialStopped
 from quantiler._text import log
 from quantiler._trial import Trial
+from quantiler._values import without_none
 
 GRACE_SECONDS = 5.0
 _POLL_SECONDS = 0.1
-_STDERR_BYTES = 4_000
+
+
+class _Running:
+    """A process and its clock. A thread waits for it, since polling would blur its time."""
+
+    def __init__(self, words: list[str], **options: Any) -> None:
+        self._started = time.perf_counter()
+        self._process = system.SYSTEM.start(words, **options)
+        self._ended: float | None = None
+        self.status: int | None = None
+        self.has_ended = threading.Event()
+        threading.Thread(target=self._wait, name="quantiler-clock", daemon=True).start()
+
+    @property
+    def seconds(self) -> float:
+        return (self._ended or time.perf_counter()) - self._started
+
+    def end(self) -> None:
+        if not self.has_ended.is_set():
+            system.SYSTEM.end(self._process, GRACE_SECONDS)
+            self.has_ended.wait()
+
+    def _wait(self) -> None:
+        status = self._process.wait()
+        self._ended, self.status = time.perf_counter(), status
+        self.has_ended.set()
 
 
 @dataclass(frozen=True)
 class Command:
     template: Template
+    measure: Measure
     time_limit: float | None
     logs: Path | None
+    repeats: int
+    warmup: int
 
     def evaluate(self, trial: Trial) -> dict[str, Any] | None:
         # Files, not pipes: a chatty program cannot block, nor a leftover child hold us up.
         try:
-            with self._log_files(trial) as (stdout, stderr), stdout.open("rb") as stream:
-                stream.seek(0, os.SEEK_END)
-                process = self._start(trial, stdout, stderr)
-                try:
-                    body = self._watch(trial, process, Lines(stream))
-                finally:
-                    if process.poll() is None:
-                        _end_group(process)
-                if body is not None and "failed" in body and (tail := _tail(stderr)):
-                    return _results.with_metadata(body, {"stderr": tail})
-                return body
+            with self._log_files(trial) as files:
+                bodies = []
+                for index in range(self.warmup + self.repeats):
+                    body = self._once(trial, *map(Output, files), is_first=index == self.warmup)
+                    if body is None or "failed" in body:
+                        return body
+                    bodies.append(body)
+                return _median(bodies[self.warmup :])
         except OSError as error:
             raise QuantilerError(f"cannot keep the command's output: {error}") from None
 
@@ -54,11 +84,33 @@ class Command:
         ) as scratch:
             folder = self.logs or Path(scratch)
             folder.mkdir(parents=True, exist_ok=True)
-            stdout = folder / f"{trial.number}.out"
-            stdout.touch()
-            yield stdout, stdout.with_suffix(".err")
+            yield folder / f"{trial.number}.out", folder / f"{trial.number}.err"
 
-    def _start(self, trial: Trial, stdout: Path, stderr: Path) -> subprocess.Popen[bytes]:
+    def _once(
+        self, trial: Trial, stdout: Output, stderr: Output, is_first: bool
+    ) -> dict[str, Any] | None:
+        definition, time_metric = trial._study._fields, self.measure.time_metric
+        running = self._start(trial, stdout.file, stderr.file)
+        try:
+            try:
+                with stdout.open() as stream:
+                    last_line = self._watch(trial, running, Lines(stream), is_first)
+            finally:
+                running.end()
+            if last_line is None:
+                return None
+            _check_status(running.status or 0)
+            metrics = self.measure.metrics_of(Run(running.seconds, last_line, stdout, stderr))
+            body = _results.result(metrics, definition, self.measure.partial)
+        except NoResult as error:
+            body = _results.failure(str(error))
+            if time_metric and time_metric == definition.get("cost"):
+                body["metrics"] = {time_metric: running.seconds}
+        if "failed" not in body:
+            return body
+        return _results.with_metadata(body, without_none(stdout=stdout.end(), stderr=stderr.end()))
+
+    def _start(self, trial: Trial, stdout: Path, stderr: Path) -> _Running:
         words = self.template.fill(trial.params, trial.number)
         if not words:
             raise QuantilerError("the command is empty without its inactive parameters")
@@ -71,46 +123,43 @@ class Command:
         }
         with stdout.open("ab") as out, stderr.open("ab") as err:
             try:
-                return subprocess.Popen(
-                    words,
-                    stdin=subprocess.DEVNULL,
-                    stdout=out,
-                    stderr=err,
-                    env=environment,
-                    start_new_session=True,
+                return _Running(
+                    words, stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=environment
                 )
             except (OSError, ValueError) as error:
                 cause = getattr(error, "strerror", None) or error
                 hint = " No shell reads it: give each word apart." if " " in words[0] else ""
                 raise QuantilerError(f"cannot start {words[0]!r}: {cause}.{hint}") from None
 
-    def _watch(
-        self, trial: Trial, process: subprocess.Popen[bytes], output: Lines
-    ) -> dict[str, Any] | None:
-        started = time.monotonic()
+    def _watch(self, trial: Trial, running: _Running, output: Lines, is_first: bool) -> str | None:
+        """The last line printed, or None if the trial is no longer wanted."""
+        goals = _definition.goals(trial._study._fields)
+        # Reading along would disturb a timing, and progress cannot tell the time anyway.
+        reads_along = is_first and self.measure.time_metric not in goals
         last_line = ""
         while True:
-            status = process.poll()
-            lines = output.read(to_the_end=status is not None)
+            has_ended = running.has_ended.is_set()
+            reads = reads_along or (has_ended and self.measure.needs_last_line)
+            lines = output.read(to_the_end=has_ended) if reads else None
             for line in lines or ():
                 last_line = line
-                _pass_on_progress(trial, line)
-            if trial._must_stop and (status is None or trial.state == "stopped"):
+                if reads_along:
+                    _pass_on_progress(trial, line)
+            if trial._must_stop and (not has_ended or trial.state == "stopped"):
                 return None
-            if status is None and self.time_limit and time.monotonic() - started > self.time_limit:
-                return _results.failure(f"passed the time limit of {self.time_limit:g} s")
-            if lines is None and status is not None:
-                return _verdict(trial, status, last_line)
+            if not has_ended and self.time_limit and running.seconds > self.time_limit:
+                raise NoResult(f"passed the time limit of {self.time_limit:g} s")
+            if lines is None and has_ended:
+                return last_line
             if lines is None:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(_POLL_SECONDS)
+                running.has_ended.wait(_POLL_SECONDS)
 
 
 def _pass_on_progress(trial: Trial, line: str) -> None:
     if '"step"' not in line or not isinstance(report := outcome_in(line), dict):
         return
     step = report.pop("step", None)
-    if type(step) is int and all(goal in report for goal in _results.goals(trial._study._fields)):
+    if type(step) is int and report.keys() >= set(_definition.reported_goals(trial._study._fields)):
         try:
             trial.progress(step, report)
         except (TrialStopped, ValueError):
@@ -119,41 +168,22 @@ def _pass_on_progress(trial: Trial, line: str) -> None:
             log.warning("Trial %d: a progress report was refused: %s", trial.number, error)
 
 
-def _verdict(trial: Trial, status: int, last_line: str) -> dict[str, Any]:
+def _check_status(status: int) -> None:
     if status in (-signal.SIGTERM, 128 + signal.SIGTERM):
         # A scheduler signals every process of a job; give our own signal time to arrive.
         time.sleep(1)
     if status < 0:
-        return _results.failure(f"killed by signal {-status} ({signal.strsignal(-status)})")
+        raise NoResult(f"killed by signal {-status} ({signal.strsignal(-status)})")
     if status > 0:
-        return _results.failure(f"exit status {status}")
-    if (outcome := outcome_in(last_line)) is None:
-        printed = f"it was {last_line[:200]!r}" if last_line else "nothing was printed"
-        return _results.failure(f"the last line must be a number or a JSON object, but {printed}")
-    try:
-        return _results.result(outcome, trial._study._fields)
-    except TypeError as error:
-        return _results.failure(str(error))
+        raise NoResult(f"exit status {status}")
 
 
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    """Ask the command and all its children to end, and then make them."""
-    if hasattr(os, "killpg"):
-        deadline = time.monotonic() + GRACE_SECONDS
-        with suppress(ProcessLookupError, PermissionError):
-            try:
-                os.killpg(process.pid, signal.SIGTERM)
-                while time.monotonic() < deadline:
-                    time.sleep(0.02)
-                    process.poll()
-                    os.killpg(process.pid, 0)  # Raises once the group is empty.
-            finally:
-                os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()
-
-
-def _tail(file: Path) -> str:
-    with file.open("rb") as stream:
-        stream.seek(max(file.stat().st_size - _STDERR_BYTES, 0))
-        return stream.read().decode(errors="replace").strip()
+def _median(bodies: list[dict[str, Any]]) -> dict[str, Any]:
+    if len(bodies) == 1:
+        return bodies[0]
+    runs: dict[str, list[float]] = {}
+    for body in bodies:
+        for name, value in body["metrics"].items():
+            runs.setdefault(name, []).append(value)
+    medians = {name: statistics.median(values) for name, values in runs.items()}
+    return _results.with_metadata(bodies[-1] | {"metrics": medians}, {"repeats": runs})

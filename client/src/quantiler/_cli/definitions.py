@@ -4,16 +4,15 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
+from ruamel.yaml.nodes import ScalarNode
 
-from quantiler._connection import Connection
-from quantiler._errors import Invalid, NotFound
-from quantiler._study import Study, create, load
+from quantiler._cli.printed import outcome_in
+from quantiler._errors import Invalid
 from quantiler._text import printable
-
-_SUFFIXES = (".json", ".yaml", ".yml")
 
 
 def _without_repeats(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
@@ -25,28 +24,33 @@ def _without_repeats(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     return found
 
 
-class _CoreLoader(yaml.SafeLoader):
-    """YAML 1.2's core schema. PyYAML's own is 1.1, where `1e-5` is text and `no` is false."""
+class _JsonTypes(SafeConstructor):
+    """A choice such as `2024-01-01`, `3_1` or `0x10` must reach a command as it was written."""
 
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+    def construct_decimal_or_text(self, node: ScalarNode) -> Any:
+        number = outcome_in(node.value)
+        if number is None:
+            return node.value
+        return int(node.value) if node.tag.endswith(":int") else number
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        _without_repeats((key.value, 0) for key, _ in node.value if isinstance(key.value, str))
-        return super().construct_mapping(node, deep)
+
+for _tag in ("int", "float", "timestamp", "value"):
+    _JsonTypes.add_constructor(f"tag:yaml.org,2002:{_tag}", _JsonTypes.construct_decimal_or_text)
 
 
-for _tag, _pattern in {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?[0-9]+",
-    "float": r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?",
-    "merge": r"<<",
-}.items():
-    _CoreLoader.add_implicit_resolver(
-        f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None
-    )
-# A leading zero does not make a number octal.
-_CoreLoader.add_constructor("tag:yaml.org,2002:int", lambda loader, node: int(node.value))
+def from_yaml(content: bytes | str) -> Any:
+    """Raises `ValueError`."""
+    reader = YAML(typ="safe", pure=True)
+    reader.Constructor = _JsonTypes
+    try:
+        found = reader.load(content)
+        json.dumps(found, default=str)  # An alias may have made it hold itself.
+    except DuplicateKeyError as error:
+        # Its own text goes on to say how a program can switch the check off.
+        raise ValueError(f"{error.problem}, in line {error.problem_mark.line + 1}") from None
+    except (YAMLError, TypeError, RecursionError) as error:
+        raise ValueError(error) from None
+    return found
 
 
 def read_definition(file: Path) -> dict[str, Any]:
@@ -56,9 +60,8 @@ def read_definition(file: Path) -> dict[str, Any]:
         if file.suffix.lower() == ".json":
             definition = json.loads(content, object_pairs_hook=_without_repeats)
         else:
-            definition = yaml.load(content, _CoreLoader)
-        json.dumps(definition, default=str)  # An alias may have made it hold itself.
-    except (OSError, ValueError, TypeError, RecursionError, yaml.YAMLError) as error:
+            definition = from_yaml(content)
+    except (OSError, ValueError, RecursionError) as error:
         raise Invalid(f"{file}: {error}") from None
     if not isinstance(definition, dict):
         raise Invalid(f"{file}: a definition is a mapping, with `parameters` and `direction`")
@@ -79,16 +82,3 @@ def as_yaml(definition: dict[str, Any]) -> str:
 
 def _flow(value: Any) -> str:
     return printable(json.dumps(value, ensure_ascii=False))
-
-
-def open_study(connection: Connection, name_or_file: str) -> Study:
-    file = Path(name_or_file)
-    has_suffix = file.suffix.lower() in _SUFFIXES
-    if file.name != name_or_file or (has_suffix and file.is_file()):
-        return create(connection, read_definition(file))
-    try:
-        return load(connection, name_or_file)
-    except NotFound as error:
-        if has_suffix:
-            raise NotFound(f"{error} Nor is there such a file.") from None
-        raise

@@ -1,27 +1,27 @@
 """Files in and out: import, infer, export and restore."""
 
-import json
-import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
+from quantiler import _server
 from quantiler._cli import options
 from quantiler._cli.definitions import as_yaml
-from quantiler._cli.output import note, show, show_json, show_study, show_table
+from quantiler._cli.output import show, show_json, show_study, show_table
 from quantiler._cli.reading import mapping_option, reading_options
-from quantiler._connection import Connection, study_path
+from quantiler._connection import Connection
 from quantiler._errors import QuantilerError
-from quantiler._study import load
+from quantiler._files import FORMATS, format_of, write_whole
 
-_FORMATS = ("csv", "xlsx", "json")
-_FILE_SECONDS = 900.0
 _COUNTS = {
     "added": "added",
     "updated": "updated",
     "unchanged": "already there",
+    "partial": "still lacking a metric",
     "without_result": "without a result",
     "filtered": "filtered out",
     "skipped": "skipped",
@@ -30,29 +30,17 @@ _COUNTS = {
 _file = click.argument("file", type=click.File("rb"))
 
 
-def _upload(
-    connection: Connection, path: str, file: BinaryIO, query: dict[str, Any], *, once: bool = False
-) -> Any:
-    return connection.call(
-        "POST",
-        path,
-        content=file.read(),
-        media_type="application/octet-stream",
-        query={name: value for name, value in query.items() if value is not False},
-        timeout=_FILE_SECONDS,
-        retry_seconds=0 if once else None,
-    )
-
-
 @click.command("import")
-@click.argument("study")
+@options.study
 @_file
 @reading_options
+@click.option("--into", type=click.Choice(["trials", "catalogue"]), help="Trials, by default.")
+@click.option("--partial", is_flag=True, help="Accept rows that have only some of the metrics.")
 @click.option("--on-invalid", type=click.Choice(["refuse", "skip"]), help="Refuse, by default.")
 @click.option(
     "--blank", type=click.Choice(["skip", "queue", "fail"]), help="New rows without a result."
 )
-@click.option("--overwrite", is_flag=True, help="Correct the results of numbered trials.")
+@click.option("--overwrite", is_flag=True, help="Correct earlier results.")
 @click.option("--allow-repeats", is_flag=True, help="Add rows that were imported before.")
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
 @options.as_json
@@ -64,32 +52,66 @@ def import_file(
 
     --columns, --values and --filter may be repeated, or given a JSON object.
     """
-    path = f"{study_path(load(connection, study).id)}/import"
+    with _showing_problems(as_json):
+        report = _server.load(connection, study).import_file(file, **query)
+    if as_json:
+        show_json(report)
+        return
+    if report["dry_run"]:
+        columns = ([each["column"], each["role"], each["name"] or ""] for each in report["columns"])
+        show_table(["column", "read as", "name"], columns)
+    _show_problems(report)
+    counts = ", ".join(
+        f"{report[name]} {word}" for name, word in _COUNTS.items() if report.get(name)
+    )
+    show(f"{'Dry run. ' if report['dry_run'] else ''}Rows: {counts or 'none'}.")
+
+
+@click.command()
+@options.study
+@_file
+@click.option("--parameter", metavar="NAME", help="The categorical, if there are several.")
+@click.option("--key", metavar="COLUMN", help="The column that names the choices.")
+@click.option("--add-choices", is_flag=True, help="Rows that are no choice yet become choices.")
+@click.option("--replace", is_flag=True, help="Forget the descriptors that the study has.")
+@click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
+@reading_options
+@options.as_json
+@options.server
+def descriptors(
+    study: str, file: BinaryIO, as_json: bool, connection: Connection, **query: Any
+) -> None:
+    """Describe a categorical's choices by a file with a row for each."""
+    with _showing_problems(as_json):
+        report = _server.load(connection, study).import_descriptors(file, **query)
+    if as_json:
+        show_json(report)
+        return
+    new = f", of which {len(report['added'])} are new" if report["added"] else ""
+    show(
+        f"{'Dry run. ' if report['dry_run'] else ''}{report['parameter']}: "
+        f"{len(report['descriptors'])} descriptors of {len(report['choices'])} choices{new}."
+    )
+
+
+@contextmanager
+def _showing_problems(as_json: bool) -> Iterator[None]:
     try:
-        report = _upload(connection, path, file, query, once=query["allow_repeats"])
+        yield
     except QuantilerError as error:
         if as_json and error.problem:
             show_json(error.problem)
         elif not as_json:
             _show_problems(error.problem)
         raise
-    if as_json:
-        show_json(report)
-        return
-    for warning in report["warnings"]:
-        note(warning)
-    if report["dry_run"]:
-        columns = ([each["column"], each["role"], each["name"] or ""] for each in report["columns"])
-        show_table(["column", "read as", "name"], columns)
-    _show_problems(report)
-    counts = ", ".join(f"{report[name]} {word}" for name, word in _COUNTS.items() if report[name])
-    show(f"{'Dry run. ' if report['dry_run'] else ''}Rows: {counts or 'none'}.")
 
 
 def _show_problems(report: dict[str, Any]) -> None:
     if problems := report.get("problems"):
         header = ["row", "column", "value", "cause"]
         show_table(header, ([each[field] or "" for field in header] for each in problems))
+        if mends := dict.fromkeys(f"--{each['mend']}" for each in problems if each.get("mend")):
+            show(f"See {', '.join(mends)}.")
         if rest := report["problem_count"] - len(problems):
             show(f"and {rest} more")
 
@@ -112,20 +134,17 @@ def infer(
     file: BinaryIO, parameters: tuple[str, ...], as_json: bool, connection: Connection, **query: Any
 ) -> None:
     """Draft a definition, as YAML, from a CSV or xlsx file."""
-    query["parameters"] = json.dumps(parameters) if parameters else None
-    draft = _upload(connection, "/infer", file, query)
-    for warning in draft["warnings"]:
-        note(warning)
+    definition = _server.infer(connection, file, query | {"parameters": parameters or None})
     if as_json:
-        show_json(draft["definition"])
+        show_json(definition)
     else:
-        click.echo(as_yaml(draft["definition"]).encode())
+        click.echo(as_yaml(definition).encode())
 
 
 @click.command()
-@click.argument("study")
+@options.study
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
-@click.option("--format", "kind", type=click.Choice(_FORMATS), help="By default FILE's, or csv.")
+@click.option("--format", "kind", type=click.Choice(FORMATS), help="By default FILE's, or csv.")
 @click.option("--state", multiple=True, type=options.state, help="Only trials in this state.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="With a comma, CSV has semicolons.")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
@@ -143,39 +162,20 @@ def export(
 
     Without FILE, to standard output. With --state running, a sheet to fill in and import.
     """
-    suffix = file.suffix.lower()[1:] if file else ""
-    kind = kind or (suffix if suffix in _FORMATS else "csv")
+    kind = kind or (format_of(file) if file else "csv")
     if file and file.exists() and not force:
         raise QuantilerError(f"{file} exists, and may hold results. --force replaces it.")
     is_terminal = file is None and sys.stdout.isatty()
     if is_terminal and kind == "xlsx":
         raise click.UsageError("a workbook needs a FILE")
-    query = {"format": kind, "state": list(state) or None, "decimal": decimal}
-    path = f"{study_path(study)}/export"
-    content = connection.send("GET", path, query=query, timeout=_FILE_SECONDS).content
+    content = _server.load(connection, study)._exported(kind, state, decimal)
     if file:
-        _write_whole(file, content)
+        write_whole(file, content)
     elif is_terminal:
         for line in content.decode("utf-8-sig").splitlines():
             show(line)
     else:
         click.echo(content, nl=False)
-
-
-def _write_whole(file: Path, content: bytes) -> None:
-    target = file.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    try:
-        if target.exists() and not target.is_file():  # A pipe or a device cannot be replaced.
-            target.write_bytes(content)
-            return
-        try:
-            draft.write_bytes(content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise QuantilerError(f"cannot write {file}: {error.strerror}") from None
 
 
 @click.command()
@@ -185,4 +185,4 @@ def _write_whole(file: Path, content: bytes) -> None:
 @options.server
 def restore(file: BinaryIO, name: str | None, as_json: bool, connection: Connection) -> None:
     """Load a JSON export as a new study."""
-    show_study(_upload(connection, "/studies/restore", file, {"name": name}, once=True), as_json)
+    show_study(_server.restore(connection, file, name)._fields, as_json)

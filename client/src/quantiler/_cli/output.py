@@ -10,7 +10,9 @@ from typing import Any
 import click
 from tqdm import tqdm
 
+from quantiler import _tables
 from quantiler._text import printable, printable_lines, rounded
+from quantiler._trial import Trial
 
 
 def show(line: str) -> None:
@@ -52,21 +54,37 @@ def show_study(study: Mapping[str, Any], as_json: bool) -> None:
         show(f"Study {study['name'] or '(unnamed)'} is ready; its id is {study['id']}.")
 
 
-def show_trials(trials: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+def show_trials(trials: Sequence[Trial], as_json: bool) -> None:
+    listed = [trial.details for trial in trials]
     if as_json:
-        show_json({"trials": trials})
-        return
-    columns = [
-        (part, name)
-        for part in ("metrics", "params")
-        for name in dict.fromkeys(name for trial in trials for name in trial[part] or ())
-    ]
-    rows = (
-        [
-            trial["number"],
-            trial["state"],
-            *((trial[part] or {}).get(name, "") for part, name in columns),
+        show_json({"trials": listed})
+    else:
+        show_table(*_tables.trials(listed))
+
+
+def show_trial(trial: Trial, as_json: bool) -> None:
+    if as_json:
+        show_json(trial.details)
+    else:
+        notes = "".join(f"; {note}" for note in _tables.notes(trial.details))
+        show(f"Trial {trial.number} is {trial.state}{notes}.")
+
+
+def show_facts(facts: Sequence[tuple[str, Any]]) -> None:
+    show_table(facts[0], facts[1:])
+
+
+def show_records(field: str, records: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+    """A column for each key, and for each key of a mapping within."""
+    if as_json:
+        show_json({field: records})
+    elif records:
+        nested = [key for key, value in records[0].items() if isinstance(value, dict)]
+        flat = [
+            {k: v for k, v in each.items() if k not in nested and v is not None} for each in records
         ]
-        for trial in trials
-    )
-    show_table(["trial", "state", *(name for _, name in columns)], rows)
+        show_table(
+            *_tables.side_by_side(*([each[key] for each in records] for key in nested), flat)
+        )
+    else:
+        note(f"There are no {field}.")

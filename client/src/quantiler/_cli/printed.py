@@ -1,12 +1,16 @@
 """Results in what a program prints."""
 
+import io
 import json
 import re
+from pathlib import Path
 from typing import Any, BinaryIO
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.I | re.ASCII)
 _LONGEST_LINE = 256 * 1024
+_LONGEST_MATCH = 64 * 1024
+_END_BYTES = 4_000
 
 
 def outcome_in(line: str) -> float | dict[str, Any] | None:
@@ -18,6 +22,36 @@ def outcome_in(line: str) -> float | dict[str, Any] | None:
         return json.loads(line) if line.startswith("{") else None
     except (ValueError, RecursionError):
         return None
+
+
+class Output:
+    """What is added to a file from now on: one run's part of a trial's log."""
+
+    def __init__(self, file: Path) -> None:
+        file.touch()
+        self.file = file
+        self._start = file.stat().st_size
+
+    def open(self) -> BinaryIO:
+        stream = self.file.open("rb")
+        stream.seek(self._start)
+        return stream
+
+    def end(self) -> str | None:
+        with self.open() as stream:
+            stream.seek(max(self.file.stat().st_size - _END_BYTES, self._start))
+            return stream.read(_END_BYTES).decode(errors="replace").strip() or None
+
+    def last_match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Searched in overlapping pieces of whole lines, so that output of any size will do."""
+        last, overlap = None, ""
+        with io.TextIOWrapper(self.open(), "utf-8", "replace") as stream:
+            while piece := stream.read(16 * _LONGEST_MATCH) + stream.readline(_LONGEST_LINE):
+                text = overlap + _COLOUR.sub("", piece)
+                for match in pattern.finditer(text):
+                    last = match
+                overlap = text[-_LONGEST_MATCH:].partition("\n")[2]
+        return last
 
 
 class Lines:

@@ -4,20 +4,23 @@ from pathlib import Path
 
 import click
 
-from quantiler._cli import options
+from quantiler._cli import options, plans
 from quantiler._cli.command import GRACE_SECONDS, Command
-from quantiler._cli.definitions import open_study
+from quantiler._cli.measuring import Measure
 from quantiler._cli.output import note, show_trials
 from quantiler._cli.template import Template
 from quantiler._connection import Connection
 from quantiler._errors import QuantilerError
 from quantiler._loop import Loop
+from quantiler._study import Study
 from quantiler._text import pairs, printable
 from quantiler._trial import Trial
 
+_MOST_RUNS = 1_000
+
 
 @click.command()
-@click.argument("study")
+@options.study
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
 @click.option(
     "--trials",
@@ -28,11 +31,37 @@ from quantiler._trial import Trial
 @click.option(
     "--parallel", type=click.IntRange(min=1), default=1, metavar="N", help="How many at a time."
 )
+@click.option("--measure", type=click.Choice(["time"]), help="The result is the wall time.")
+@click.option(
+    "--pattern",
+    "patterns",
+    multiple=True,
+    metavar="NAME=REGEX",
+    help="Take a metric from the output: the first group of the last match.",
+)
+@click.option(
+    "--repeats",
+    type=click.IntRange(1, _MOST_RUNS),
+    default=1,
+    metavar="N",
+    help="Run each trial this often, and report the medians.",
+)
+@click.option(
+    "--warmup",
+    type=click.IntRange(0, _MOST_RUNS),
+    default=0,
+    metavar="N",
+    help="Runs before those, which do not count.",
+)
+@click.option("--partial", is_flag=True, help="Some metrics will be reported later.")
+@options.fixed
+@options.name
+@options.update
 @click.option(
     "--timeout",
     type=options.seconds,
     metavar="SECONDS",
-    help="Time limit of one trial. Past it, the command is killed and the trial fails.",
+    help="Time limit of one run. Past it, the command is killed and the trial fails.",
 )
 @click.option(
     "--max-failures",
@@ -55,6 +84,14 @@ def run(
     command: tuple[str, ...],
     trials: int | None,
     parallel: int,
+    measure: str | None,
+    patterns: tuple[str, ...],
+    repeats: int,
+    warmup: int,
+    partial: bool,
+    fixed: tuple[str, ...],
+    name: str | None,
+    update: bool,
     timeout: float | None,
     max_failures: int,
     logs: Path | None,
@@ -65,20 +102,33 @@ def run(
     """Tune a command, then show the best trial.
 
     STUDY is a name, or a JSON or YAML definition file. In COMMAND, which no shell reads, {name}
-    stands for a parameter's value. The result is the last line printed: a number, or a JSON
-    object of metrics. A non-zero exit is a failure.
+    stands for a parameter's value. Without --measure or --pattern, the result is the last line
+    printed: a number, or a JSON object of metrics. A non-zero exit is a failure.
 
     \b
     quantiler run study.yaml --trials 50 -- python train.py --lr {lr}
+    quantiler run flags.yaml --measure time --repeats 3 -- ./solver --threads {threads}
+    quantiler run db.yaml --pattern 'tps=tps = ([0-9.]+)' -- pgbench -c {clients}
     """
-    opened = open_study(connection, study)
+    if plans.is_file(study):
+        opened = plans.open_file(connection, Path(study), name, update)
+    else:
+        opened = plans.load(connection, study)
+        if name or update:
+            raise click.UsageError("--name and --update go with a definition file, not a name")
+    held = options.params(fixed, "--fixed", opened._fields) or None
+    measuring = Measure(opened._fields, measure == "time", patterns, partial)
+    if measure and parallel > 1:
+        note(
+            "Warning: parallel runs disturb one another's timings; --parallel 1 is the most exact."
+        )
     template = Template(command, opened._fields["parameters"])
     if template.unused:
         names = printable(", ".join(template.unused))
         note(f"Not in the command, so passed only in QUANTILER_PARAMS: {names}")
     states: set[str] = set()
 
-    def on_finished(trial: Trial) -> None:
+    def on_finished(_: Study, trial: Trial) -> None:
         states.add(trial.state)
         if trial.state != "failed":
             result = f" with {pairs(trial.metrics)}" if trial.metrics else ""
@@ -86,16 +136,17 @@ def run(
 
     Loop(
         opened,
-        Command(template, timeout, logs).evaluate,
+        Command(template, measuring, timeout, logs, repeats, warmup).evaluate,
         n_trials=trials,
         n_jobs=parallel,
         timeout=None,
         max_failures=max_failures or None,
         client_id=client_id,
         progress_bar=True,
-        on_finished=on_finished,
+        callbacks=[on_finished],
+        fixed=held,
         shutdown_seconds=GRACE_SECONDS + 1,
     ).run()
     if states == {"failed"}:
         raise QuantilerError("every trial of this run failed")
-    show_trials([trial.details for trial in opened.best()], as_json)
+    show_trials(opened.best(fixed=held), as_json)

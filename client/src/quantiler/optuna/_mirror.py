@@ -2,17 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from quantiler import _results
+from quantiler import _definition, _results
 from quantiler._connection import Connection
 from quantiler._errors import Conflict, Invalid, NotFound
-from quantiler._study import Study, create, load
+from quantiler._server import create, load
+from quantiler._study import Study
 from quantiler._text import log
 from quantiler._trial import Trial
 from quantiler._values import plain
@@ -20,6 +21,8 @@ from quantiler.optuna import _outcomes, _space
 
 MIRRORED_IN = "quantiler:study"
 """A system attribute of Optuna's trials: some sampler reports this one to the study named."""
+SUGGESTED_AS = "quantiler:trial"
+"""Another: the study's id and the trial's number there, for whichever process ends it."""
 
 _FINISHED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
 _BATCH = 1_000
@@ -31,11 +34,21 @@ def _identity(trial: FrozenTrial) -> dict[str, Any]:
 
 
 class Mirror:
-    def __init__(self, connection: Connection, name: str, definition: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        name: str,
+        definition: dict[str, Any],
+        guess: Mapping[str, Any],
+        fixed: Mapping[str, Any],
+    ) -> None:
         self._connection = connection
         self.name = name
         self._definition = definition
+        self._guess, self._fixed = guess, fixed
         self.study: Study | None = None
+        self.suggested: dict[int, Trial | None] = {}
+        """By Optuna's number, for the trials that are running in this process."""
         self._asked_for: dict[str, _space.Parameter] = {}
         self._mirrored: set[int] = set()
         self._has_looked = False
@@ -55,19 +68,29 @@ class Mirror:
             missing = new
         if missing:
             known = {_mark(trial) for trial in study.trials()}
-            self._add_history(study, [t for t in missing if str(_identity(t)) not in known])
-        self._mirrored.update(trial.number for trial in new)
+            unknown = [t for t in missing if str(_identity(t)) not in known]
+            self._add_history(study, [t for t in unknown if not self._settle(study, t)])
+        for trial in new:
+            self._mirrored.add(trial.number)
+            self.suggested.pop(trial.number, None)
         return study
+
+    def suggested_for(self, trial: FrozenTrial) -> Trial | None:
+        """The server's trial behind Optuna's, which another process may have asked for."""
+        if trial.number in self.suggested:
+            return self.suggested[trial.number]
+        study_id, number = trial.system_attrs.get(SUGGESTED_AS, (None, None))
+        return self.study.trial(number) if self.study and self.study.id == study_id else None
 
     def report(
         self,
         source: optuna.Study,
         trial: FrozenTrial,
-        suggested: Trial | None,
         ending: tuple[TrialState, Sequence[float] | None, BaseException | None],
     ) -> None:
         if (study := self.catch_up(source) or self._open(source, [trial])) is None:
             return
+        suggested = self.suggested[trial.number] = self.suggested_for(trial)
         state, values, error = ending
         body = _outcomes.result(trial, state, values, study._fields, error)
         self._follow(study, trial)
@@ -85,20 +108,48 @@ class Mirror:
             study = load(self._connection, self.name)
         except NotFound:
             given = self._definition
-            if not (parameters := _space.hull(trials, {}) | given.get("parameters", {})):
+            if not (parameters := self._guessed(trials) | self._declared()):
                 self._has_looked = True
                 return None
             goals = {} if "metrics" in given else _outcomes.goals_and_limits(source, trials)
             definition = {"name": self.name, **goals, **given, "parameters": parameters}
             with suppress(Conflict):  # Another process was first, with another branch.
-                create(self._connection, definition)
+                create(self._connection, _definition.with_cost_declared(definition))
             study = load(self._connection, self.name)
-        metrics = _results.declared_metrics(study._fields)
-        theirs = [metrics[name]["goal"] for name in _results.goals(study._fields)]
+        metrics = _definition.metrics(study._fields)
+        theirs = [metrics[name]["goal"] for name in _definition.goals(study._fields)]
         if theirs != (ours := _outcomes.directions(source)):
             raise Conflict(f"study {self.name} has the goals {theirs}, but Optuna's has {ours}")
         self.study = study
         return study
+
+    def _guessed(self, trials: list[FrozenTrial]) -> dict[str, _space.Parameter]:
+        guesses = {
+            name: guess
+            for trial in trials
+            for name, distribution in trial.distributions.items()
+            if name in self._guess
+            and (guess := _space.guess_for(distribution, self._guess[name])) is not _space.MISSING
+        }
+        return _definition.with_guesses(_space.hull(trials, {}), guesses)
+
+    def _declared(self) -> dict[str, _space.Parameter]:
+        return _definition.with_guesses(self._definition.get("parameters", {}), self._guess)
+
+    def _settle(self, study: Study, trial: FrozenTrial) -> bool:
+        """Answer for a suggestion that ended where no sampler of ours heard of it."""
+        if (suggested := self.suggested_for(trial)) is None:
+            return False
+        if trial.state == TrialState.FAIL:  # As for past failures, the cause is not on record.
+            suggested._hand_back()
+            return True
+        body = _outcomes.result(trial, trial.state, trial.values, study._fields)
+        self._patch(study, self._guessed([trial]), may_alter=False)
+        try:
+            self._send(study, trial, suggested, body)
+        except (Conflict, Invalid) as error:
+            log.warning("Quantiler could not use Optuna's trial %d: %s", trial.number, error)
+        return True
 
     def _follow(self, study: Study, trial: FrozenTrial) -> None:
         """The objective has the last word on ranges: a new process may narrow them."""
@@ -107,7 +158,10 @@ class Mirror:
             name: each for name, each in asked_for.items() if each != self._asked_for.get(name)
         }
         if changed:
-            self._patch(study, changed, may_alter=True)
+            guessed = self._guessed([trial])
+            self._patch(
+                study, {n: guessed.get(n, {}) | changed[n] for n in changed}, may_alter=True
+            )
         self._asked_for = asked_for
 
     def _patch(self, study: Study, wanted: dict[str, _space.Parameter], may_alter: bool) -> None:
@@ -124,7 +178,7 @@ class Mirror:
     def _send(
         self, study: Study, trial: FrozenTrial, suggested: Trial | None, body: dict[str, Any]
     ) -> None:
-        body = _with_point(body, trial, study, suggested.params if suggested else {})
+        body = _with_point(body, trial, study, suggested.params if suggested else self._fixed)
         if suggested is None:
             _add(study, [body])
         else:
@@ -135,9 +189,11 @@ class Mirror:
         trials = [trial for trial in trials if trial.state != TrialState.FAIL]
         if not trials:
             return
-        self._patch(study, _space.hull(trials, {}), may_alter=False)
+        self._patch(study, self._guessed(trials), may_alter=False)
         bodies = [
-            _with_point(_outcomes.result(t, t.state, t.values, study._fields), t, study, {})
+            _with_point(
+                _outcomes.result(t, t.state, t.values, study._fields), t, study, self._fixed
+            )
             for t in trials
         ]
         for start in range(0, len(bodies), _BATCH):
@@ -157,7 +213,7 @@ def _mark(trial: Trial) -> str:
 
 
 def _with_point(
-    body: dict[str, Any], trial: FrozenTrial, study: Study, suggested: dict[str, Any]
+    body: dict[str, Any], trial: FrozenTrial, study: Study, suggested: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The server wants every parameter, also those of the branches that were not taken."""
     used = _space.params_of(trial)
@@ -170,6 +226,10 @@ def _with_point(
     notes = {"optuna": mark} | (
         {"user_attrs": trial.user_attrs} if _is_small(trial.user_attrs) else {}
     )
+    # Past and pruned trials may not have set the attribute that holds the cost.
+    lacking = set(_definition.reported(study._fields)) - set(body.get("metrics", ()))
+    if "failed" not in body and lacking == {study._fields.get("cost")}:
+        body = body | {"partial": True}
     return _results.with_metadata(body, notes) | {"params": used | unused}
 
 

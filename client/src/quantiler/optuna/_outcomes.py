@@ -1,13 +1,12 @@
 """How an Optuna trial ended, as a Quantiler result."""
 
-import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from quantiler import _results
+from quantiler import _definition, _results
 from quantiler._trial import failure_from
 
 
@@ -42,29 +41,13 @@ def result(
         return _results.failure("failed in Optuna") if error is None else failure_from(error)
     if not values:
         return _results.failure("pruned before it reported a value")
-    declared = _results.declared_metrics(definition)
+    declared = _definition.metrics(definition)
     constraints = _constraints(trial)
     # As in Optuna, a constraint that a trial did not set holds.
     metrics: dict[str, Any] = {name: 0 for name in declared if name.startswith("constraint:")}
     metrics |= {name: value for name, value in trial.user_attrs.items() if name in declared}
-    metrics |= constraints | dict(zip(_results.goals(definition), values, strict=True))
+    metrics |= constraints | dict(zip(_definition.goals(definition), values, strict=True))
     body = _results.result(metrics, definition)
     if broken := [name for name, each in constraints.items() if each > 0 and name not in declared]:
         return body | _results.failure(f"broke {', '.join(broken)}")
-    if state == TrialState.PRUNED and "failed" not in body:
-        return body | {"stopped": True, "step": trial.last_step}
-    return body
-
-
-def objective_error() -> BaseException | None:
-    """What the objective raised, if `Study.optimize` is on the stack.
-
-    Optuna tells a sampler only FAIL, also for Ctrl-C, which must not count against the point.
-    """
-    frame = inspect.currentframe()
-    while frame is not None:
-        if frame.f_code.co_name == "_run_trial":
-            error = frame.f_locals.get("func_err")
-            return error if isinstance(error, BaseException) else None
-        frame = frame.f_back
-    return None
+    return _results.stopped_at(body, trial.last_step if state == TrialState.PRUNED else None)

@@ -3,7 +3,7 @@
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import optuna
@@ -16,8 +16,8 @@ from quantiler._loop import lease_for
 from quantiler._study import Study
 from quantiler._text import log
 from quantiler._trial import Trial
-from quantiler.optuna import _outcomes, _space
-from quantiler.optuna._mirror import MIRRORED_IN, Mirror
+from quantiler.optuna import _internals, _space
+from quantiler.optuna._mirror import MIRRORED_IN, SUGGESTED_AS, Mirror
 
 
 class QuantilerSampler(optuna.samplers.BaseSampler):
@@ -30,8 +30,14 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
         name: The Quantiler study to create or join. By default, the Optuna study's name.
         url: By default, QUANTILER_URL.
         token: By default, QUANTILER_TOKEN.
-        **definition: Further fields of the study, if it is created: `seed`, `strategy`, `noisy`.
+        guess: By parameter, the value that you would try first.
+        fixed: Values that every trial has, such as the contexts in `parameters`.
+        **definition: Further fields of the study, if it is created: `seed`, `learn_from`, `cost`.
     """
+
+    # For a sampler that was pickled without them.
+    _guess: Mapping[str, Any] = {}
+    _fixed: Mapping[str, Any] = {}
 
     def __init__(
         self,
@@ -39,8 +45,11 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
         *,
         url: str | None = None,
         token: str | None = None,
+        guess: Mapping[str, Any] | None = None,
+        fixed: Mapping[str, Any] | None = None,
         **definition: Any,
     ) -> None:
+        self._guess, self._fixed = dict(guess or {}), dict(fixed or {})
         self._name = name
         self._connection = Connection(url, token)
         self._definition = definition
@@ -50,13 +59,11 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
     def _start(self) -> None:
         self._lock = threading.Lock()
         self._mirrors: dict[str, Mirror] = {}
-        self._suggested: dict[tuple[str, int], Trial | None] = {}
         self._has_warned = False
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: vars(self)[name] for name in ("_name", "_connection", "_definition", "_random")
-        }
+        kept = ("_name", "_connection", "_definition", "_guess", "_fixed", "_random")
+        return {name: getattr(self, name) for name in kept}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -64,9 +71,6 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
 
     def reseed_rng(self) -> None:
         self._random.reseed_rng()
-
-    def before_trial(self, study: optuna.Study, trial: FrozenTrial) -> None:
-        study._storage.set_trial_system_attr(trial._trial_id, MIRRORED_IN, self._mirror(study).name)
 
     def infer_relative_search_space(
         self, study: optuna.Study, trial: FrozenTrial
@@ -89,16 +93,21 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
         param_name: str,
         param_distribution: BaseDistribution,
     ) -> Any:
-        key = (study.study_name, trial.number)
-        if key not in self._suggested:
+        study = _internals.whole(study)
+        mirror = self._mirror(study)
+        if trial.number not in mirror.suggested:
             with self._lock:
-                remote = self._mirror(study).catch_up(study)
-            self._suggested[key] = None if remote is None else self._suggest(remote, study)
-        suggested = self._suggested[key]
+                remote = mirror.catch_up(study)
+            mirror.suggested[trial.number] = remote and (
+                mirror.suggested_for(trial) or self._suggest(remote, study, trial)
+            )
+        suggested = mirror.suggested[trial.number]
         if suggested is not None and param_name in suggested.params:
-            value = _space.value_in(param_distribution, suggested.params[param_name])
-            if value is not _space.MISSING:
-                return value
+            wanted = suggested.params[param_name]
+        else:
+            wanted = self._first_value(mirror, param_name, param_distribution)
+        if (value := _space.value_in(param_distribution, wanted)) is not _space.MISSING:
+            return value
         return self._random.sample_independent(study, trial, param_name, param_distribution)
 
     def after_trial(
@@ -108,29 +117,40 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
         state: TrialState,
         values: Sequence[float] | None,
     ) -> None:
-        suggested = self._suggested.pop((study.study_name, trial.number), None)
-        error = _outcomes.objective_error()
+        study = _internals.whole(study)
+        mirror, error = self._mirror(study), _internals.objective_error()
+        _internals.remember(study, trial, MIRRORED_IN, mirror.name)
         try:
             if trial.params and not isinstance(error, KeyboardInterrupt | QuantilerError):
                 with self._lock:
-                    self._mirror(study).report(study, trial, suggested, (state, values, error))
+                    mirror.report(study, trial, (state, values, error))
         except Invalid as refusal:
-            if self._mirror(study).study is None:
+            if mirror.study is None:
                 raise
             log.warning("Quantiler could not use Optuna's trial %d: %s", trial.number, refusal)
         finally:
+            suggested = mirror.suggested.pop(trial.number, None)
             if suggested is not None and not suggested._is_answered:
                 suggested._hand_back()
 
     def _mirror(self, study: optuna.Study) -> Mirror:
         name = self._name or re.sub(r"[^A-Za-z0-9._-]+", "-", study.study_name)
-        mirror = Mirror(self._connection, name, self._definition)
+        mirror = Mirror(self._connection, name, self._definition, self._guess, self._fixed)
         return self._mirrors.setdefault(study.study_name, mirror)
 
-    def _suggest(self, remote: Study, study: optuna.Study) -> Trial | None:
+    def _first_value(self, mirror: Mirror, name: str, distribution: BaseDistribution) -> Any:
+        """What the user has said about a parameter that the server did not suggest."""
+        is_new = mirror.study is None or name not in mirror.study._fields["parameters"]
+        given = {**(self._guess if is_new else {}), **self._fixed}
+        return _space.guess_for(distribution, given[name]) if name in given else _space.MISSING
+
+    def _suggest(self, remote: Study, study: optuna.Study, trial: FrozenTrial) -> Trial | None:
+        fixed = {k: v for k, v in self._fixed.items() if k in remote._fields["parameters"]}
         while True:
             try:
-                return remote.suggest(lease_seconds=lease_for(remote))
+                suggested = remote.suggest(lease_seconds=lease_for(remote), fixed=fixed)
+                _internals.remember(study, trial, SUGGESTED_AS, [remote.id, suggested.number])
+                return suggested
             except Paused:
                 self._warn_once("The study is paused; waiting for it to become active.")
                 time.sleep(1)

@@ -13,7 +13,8 @@ from optuna.distributions import (
 )
 from optuna.trial import FrozenTrial
 
-from quantiler._choices import labels, position
+from quantiler._choices import index_of, labels, position
+from quantiler._definition import options
 from quantiler._values import plain
 
 Parameter = dict[str, Any]
@@ -49,11 +50,21 @@ def change(current: Parameter, wanted: Parameter) -> Parameter:
     """The merge patch between two parameters. A type, such as someone's ordinal, stays."""
     if current["type"] != wanted["type"]:
         return {}
-    return {
+    patch = {
         field: value
         for field, value in wanted.items()
-        if (current.get(field) or None) != (value or None)
+        if field != "guess" and (current.get(field) or None) != (value or None)
     }
+    # The server refuses a guess outside the range, and by now it has been tried.
+    return patch | {"guess": None} if patch and "guess" in current else patch
+
+
+def guess_for(distribution: BaseDistribution, guess: Any) -> Any:
+    """A user's guess as the server knows it, or MISSING if the distribution cannot give it."""
+    if isinstance(distribution, CategoricalDistribution):
+        index = index_of(guess, distribution.choices)
+        return MISSING if index is None else labels(distribution.choices)[index]
+    return value_in(distribution, plain(guess))
 
 
 def params_of(trial: FrozenTrial) -> dict[str, Any]:
@@ -61,9 +72,8 @@ def params_of(trial: FrozenTrial) -> dict[str, Any]:
     for name, value in trial.params.items():
         distribution = trial.distributions[name]
         if isinstance(distribution, CategoricalDistribution):
-            # By identity first, since True == 1.
-            same = (index for index, each in enumerate(distribution.choices) if each is value)
-            index = next(same, int(distribution.to_internal_repr(value)))
+            index = index_of(value, distribution.choices)
+            index = int(distribution.to_internal_repr(value)) if index is None else index
             value = labels(distribution.choices)[index]
         found[name] = plain(value)
     return found
@@ -88,7 +98,7 @@ def value_in(distribution: BaseDistribution, suggested: Any) -> Any:
 def stand_in(parameter: Parameter, seed: str) -> Any:
     """A value for a parameter that a trial never asked for. Random, so that it explains nothing."""
     generator = random.Random(seed)
-    if listed := parameter.get("choices") or parameter.get("values"):
+    if listed := options(parameter):
         return generator.choice(listed)
     low, high, step = parameter["low"], parameter["high"], parameter.get("step")
     if parameter.get("log"):

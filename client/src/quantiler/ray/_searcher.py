@@ -2,18 +2,20 @@
 
 import json
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ray.tune.search import Searcher
 
-from quantiler import _results
+from quantiler import _definition
 from quantiler._connection import Connection
 from quantiler._errors import Conflict, Exhausted, Paused, TrialStopped
 from quantiler._loop import lease_for
-from quantiler._study import Study, create, load
-from quantiler._text import log
+from quantiler._server import create, load
+from quantiler._study import Study
+from quantiler._text import log, pairs
 from quantiler._trial import Trial
 from quantiler.ray._space import Space
 
@@ -32,8 +34,16 @@ class QuantilerSearch(Searcher):
         mode: `min` or `max`, or a list of them. By default, `TuneConfig`'s.
         url: By default, QUANTILER_URL.
         token: By default, QUANTILER_TOKEN.
-        **definition: Further fields of the study: `seed`, `constraints`, `metrics`, and so on.
+        points_to_evaluate: Configs to run first. The model chooses what one leaves out.
+        guess: The config, or the part of it, that you would try first; the search leans to it.
+        fixed: The part of a config that every trial has, such as the contexts in `parameters`.
+        **definition: Further fields of the study: `seed`, `learn_from`, `cost`, and so on.
     """
+
+    # For a searcher that was pickled without them.
+    _points: Sequence[Mapping[str, Any]] = ()
+    _guess: Mapping[str, Any] = {}
+    _fixed: Mapping[str, Any] = {}
 
     def __init__(
         self,
@@ -43,12 +53,17 @@ class QuantilerSearch(Searcher):
         mode: str | list[str] | None = None,
         url: str | None = None,
         token: str | None = None,
+        points_to_evaluate: Sequence[Mapping[str, Any]] | None = None,
+        guess: Mapping[str, Any] | None = None,
+        fixed: Mapping[str, Any] | None = None,
         **definition: Any,
     ) -> None:
         super().__init__(metric, mode)  # type: ignore[arg-type]
         self._name = name
         self._connection = Connection(url, token)
         self._definition = definition
+        self._points = list(points_to_evaluate or ())
+        self._guess, self._fixed = dict(guess or {}), dict(fixed or {})
         self._space = Space({})
         self._study: Study | None = None
         self._live: dict[str, Trial] = {}
@@ -59,6 +74,8 @@ class QuantilerSearch(Searcher):
     ) -> bool:
         self._metric, self._mode = self._metric or metric, self._mode or mode
         self._space = Space(config)
+        for point in (*self._points, self._guess, self._fixed):
+            self._space.params_of(point)  # A bad one is refused before any trial runs.
         return True
 
     def suggest(self, trial_id: str) -> Any:
@@ -66,7 +83,7 @@ class QuantilerSearch(Searcher):
             return None
         study = self._open()
         try:
-            trial = study.suggest(lease_seconds=lease_for(study))
+            trial = self._ask(study)
         except Exhausted as error:
             log.warning("Stopping: %s", error)
             return Searcher.FINISHED
@@ -115,11 +132,13 @@ class QuantilerSearch(Searcher):
         state = {
             "study": self._study and self._study.id,
             "trials": {trial_id: trial.number for trial_id, trial in self._live.items()},
+            "points_left": len(self._points),
         }
         Path(checkpoint_path).write_text(json.dumps(state))
 
     def restore(self, checkpoint_path: str) -> None:
         state = json.loads(Path(checkpoint_path).read_text())
+        self._points = self._points[max(len(self._points) - state.get("points_left", 0), 0) :]
         if state["study"]:
             study = self._study = load(self._connection, state["study"])
             self._live = {key: study.trial(number) for key, number in state["trials"].items()}
@@ -127,14 +146,33 @@ class QuantilerSearch(Searcher):
                 trial._heartbeat()  # Revives it, if it has expired.
                 study._heartbeats.add(trial)
 
+    def _ask(self, study: Study) -> Trial:
+        fixed = self._space.params_of(self._fixed)
+        while True:
+            point = self._space.params_of(self._points[0]) if self._points else {}
+            try:
+                trial = study.suggest(lease_seconds=lease_for(study), fixed=fixed | point)
+            except Exhausted as error:
+                if not point or error.code != "space_exhausted":
+                    raise
+                log.warning("The study has already tried %s.", pairs(point))
+                self._points = self._points[1:]
+            else:
+                self._points = self._points[1:]
+                return trial
+
     def _open(self) -> Study:
         if self._study is None:
             parameters = self._space.parameters | self._definition.get("parameters", {})
             if parameters:
+                guesses = self._space.params_of(self._guess)
+                if unknown := guesses.keys() - parameters.keys():
+                    raise ValueError(f"guess: {min(unknown)} is not one of {list(parameters)}")
+                parameters = _definition.with_guesses(parameters, guesses)
                 definition = {"name": self._name, **self._definition, "parameters": parameters}
                 if "direction" not in definition:
                     definition["metrics"] = self._metrics()
-                self._study = create(self._connection, definition)
+                self._study = create(self._connection, _definition.with_cost_declared(definition))
             else:
                 self._study = load(self._connection, self._name)
         return self._study
@@ -154,8 +192,9 @@ class QuantilerSearch(Searcher):
     def _metrics_in(self, result: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         """The study's metrics in a report, and the keys that the report lacks."""
         definition = self._open()._fields
-        keys = {name: name for name in _results.declared_metrics(definition)}
-        if definition.get("direction") and self._metric:
+        keys = {name: name for name in _definition.reported(definition)}
+        is_unnamed = _definition.reported_goals(definition) == ["value"]
+        if is_unnamed and self._metric and "value" not in self._metric_names():
             keys["value"] = self._metric_names()[0]
         metrics = {name: result[key] for name, key in keys.items() if key in result}
         return metrics, [key for key in keys.values() if key not in result]

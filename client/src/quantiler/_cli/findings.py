@@ -1,0 +1,179 @@
+"""What a study has found: its best, and what its model says."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from quantiler import _definition, _notices, _tables
+from quantiler._cli import options
+from quantiler._cli.output import note, show, show_json, show_records, show_table, show_trials
+from quantiler._connection import Connection
+from quantiler._errors import QuantilerError
+from quantiler._files import write_whole
+from quantiler._server import load
+from quantiler._text import rounded
+
+_metric = click.option("--metric", metavar="NAME", help="This metric, in place of the goals.")
+
+
+@click.command()
+@options.study
+@options.fixed
+@click.option("--within-plan", is_flag=True, help="Only trials that today's plan allows.")
+@options.limit
+@options.wait
+@options.as_json
+@options.server
+def best(
+    study: str, fixed: tuple[str, ...], as_json: bool, connection: Connection, **query: Any
+) -> None:
+    """Show the best trial, or the Pareto front."""
+    opened = load(connection, study)
+    trials = opened.best(fixed=options.params(fixed, "--fixed", opened._fields), **query)
+    if trials or as_json:
+        show_trials(trials, as_json)
+    else:
+        note("No feasible trial has completed yet.")
+    _notices.warn_of_suspects(opened._fields)
+
+
+@click.command()
+@options.study
+@options.points
+@click.option(
+    "--quantile",
+    "levels",
+    multiple=True,
+    type=float,
+    default=(0.1, 0.5, 0.9),
+    metavar="LEVEL",
+    help="In place of 0.1, 0.5 and 0.9.",
+)
+@options.wait
+@options.as_json
+@options.server
+def predict(
+    study: str,
+    points: tuple[str, ...],
+    levels: tuple[float, ...],
+    wait: float | None,
+    as_json: bool,
+    connection: Connection,
+) -> None:
+    """Show what the model expects at a point.
+
+    Give one point as NAME=VALUE words, or several as JSON objects; `-` reads a JSON list from
+    standard input.
+    """
+    opened = load(connection, study)
+    given = options.points_in(points, opened._fields)
+    predictions = opened.predict(given, quantiles=levels, wait=wait)
+    if as_json:
+        show_json({"predictions": predictions, "quantiles": levels})
+    else:
+        show_table(*_tables.predictions(given, predictions, levels))
+
+
+@click.command()
+@options.study
+@options.fixed
+@click.option("--count", "-n", type=click.IntRange(min=1), default=1, help="Show several.")
+@options.wait
+@options.as_json
+@options.server
+def recommend(
+    study: str, fixed: tuple[str, ...], as_json: bool, connection: Connection, **asked: Any
+) -> None:
+    """Show the settings that the model expects to be best, tried or not."""
+    opened = load(connection, study)
+    found = opened.recommend(
+        fixed=options.params(fixed, "--fixed", opened._fields) or None, **asked
+    )
+    if as_json or not found:
+        show_records("recommendations", found, as_json)
+    else:
+        points, predictions = ([each[key] for each in found] for key in ("params", "prediction"))
+        show_table(*_tables.predictions(points, predictions))
+
+
+@click.command()
+@options.study
+@_metric
+@options.wait
+@options.as_json
+@options.server
+def importance(
+    study: str, metric: str | None, wait: float | None, as_json: bool, connection: Connection
+) -> None:
+    """Show each parameter's share in what the model has learned."""
+    shares = load(connection, study).importance(metric, wait=wait)
+    if as_json:
+        show_json({"importance": shares, "caveats": shares.caveats})
+    else:
+        show_table(["parameter", "share"], ([name, f"{each:.1%}"] for name, each in shares.items()))
+
+
+@click.command()
+@options.study
+@click.option("--trials", type=int, default=20, show_default=True, help="How many more.")
+@click.option("--min-gain", type=float, metavar="X", help="What counts as an improvement.")
+@options.wait
+@options.as_json
+@options.server
+def outlook(study: str, as_json: bool, connection: Connection, **asked: Any) -> None:
+    """Say whether more trials are worth their cost."""
+    opened = load(connection, study)
+    answer = opened.outlook(**asked)
+    if as_json:
+        show_json(answer)
+        return
+    goal, *others = _definition.goals(opened._fields)
+    units = "as a share of the front's hypervolume" if others else f"in {goal}"
+    low, median, high = answer["gain"]
+    show(
+        f"{answer['trials']} more trials have a {answer['p_improve']:.0%} chance "
+        f"of a gain above {rounded(answer['min_gain'])}."
+    )
+    show(f"Expected gain, {units}: {rounded(median)} (80%: {_tables.band(low, high)}).")
+    show(f"Advice: {answer['advice']}.")
+
+
+@click.command()
+@options.study
+@options.wait
+@options.as_json
+@options.server
+def sources(study: str, wait: float | None, as_json: bool, connection: Connection) -> None:
+    """Show the studies that this one learns from, and their weights."""
+    show_records("sources", load(connection, study).sources(wait=wait), as_json)
+
+
+@click.command()
+@options.study
+@options.as_json
+@options.server
+def arms(study: str, as_json: bool, connection: Connection) -> None:
+    """Show the arms of a bandit study."""
+    show_records("arms", load(connection, study).arms(), as_json)
+
+
+@click.command()
+@options.study
+@click.argument("kind")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@_metric
+@click.option("--param", "params", multiple=True, metavar="NAME", help="Only these parameters.")
+@options.server
+def plot(study: str, kind: str, file: Path, connection: Connection, **given: Any) -> None:
+    """Write a plot as a page that needs no network.
+
+    KIND is history, slice, contour, importance, pareto, parallel or curves.
+    """
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError("FILE must end in .html")
+    try:
+        figure = load(connection, study).plot(kind, **{k: v for k, v in given.items() if v})
+    except ModuleNotFoundError as error:
+        raise QuantilerError(str(error)) from None
+    write_whole(file, figure.to_html().encode())
