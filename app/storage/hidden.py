@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, select, tuple_, update
+from sqlalchemy import Connection, delete, select, tuple_
 
 from app.storage import trials
 from app.storage.columns import Now
@@ -33,15 +33,15 @@ def left_behind(connection: Connection) -> list[int]:
     return list(connection.scalars(query))
 
 
+def is_hidden(connection: Connection, study: int) -> bool:
+    return connection.scalar(select(studies.c.state).where(studies.c.key == study)) == HIDDEN
+
+
 def removal_steps(connection: Connection, study: int) -> Iterator[None]:
-    """Removes a little at each step, and nothing of a study that is not hidden."""
-    which = (studies.c.key == study) & (studies.c.state == HIDDEN)
-    if not connection.execute(update(studies).where(which).values(held_by=None)).rowcount:
-        return
+    """Removes a little of what the study holds at each step."""
     for table in schema.sorted_tables[::-1]:
         if "study_key" in table.c:
             some = select(*table.primary_key).where(table.c.study_key == study).limit(trials.SLICE)
             statement = delete(table).where(tuple_(*table.primary_key).in_(some))
             while connection.execute(statement).rowcount:
                 yield
-    connection.execute(delete(studies).where(which))

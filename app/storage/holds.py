@@ -36,15 +36,15 @@ class Hold:
         self._unsaved: list[undo.Entry] = []
         self._locked_at = time.monotonic()
         self._ended = threading.Event()
-        self.is_taken = False
+        self._is_taken = False
 
     def remember(self, entry: undo.Entry) -> None:
         self._unsaved.append(entry)
 
     @contextmanager
     def unlocked(self) -> Iterator[None]:
-        if not self.is_taken:
-            self.take()
+        if not self._is_taken:
+            self._take()
         undo.add(self._connection, self._study, self._unsaved)
         self._unsaved.clear()
         with self._database.unlocked(self._connection):
@@ -60,9 +60,15 @@ class Hold:
                     pass
             yield item
 
+    def run(self, steps: Iterable[None]) -> None:
+        """Takes the study from a writer that is given up for dead, and goes through the steps."""
+        self._take()
+        for _ in self.in_turns(steps):
+            pass
+
     def release(self) -> None:
         """In the write's last transaction."""
-        if self.is_taken:
+        if self._is_taken:
             self._ended.set()
             undo.clear(self._connection, self._study)
             self._set(self._connection, held_by=None, held_until=None)
@@ -70,14 +76,14 @@ class Hold:
     def abandon(self) -> None:
         """After a write that failed. The next to open the study undoes it."""
         self._ended.set()
-        if self.is_taken:
+        if self._is_taken:
             with suppress(DatabaseDown), self._database.write() as connection:
                 self._set(connection, self._is_ours, held_until=clock(connection))
 
-    def take(self) -> None:
+    def _take(self) -> None:
         self._set(self._connection, held_by=self._token, held_until=_renewed(self._connection))
         threading.Thread(target=self._keep, name="hold", daemon=True).start()
-        self.is_taken = True
+        self._is_taken = True
 
     def _keep(self) -> None:
         """From a thread, since the writer may compute for longer than a lease."""
@@ -89,6 +95,37 @@ class Hold:
     def _set(self, connection: Connection, *only_if: Any, **values: Any) -> None:
         which = update(studies).where(studies.c.key == self._study, *only_if)
         connection.execute(which.values(values))
+
+
+class Holder:
+    """Gives a transaction its one hold. Postgres locks rows, and needs none."""
+
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self._database, self._connection = database, connection
+        self.hold: Hold | None = None
+
+    def hold_on(self, study: int) -> Hold | None:
+        if self._database.is_sqlite and self.hold is None:
+            self.hold = Hold(self._database, self._connection, study)
+        return self.hold
+
+
+@contextmanager
+def long_transaction(
+    database: Database, *, durable: bool = True
+) -> Iterator[tuple[Connection, Holder]]:
+    """A write that may hold one study until it ends."""
+    holder = None
+    try:
+        with database.write(durable=durable) as connection:
+            holder = Holder(database, connection)
+            yield connection, holder
+            if holder.hold:
+                holder.hold.release()
+    except BaseException:
+        if holder and holder.hold:
+            holder.hold.abandon()
+        raise
 
 
 def _renewed(connection: Connection) -> datetime:

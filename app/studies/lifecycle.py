@@ -13,6 +13,7 @@ from app.domain.definition import NewStudy, StudyDefinition
 from app.domain.errors import StudyConflict, brief
 from app.storage import hidden, studies
 from app.storage.database import Connection, Database, clock
+from app.storage.holds import long_transaction
 from app.storage.rows import StudyRow
 from app.storage.signals import Channel
 from app.studies import purging, sources
@@ -20,7 +21,7 @@ from app.studies.context import StudyContext, StudyRef
 from app.studies.definitions import CompiledDefinition, compile_definition, stored_definition
 from app.studies.differences import differences
 from app.studies.model import hooks
-from app.studies.transactions import reading, transaction, writing
+from app.studies.transactions import reading, writing
 from app.studies.views import Document, view_for
 
 
@@ -74,7 +75,7 @@ def creating(
         "another name."
     )
     try:
-        with transaction(database) as (connection, hold):
+        with long_transaction(database) as (connection, holder):
             now = clock(connection)
             row = _new_row(compiled, now, fields)
             if studies.find(connection, row.name or "", lock=False):
@@ -82,7 +83,7 @@ def creating(
             stand_in = replace(row, **hidden.fields(now))
             studies.insert(connection, stand_in)
             row.key = stand_in.key
-            study = StudyContext(connection, row, now, hold(row.key))
+            study = StudyContext(connection, row, now, holder.hold_on(row.key))
             _begin(study, compiled)
             yield study
             if studies.find(connection, row.id, lock=False):

@@ -1,23 +1,17 @@
 """Removing hidden studies for good, without keeping others from writing."""
 
-import time
-
-from app.storage import hidden, holds, studies
+from app.storage import hidden, studies
 from app.storage.database import Database
+from app.storage.holds import long_transaction
 
 
 def remove(database: Database, key: int) -> None:
     """It is hidden already, so this need not be all or nothing."""
-    with database.write() as connection:
-        if not database.is_sqlite:
+    with long_transaction(database) as (connection, holder):
+        if hidden.is_hidden(connection, key):
+            if hold := holder.hold_on(key):
+                hold.run(hidden.removal_steps(connection, key))
             studies.purge(connection, key)
-            return
-        locked_at = time.monotonic()
-        for _ in hidden.removal_steps(connection, key):
-            if time.monotonic() - locked_at > holds.SLICE_SECONDS:
-                with database.unlocked(connection):
-                    pass
-                locked_at = time.monotonic()
 
 
 def sweep(database: Database) -> None:

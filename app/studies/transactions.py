@@ -7,8 +7,8 @@ from datetime import timedelta
 from app.domain.definition import UUID_SHAPE
 from app.domain.errors import StudyBusy, StudyNotFound, brief
 from app.storage import studies, undo
-from app.storage.database import Connection, Database
-from app.storage.holds import Hold
+from app.storage.database import Connection
+from app.storage.holds import long_transaction
 from app.storage.signals import Channel
 from app.studies.context import StudyContext, StudyRef
 from app.studies.trials.lease import expire_overdue, has_overdue
@@ -26,14 +26,16 @@ def writing(
         ref.within.now += _TICK
         yield ref.within
         return
-    with transaction(ref.database, durable=durable) as (connection, hold):
+    with long_transaction(ref.database, durable=durable) as (connection, holder):
         study = _open(connection, ref, lock=True, even_deleted=even_deleted)
-        if study.row.held_by:
-            _undo_unfinished(study, hold)
+        if study.row.held_by and (hold := holder.hold_on(study.key)):
+            # A long write failed, or its process died.
+            hold.run(undo.steps(connection, study.row))
+            study.row.held_by = study.row.held_until = None
         study.now = max(study.now, study.row.updated_at + _TICK)
         before = vars(study.row).copy()
         if long:
-            study.hold = hold(study.key)  # expiry waits, for its slice could not be undone
+            study.hold = holder.hold_on(study.key)  # expiry waits, as it could not be undone
         elif has_overdue(study):
             expire_overdue(study)
         yield study
@@ -44,37 +46,6 @@ def writing(
         ref.database.signals.send(Channel.WORK)
     if "publications" in changes:
         ref.database.signals.send(Channel.PUBLISHED, f"{study.key} {study.row.publications}")
-
-
-class _Holder:
-    """Gives a write its one hold. Postgres locks rows, and needs none."""
-
-    def __init__(self, database: Database, connection: Connection) -> None:
-        self._database, self._connection = database, connection
-        self.hold: Hold | None = None
-
-    def __call__(self, key: int) -> Hold | None:
-        if self._database.is_sqlite and self.hold is None:
-            self.hold = Hold(self._database, self._connection, key)
-        return self.hold
-
-
-@contextmanager
-def transaction(
-    database: Database, *, durable: bool = True
-) -> Iterator[tuple[Connection, _Holder]]:
-    """A write, and a way to hold one study until it ends."""
-    holder = None
-    try:
-        with database.write(durable=durable) as connection:
-            holder = _Holder(database, connection)
-            yield connection, holder
-            if holder.hold:
-                holder.hold.release()
-    except BaseException:
-        if holder and holder.hold:
-            holder.hold.abandon()
-        raise
 
 
 @contextmanager
@@ -125,13 +96,3 @@ def _open(
 
 def _busy() -> StudyBusy:
     return StudyBusy("A large write to this study is under way. Try again.", retry_after=1)
-
-
-def _undo_unfinished(study: StudyContext, holder: _Holder) -> None:
-    """A long write failed, or its process died."""
-    hold = holder(study.key)
-    assert hold
-    hold.take()
-    for _ in hold.in_turns(undo.steps(study.connection, study.row)):
-        pass
-    study.row.held_by = study.row.held_until = None

@@ -1,5 +1,6 @@
 """Add catalogues, costs and sources"""
 
+import json
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,7 +23,11 @@ def upgrade() -> None:
         unique=True,
     )
     _create_by_position("quantiler_undo_log", "kind", "rows")
-    # An excluded trial no longer takes a place in the budget.
+    _free_excluded_places()
+    _note_magnitudes()
+
+
+def _free_excluded_places() -> None:
     op.execute(
         f"""
         UPDATE {_STUDIES} SET budget_used = budget_used - (
@@ -32,6 +37,25 @@ def upgrade() -> None:
         )
         """
     )
+
+
+def _note_magnitudes() -> None:
+    """The usual size of each single goal, by which a result on another scale is noticed."""
+    connection = op.get_bind()
+    sizes = f"""
+        SELECT s.key, d.document, least_size, greatest_size, results FROM (
+            SELECT study_key, min(abs(value)) AS least_size, max(abs(value)) AS greatest_size,
+                count(*) AS results
+            FROM {_TRIALS} WHERE state = 'completed' AND NOT excluded AND value <> 0
+            GROUP BY study_key
+        ) AS t JOIN {_STUDIES} AS s ON s.key = t.study_key
+        JOIN quantiler_definitions AS d ON d.study_key = s.key AND d.digest = s.definition_digest
+    """
+    save = sa.text(f"UPDATE {_STUDIES} SET magnitudes = :sizes WHERE key = :key")
+    for key, document, *usual in connection.execute(sa.text(sizes)).all():
+        metrics = json.loads(document).get("metrics") or {}
+        goal = next((name for name, each in metrics.items() if each.get("goal")), "value")
+        connection.execute(save, {"key": key, "sizes": json.dumps({goal: usual})})
 
 
 def _extend_studies() -> None:

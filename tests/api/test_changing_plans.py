@@ -97,6 +97,8 @@ def test_what_was_really_run_can_be_recorded_after_its_choice_was_removed(http):
         study.tell(swapped, 1, params={"solvent": "DMF"}),
     ]
     assert [trial["params"] for trial in told] == [{"x": x, "solvent": "DMF"} for x in (0.6, 0.5)]
+    told += study.add([{"params": {"x": 0, "solvent": "DMF"}, "value": 1}])
+    refused(study.post("/trials", {"trials": [{"params": told[0]["params"]}]}), 422, "invalid")
     assert all(t["violations"] == ["solvent: 'DMF' is not one of the listed values"] for t in told)
 
 

@@ -5,10 +5,13 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import event, text
 
+from app.domain.trials import NewTrial
+from app.storage import trials
 from app.storage.trial_pages import Selection
 from app.studies.model.waiting import WaitBudget
 from app.studies.queries import listing
-from app.studies.queries.best import best
+from app.studies.queries.best import BestQuery, best_page
+from app.studies.trials import additions
 from tests.support.inline import InlineStudy, InlineWorker
 
 SMALL, LARGE = 100, 50_000
@@ -65,7 +68,7 @@ OPERATIONS = {
     "ask with all options": lambda study: study.ask(
         client_id="a", lease_seconds=500, idempotency_key="k"
     ),
-    "best": lambda study: best(study.ref, WaitBudget(0)),
+    "best": lambda study: best_page(study.ref, BestQuery(), WaitBudget(0)),
     "list": second_page,
     "list by value": lambda study: second_page(study, sort="-value"),
     "list by change": lambda study: second_page(study, sort="-updated_at"),
@@ -97,3 +100,21 @@ def test_fifty_thousand_trials_cost_what_a_hundred_do(database):
     with scan.running(), database.read() as connection:
         connection.execute(text("SELECT max(params) FROM quantiler_trials"))
     assert scan.work > LARGE / 10, "the meter must be able to see a scan"
+
+
+def test_reporting_and_a_page_of_best_cost_the_same_on_any_front(database):
+    goals = {"a": {"goal": "minimize"}, "b": {"goal": "minimize"}}
+    meters = []
+    for size in (20, 2_000):
+        study = InlineStudy(database, metrics=goals, strategy="random")
+        front = [NewTrial(params={"x": 0}, metrics={"a": a, "b": -a}) for a in range(size)]
+        additions.add_trials(study.ref, front, None)
+        with database.read() as connection:
+            trials.refresh_statistics(connection)
+        best_page(study.ref, BestQuery(limit=10), WaitBudget(0))
+        trial = study.ask()
+        with Meter(database).running() as meter:
+            study.tell(trial, metrics={"a": 0.5, "b": -0.5})
+            assert best_page(study.ref, BestQuery(limit=10), WaitBudget(0))["total"] == size + 1
+        meters.append(meter)
+    assert meters[1].work <= 2 * meters[0].work + 20

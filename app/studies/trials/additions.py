@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from app.domain.errors import Invalid
+from app.domain.points import WasListed
 from app.domain.trials import NewTrial, Source
 from app.storage import trials
 from app.storage.rows import TrialRow
+from app.studies import earlier_plans
 from app.studies.context import StudyContext, StudyRef
 from app.studies.idempotency import IdempotencyKey
 from app.studies.transactions import writing
@@ -31,16 +33,19 @@ def add_trials(ref: StudyRef, given: Sequence[NewTrial], idempotency_key: str | 
         else:
             first = study.row.next_number
             with study.unlocked() if len(given) > trials.SLICE else nullcontext():
-                drafts = [draft(study, each, f"trials.{i}.") for i, each in enumerate(given)]
+                was_listed = earlier_plans.listed_values(study)
+                drafts = [draft(study, x, f"trials.{i}.", was_listed) for i, x in enumerate(given)]
             added = ledger.record(study, [(None, trial) for trial, _ in drafts])
             warnings = shortened([warning for _, some in drafts for warning in some])
             receipt.keep(study, {"range": [first, first + len(added)], "warnings": warnings})
     return {"trials": trial_views(added, study.compiled), "warnings": warnings}
 
 
-def draft(study: StudyContext, given: NewTrial, where: str = "") -> tuple[TrialRow, list[str]]:
+def draft(
+    study: StudyContext, given: NewTrial, where: str = "", was_listed: WasListed | None = None
+) -> tuple[TrialRow, list[str]]:
     """The trial with the next number, ready for `ledger.record`, and warnings about it."""
-    params, warnings = study.compiled.read_point(given.params, where + "params")
+    params, warnings = study.compiled.read_point(given.params, where + "params", was_listed)
     if warnings and not given.is_given:
         raise Invalid(f"{warnings[0]}. A point to be run must be valid; only history may stray.")
     first = study.row.next_number
