@@ -55,7 +55,7 @@ class Hold:
 
     def in_turns(self, items: Iterable[Item]) -> Iterator[Item]:
         for item in items:
-            if time.monotonic() - self._locked_at > SLICE_SECONDS:
+            if self._is_turn_over:
                 with self.unlocked():
                     pass
             yield item
@@ -67,11 +67,16 @@ class Hold:
             pass
 
     def release(self) -> None:
-        """In the write's last transaction."""
+        """Ends the write. Its last slice, and so all of it, is committed from here on."""
         if self._is_taken:
             self._ended.set()
-            undo.clear(self._connection, self._study)
+            undo.end(self._connection, self._study)
             self._set(self._connection, held_by=None, held_until=None)
+            while undo.drop_oldest_ended(self._connection, self._study):
+                if self._is_turn_over:
+                    with self._database.unlocked(self._connection):
+                        pass
+                    self._locked_at = time.monotonic()
 
     def abandon(self) -> None:
         """After a write that failed. The next to open the study undoes it."""
@@ -79,6 +84,10 @@ class Hold:
         if self._is_taken:
             with suppress(DatabaseDown), self._database.write() as connection:
                 self._set(connection, self._is_ours, held_until=clock(connection))
+
+    @property
+    def _is_turn_over(self) -> bool:
+        return time.monotonic() - self._locked_at > SLICE_SECONDS
 
     def _take(self) -> None:
         self._set(self._connection, held_by=self._token, held_until=_renewed(self._connection))

@@ -12,7 +12,7 @@ from app.domain import limits
 from app.domain.access import FULL_ACCESS
 from app.domain.errors import Invalid, StudyBusy, StudyNotFound, TooLarge
 from app.domain.trials import NewTrial, NumberedResult
-from app.storage import holds, trials
+from app.storage import holds, trials, undo
 from app.storage.database import Database
 from app.storage.migrate import migrate
 from app.storage.tables import schema
@@ -79,6 +79,11 @@ def between_slices(database, call):
         del database.unlocked
 
 
+def is_held(ref):
+    with reading(ref, even_held=True) as study:
+        return study.row.held_by is not None
+
+
 def everything(ref):
     return (
         listing.list_trials(ref, Selection(), 99, None),
@@ -112,8 +117,10 @@ def test_others_write_meanwhile_and_nobody_sees_half(database, study, name):
     neighbour, before, turns = InlineStudy(database), everything(study.ref), count()
 
     def meanwhile():
-        next(turns)
         neighbour.ask()
+        if not is_held(study.ref):
+            return
+        next(turns)
         assert lifecycle.read(study.ref) == before[-1]
         for request in (lambda: everything(study.ref), lambda: study.tell({"number": 0}, 1)):
             with pytest.raises(StudyBusy):
@@ -125,18 +132,31 @@ def test_others_write_meanwhile_and_nobody_sees_half(database, study, name):
 
 
 @pytest.mark.parametrize("name", WRITES)
-def test_a_crash_between_slices_leaves_nothing(database, study, name, tmp_path):
-    before, rows, turns = everything(study.ref), rows_in_all(database), count()
+def test_a_crash_between_slices_leaves_all_or_nothing(database, study, name, tmp_path):
+    before, rows, turns, once_ended = everything(study.ref), rows_in_all(database), count(), []
 
     def crash():
         if next(turns) % 3 == 2:
             with after_a_crash(database, tmp_path / "crash") as copy:
-                assert everything(study.ref._replace(database=copy)) == before
-                assert rows_in_all(copy) == rows
+                left = everything(study.ref._replace(database=copy))
+                if is_held(study.ref):
+                    assert (left, rows_in_all(copy)) == (before, rows)
+                else:
+                    once_ended.append(left)
 
     with between_slices(database, crash):
         WRITES[name](study.ref)
-    assert next(turns) >= 3
+    assert next(turns) >= 3 and all(left == everything(study.ref) for left in once_ended)
+
+
+def test_a_log_that_was_not_cleared_is_not_undone_with_the_next_write(study, monkeypatch):
+    monkeypatch.setattr(undo, "drop_oldest_ended", lambda *_: False)
+    WRITES["correct results"](study.ref)
+    corrected = everything(study.ref)
+    monkeypatch.setattr(limits, "MAX_CATALOGUE", 11)
+    with pytest.raises(TooLarge):
+        WRITES["add to the catalogue"](study.ref)
+    assert everything(study.ref) == corrected
 
 
 def test_a_refusal_late_in_the_write_leaves_nothing(study, monkeypatch):

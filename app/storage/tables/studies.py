@@ -85,7 +85,7 @@ catalogue = table(
     index("catalogue_by_point", "study_key", "point_key", unique=True),
 )
 
-# What a long write has overwritten or removed so far; empty once it has ended.
+# What a long write has overwritten or removed so far.
 undo_log = table(
     "undo_log",
     study_key(),

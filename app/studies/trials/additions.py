@@ -1,10 +1,11 @@
 """Trials that callers bring: history with results, and points to be run first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
+from app.domain.base import Params
 from app.domain.errors import Invalid
-from app.domain.points import WasListed
+from app.domain.points import read_point
 from app.domain.trials import NewTrial, Source
 from app.storage import trials
 from app.storage.rows import TrialRow
@@ -33,19 +34,35 @@ def add_trials(ref: StudyRef, given: Sequence[NewTrial], idempotency_key: str | 
         else:
             first = study.row.next_number
             with study.unlocked() if len(given) > trials.SLICE else nullcontext():
-                was_listed = earlier_plans.listed_values(study)
-                drafts = [draft(study, x, f"trials.{i}.", was_listed) for i, x in enumerate(given)]
+                drafts = list(_drafts(study, given))
             added = ledger.record(study, [(None, trial) for trial, _ in drafts])
             warnings = shortened([warning for _, some in drafts for warning in some])
             receipt.keep(study, {"range": [first, first + len(added)], "warnings": warnings})
     return {"trials": trial_views(added, study.compiled), "warnings": warnings}
 
 
-def draft(
-    study: StudyContext, given: NewTrial, where: str = "", was_listed: WasListed | None = None
-) -> tuple[TrialRow, list[str]]:
+def draft(study: StudyContext, given: NewTrial) -> tuple[TrialRow, list[str]]:
     """The trial with the next number, ready for `ledger.record`, and warnings about it."""
-    params, warnings = study.compiled.read_point(given.params, where + "params", was_listed)
+    return _draft(study, given, *study.compiled.read_point(given.params), where="")
+
+
+def _drafts(study: StudyContext, given: Sequence[NewTrial]) -> Iterator[tuple[TrialRow, list[str]]]:
+    """Constraints are checked for many points at once, which is far quicker."""
+    definition, was_listed = study.definition, earlier_plans.listed_values(study)
+    for batch in trials.batches(enumerate(given)):
+        points = [
+            read_point(definition, each.params, f"trials.{index}.params", was_listed=was_listed)
+            for index, each in batch
+        ]
+        broken = study.compiled.broken_constraints([params for params, _ in points])
+        for (index, each), (params, warnings), texts in zip(batch, points, broken, strict=True):
+            warnings += [f"trials.{index}.params: {text}" for text in texts]
+            yield _draft(study, each, params, warnings, where=f"trials.{index}.")
+
+
+def _draft(
+    study: StudyContext, given: NewTrial, params: Params, warnings: list[str], *, where: str
+) -> tuple[TrialRow, list[str]]:
     if warnings and not given.is_given:
         raise Invalid(f"{warnings[0]}. A point to be run must be valid; only history may stray.")
     first = study.row.next_number

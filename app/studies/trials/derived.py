@@ -12,7 +12,13 @@ from app.studies.definitions import CompiledDefinition
 _LARGEST = 1e290
 
 
-def derived_fields(compiled: CompiledDefinition, trial: TrialRow) -> dict[str, Any]:
+def outdated_fields(compiled: CompiledDefinition, trial: TrialRow) -> dict[str, Any]:
+    """The right values of those derived fields that the trial has wrong."""
+    fields = _derived(compiled, trial)
+    return {name: value for name, value in fields.items() if getattr(trial, name) != value}
+
+
+def _derived(compiled: CompiledDefinition, trial: TrialRow) -> dict[str, Any]:
     definition, metrics = compiled.definition, trial.metrics
     has_result = trial.state in (TrialState.COMPLETED, TrialState.STOPPED)
     if has_result and definition.formulas:

@@ -1,6 +1,6 @@
 """The one way that trials change, so that counts, costs and the model all follow."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from app.domain.base import Params
 from app.domain.trials import HANDED_BACK, Source, TrialState, point_key
@@ -11,7 +11,7 @@ from app.studies.context import StudyContext
 from app.studies.model import hooks
 from app.studies.trials import scales
 from app.studies.trials.changes import Change, lesson, substance
-from app.studies.trials.derived import derived_fields
+from app.studies.trials.derived import outdated_fields
 
 
 def new_trial(
@@ -26,8 +26,11 @@ def new_trial(
 
 def record(study: StudyContext, changes: Sequence[Change]) -> list[TrialRow]:
     """Store the changes, tell the model, and return the trials as stored."""
-    if stored := store(study, changes):
-        lessons = sum(lesson(before) != lesson(after) for before, after in study.in_turns(stored))
+    stored, lessons = list[Change](), 0
+    for before, after in _stored(study, changes):
+        stored.append((before, after))
+        lessons += lesson(before) != lesson(after)
+    if stored:
         hooks.trials_changed(study, stored, lessons)
     return [after for _, after in stored]
 
@@ -36,9 +39,14 @@ def record_one(study: StudyContext, before: TrialRow, after: TrialRow) -> TrialR
     return record(study, [(before, after)])[0]
 
 
-def store(study: StudyContext, changes: Iterable[Change]) -> list[Change]:
+def store(study: StudyContext, changes: Iterable[Change]) -> None:
     """As `record`, for a caller that goes on to reset the model."""
-    row, stored = study.row, []
+    for _ in _stored(study, changes):
+        pass
+
+
+def _stored(study: StudyContext, changes: Iterable[Change]) -> Iterator[Change]:
+    row, is_cost_withdrawn = study.row, False
     for batch in study.in_turns(trials.batches(changes, trials.SLICE)):
         row.updated_at = study.now
         settled = [(before, _settled(study, before, after)) for before, after in batch]
@@ -48,19 +56,19 @@ def store(study: StudyContext, changes: Iterable[Change]) -> list[Change]:
             study.remember(Entry("trials", updates))
         for before, after in settled:
             _follow(row, before, after)
+            is_cost_withdrawn |= _spent(before) not in (0, _spent(after))
         scales.follow(study, settled)
-        stored += settled
+        yield from settled
     # Summed afresh, since taking a mistyped 1e18 off again would leave nothing of the rest.
-    if any(_spent(before) not in (0, _spent(after)) for before, after in stored):
+    if is_cost_withdrawn:
         row.cost_spent = trials.total_cost(study.connection, study.key)
-    return stored
 
 
 def _settled(study: StudyContext, before: TrialRow | None, trial: TrialRow) -> TrialRow:
     """The trial with the fields that derive from its others."""
     is_changed = before is not None and substance(before) != substance(trial)
     return trial._replace(
-        **derived_fields(study.compiled, trial),
+        **outdated_fields(study.compiled, trial),
         lease_expires_at=trial.lease_expires_at if trial.state == TrialState.RUNNING else None,
         updated_at=study.now,
         changed_at=study.now if is_changed else trial.changed_at,

@@ -12,7 +12,7 @@ from app.storage.rows import TrialRow
 from app.studies.context import StudyContext
 from app.studies.trials import lease, ledger
 from app.studies.trials.changes import Change
-from app.studies.trials.derived import derived_fields
+from app.studies.trials.derived import outdated_fields
 
 
 def revise_trials(study: StudyContext, old: StudyDefinition, backfills: Params) -> None:
@@ -45,7 +45,7 @@ def may_leave_gaps(old: StudyDefinition, new: StudyDefinition) -> bool:
 
 
 def _bearing(definition: StudyDefinition) -> object:
-    """All that `derived_fields` depends on. A formula may compare places on a list."""
+    """All that a trial's derived fields depend on. A formula may compare places on a list."""
     parameters = definition.parameters
     fidelity = definition.fidelity and (definition.fidelity, parameters[definition.fidelity])
     return definition.outcomes, definition.cost, fidelity, definition.formulas and parameters
@@ -64,6 +64,5 @@ def _revised(study: StudyContext, trial: TrialRow, backfills: Params) -> TrialRo
     if trial.state == TrialState.QUEUED and not lease.is_valid(study, trial):
         reason = "The study's definition no longer allows this point."
         return trial._replace(state=TrialState.CANCELLED, reason=reason, finished_at=study.now)
-    derived = derived_fields(study.compiled, trial)
-    is_current = all(getattr(trial, name) == value for name, value in derived.items())
-    return trial if is_current else trial._replace(**derived)
+    outdated = outdated_fields(study.compiled, trial)
+    return trial._replace(**outdated) if outdated else trial
