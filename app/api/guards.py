@@ -2,11 +2,13 @@
 
 import ipaddress
 import re
+from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
-
 from app.domain.errors import Forbidden, brief
+
+Headers = Mapping[str, str]
 
 _PURPOSES = ("sec-purpose", "purpose", "x-purpose", "x-moz")
 # By name, since a lab's own program may well call itself a bot.
@@ -35,7 +37,12 @@ def _host_name(authority: str) -> str:
 
 def check_host(headers: Headers, allowed: frozenset[str]) -> None:
     """A page can point its own name at this machine (DNS rebinding), but not a bare address."""
-    host = _host_name(headers.get("host", "localhost"))
+    _check_authority(headers.get("host", "localhost"), allowed)
+
+
+@lru_cache(maxsize=64)
+def _check_authority(authority: str, allowed: frozenset[str]) -> None:
+    host = _host_name(authority)
     if is_loopback(host) or _is_address(host) or "*" in allowed or host in map(_host_name, allowed):
         return
     raise Forbidden(

@@ -90,9 +90,10 @@ class GuardedRoute(APIRoute):
             request.max_bytes = getattr(runtime.settings, limit)
             request.setting = f"QUANTILER_{limit.upper()}"
             if changes_state:
-                check_same_site(request.headers)
+                headers = dict(request.headers.items())  # in Starlette's, each miss is a scan
+                check_same_site(headers)
                 if is_safe:
-                    check_not_a_preview(request.headers)
+                    check_not_a_preview(headers)
             if scope == "public":
                 request.max_bytes = min(request.max_bytes, LARGE_BODY_BYTES)
                 return await answer(request)
