@@ -95,7 +95,7 @@ def test_a_callers_rate_allows_a_burst_and_then_its_pace(monkeypatch):
 
 
 def test_large_requests_are_served_apart_and_answered_alike(api):
-    study, trials = Study(api.http, strategy="random"), history(LARGE_STUDY_ROWS + 1)
+    study, trials = Study(api.http, strategy="random"), history(100)
     assert [trial["value"] for trial in study.add(trials)] == list(range(len(trials)))
     refusal = study.post("/trials", {"trials": [*trials, {"params": 7}]})
     assert f"{len(trials)}" in refused(refusal, 422, "invalid")
@@ -111,6 +111,18 @@ def test_large_requests_are_served_apart_and_answered_alike(api):
         finally:
             bulk.resume()
     assert adding.result()[0]["number"] == len(trials) + 1
+
+
+def test_a_walk_through_a_study_is_served_apart_once_the_study_is_large(api):
+    study = Study(api.http, strategy="random")
+    study.add(history(LARGE_STUDY_ROWS))
+    bulk = api.child("bulk")
+    bulk.kill()
+    until(lambda: not is_running(bulk))
+    assert study.get("/export").is_success and not api.child("bulk")
+    study.ask()
+    assert len(study.get("/export").text.splitlines()) == LARGE_STUDY_ROWS + 2
+    assert api.child("bulk")
 
 
 def test_a_large_request_whose_process_dies_can_be_sent_again(api):
