@@ -1,9 +1,11 @@
 """The main job, on the lowest version of each dependency that the server and the client declare."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -21,6 +23,18 @@ def run(*command, **options):
     return done.stdout
 
 
+def oldest_python(uv, project):
+    """The oldest that the project allows and the machine has."""
+    allowed = tomllib.loads((project / "pyproject.toml").read_text())["project"]["requires-python"]
+    for minor in range(int(allowed.removeprefix(">=3.")), sys.version_info.minor):
+        found = subprocess.run(
+            [uv, "python", "find", "--system", f"3.{minor}"], capture_output=True
+        )
+        if found.returncode == 0:
+            return os.fsdecode(found.stdout.strip())
+    return sys.executable
+
+
 @pytest.fixture(scope="module")
 def install_floors(require, tmp_path_factory):
     """Each in an environment of its own, where the other cannot hold a shared dependency down."""
@@ -28,7 +42,7 @@ def install_floors(require, tmp_path_factory):
 
     def install(project):
         target = tmp_path_factory.mktemp("floors")
-        run(uv, "venv", "--python", sys.executable, target, cwd=target)
+        run(uv, "venv", "--python", oldest_python(uv, project), target, cwd=target)
         lowest = ["--resolution", "lowest-direct", "--only-binary", ":all:"]
         run(
             uv,
