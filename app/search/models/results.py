@@ -29,10 +29,13 @@ class Results:
         cls, definition: StudyDefinition, space: Space, observations: Observations, rows: Bools
     ) -> "Results":
         values, stopped = observations.outcomes[rows], observations.stopped[rows]
+        hopeless = getattr(definition.early_stopping, "name", None) == "auto"
         for column, metric in enumerate(definition.outcomes.values() if stopped.any() else ()):
             if metric.goal:
                 own = values[:, column]
-                losses = finished_losses(metric.loss(own), stopped, observations.steps[rows])
+                losses = finished_losses(
+                    metric.loss(own), stopped, observations.steps[rows], hopeless=hopeless
+                )
                 side = np.where(own < (metric.target or 0), -1, 1) if metric.goal == "target" else 1
                 own[stopped] = ((metric.target or 0) + metric.sign * side * losses)[stopped]
             else:

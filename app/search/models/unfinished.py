@@ -12,10 +12,11 @@ from app.search.arrays import Bools, Floats
 _SHARE = 0.1
 
 
-def finished_losses(losses: Floats, stopped: Bools, steps: Floats) -> Floats:
+def finished_losses(losses: Floats, stopped: Bools, steps: Floats, *, hopeless: bool) -> Floats:
     """`losses`, with each stopped trial's replaced by a guess at its final one.
 
     From the latest stage back, each is moved so that its best trails the best of those ahead.
+    Trials that a forecast found `hopeless` are only ever moved down: their last value is about right.
     """
     stages = np.floor(np.log2(np.fmax(steps, 0) + 1))
     known = ~np.isnan(losses)
@@ -25,6 +26,9 @@ def finished_losses(losses: Floats, stopped: Bools, steps: Floats) -> Floats:
         if further.any():
             ahead = guesses[further]
             behind = np.quantile(ahead, _SHARE, method="higher")
-            guesses[rows] = np.minimum(guesses[rows] - guesses[rows].min() + behind, 4e307)
+            shift = behind - guesses[rows].min()
+            guesses[rows] = np.minimum(
+                guesses[rows] + (max(shift, 0) if hopeless else shift), 4e307
+            )
         further |= rows
     return np.where(stopped, guesses * 4, losses)
