@@ -32,6 +32,10 @@ def post_file(http, path, content, **options):
     return http.post(path, content=content, params=query)
 
 
+def infer(server, content, **options):
+    return ok(post_file(server.http, "/infer", content, **options))
+
+
 class FileStudy(Study):
     """Searches at random, which spares the worker: these tests are not about the model."""
 

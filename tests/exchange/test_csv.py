@@ -210,3 +210,37 @@ def test_a_dry_run_previews_and_changes_nothing(new_study):
     assert [row["params"] for row in dry["preview"]] == [x["params"] for x in study.trials()]
     assert dry["columns"][-1] == {"column": "Chemist", "role": "metadata", "name": "Chemist"}
     assert len(rows_of(study.export())) == 4
+
+
+@pytest.mark.parametrize(("encoding", "note"), [("cp1250", "těžký"), ("cp1251", "осадок")])
+def test_a_guessed_code_page_is_named_with_the_option_that_mends_it(new_study, encoding, note):
+    content = f"x,value,note\n0.5,1,{note}\n".encode(encoding)
+    (warning,) = new_study().load(content)["warnings"]
+    assert repr(note.encode(encoding).decode("cp1252")) in warning and "give encoding" in warning
+    report = new_study().load(content, encoding=encoding)
+    assert (report["warnings"], report["preview"][0]["metadata"]) == ([], {"note": note})
+
+
+def test_a_late_accent_and_control_characters_are_read(new_study):
+    assert new_study().load(b"x,value\r\n0.5,1\r\n\x1a")["imported"] == 1
+    content = b"x,value,note\n" + b"\n" * 200_001 + b"0.5,1,caf\xe9\n"
+    assert new_study().load(content)["preview"][0]["metadata"] == {"note": "café"}
+
+
+@pytest.mark.parametrize("mend", ["90.5", "90,5", 90.5])
+def test_a_mend_does_not_decide_the_decimal_mark(new_study, mend):
+    study, content = new_study(WIDE), "x;value\n1.200;≥90\n"
+    assert study.problems(content, values={"≥90": mend}) == [(2, "x", "1.200")]
+    (row,) = study.load(content, values={"≥90": mend}, decimal=",")["preview"]
+    assert (row["params"], row["metrics"]) == ({"x": 1200}, {"value": 90.5})
+
+
+def test_a_percentage_typed_later_as_a_plain_number_is_warned_of(new_study):
+    study = new_study()
+    study.load("x,value\n0.1,12%\n0.2,78%\n")
+    assert "0.35" in study.tell(study.ask(wait=0), 35)["warnings"][0]
+    assert "0.4" in study.load("x,value\n0.3,40\n")["warnings"][0]
+
+
+def test_options_left_empty_are_not_given(new_study):
+    assert new_study().load("x,value\n0,1\n", sheet="", decimal="", columns="")["imported"] == 1

@@ -1,6 +1,7 @@
 """What goes out in a sheet comes back the same, and is never run."""
 
 import io
+from datetime import datetime
 
 import pandas
 import pytest
@@ -67,9 +68,8 @@ def test_other_programs_read_every_bit(new_study):
     study = new_study()
     study.add([{"params": {"x": 0.5}, "value": value} for value in FLOATS])
     assert [float(row["value"]) for row in rows_of(study.export())] == FLOATS
-    assert [
-        float(x) for x in pandas.read_excel(io.BytesIO(study.export("xlsx")))["value"]
-    ] == FLOATS
+    frame = pandas.read_excel(io.BytesIO(study.export("xlsx")), engine="openpyxl")
+    assert [float(x) for x in frame["value"]] == FLOATS
 
 
 def test_metadata_that_a_cell_cannot_hold_survives_a_round_trip(new_study):
@@ -92,6 +92,30 @@ def test_states_select_rows_and_name_the_file(new_study):
     assert disposition == 'attachment; filename="plate.7-failed-running.csv"'
     assert study.export(state="expired") == b"quantiler_trial,x,value,state,quantiler_study\r\n"
     assert "state" in refused(study.get("/export", format="json", state="failed"), 422, "invalid")
+
+
+def test_times_and_costs_are_shown_and_not_read_back(new_study):
+    study, copy = new_study(cost="duration"), new_study()
+    trial = study.tell(study.ask(wait=0), 1)
+    (row,) = rows_of(study.export())
+    for name in ("created_at", "started_at", "finished_at"):
+        shown, kept = map(datetime.fromisoformat, (row[f"quantiler_{name}"], trial[name]))
+        assert abs((shown - kept).total_seconds()) < 0.001
+    assert float(row["quantiler_duration"]) == float(row["quantiler_cost"]) == trial["cost"]
+    assert copy.load(study.export("xlsx"))["preview"][0]["metadata"] == {}
+
+
+@pytest.mark.parametrize("form", FORMS, ids=str)
+def test_formulas_and_missing_metrics_come_back(new_study, form):
+    metrics = {"a": {}, "b": {"max": 5}, "sum": {"formula": "a + b + x", "goal": "minimize"}}
+    source, copy = new_study(metrics=metrics), new_study(metrics=metrics)
+    results = [{"a": 1, "b": 2}, {"a": 0.1}, {"b": 3}]
+    source.add([{"params": {"x": 0.5}, "metrics": each, "partial": True} for each in results])
+    content = source.export(**form)
+    assert copy.load(content)["partial"] == 2
+    assert copy.facts() == source.facts()
+    assert [trial["missing"] for trial in copy.trials()] == [[], ["b", "sum"], ["a", "sum"]]
+    assert source.load(content)["unchanged"] == copy.load(content)["unchanged"] == 3
 
 
 TRICKY_TEXT = st.text("'\"=-+ \t\r\n,;.01eE%_xa", max_size=5) | st.text(max_size=4)

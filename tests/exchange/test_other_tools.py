@@ -1,16 +1,17 @@
-"""Other tools' exports, and definitions drafted from files."""
+"""The tables that other tools write."""
+
+import warnings
 
 import optuna
+import pandas
 import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.tree import DecisionTreeRegressor
 
-from tests.exchange.files import REACTIONS, SAMPLES, TRAINING, YIELD, FileStudy, post_file
-from tests.support.study import UNIT, ok, refused
+from tests.exchange.files import REACTIONS, SAMPLES, TRAINING, FileStudy, infer
+from tests.support.study import UNIT
 
 TWO_GOALS = {"loss": {"goal": "minimize"}, "size": {"goal": "minimize"}}
-
-
-def infer(server, content, **options):
-    return ok(post_file(server.http, "/infer", content, **options))
 
 
 def loss(params):
@@ -100,50 +101,110 @@ def test_a_state_of_matter_is_metadata_and_an_unknown_ending_a_problem(new_study
     assert study.problems("x,value,status\n0,1,ok\n0,1,redo\n") == [(3, "status", "redo")]
 
 
-def test_a_draft_leaves_the_goal_open_and_then_takes_its_own_file(server):
-    content = (SAMPLES / "reactions.csv").read_bytes()
-    draft = infer(server, content)
-    assert draft["definition"]["metrics"] == {"Yield": {"goal": None}}
-    assert "goal" in refused(server.http.post("/studies", json=draft["definition"]), 422, "invalid")
-    parameters = infer(server, content, metrics=YIELD)["definition"]["parameters"]
-    assert [each["type"] for each in parameters.values()] == [x["type"] for x in REACTIONS.values()]
-    assert parameters["Lipid (µg/well)"]["log"] and "NA" in parameters["Base"]["choices"]
-    assert parameters["Stirred"]["choices"] == [False, True]
-    assert FileStudy(server.http, parameters, metrics=YIELD).load(content)["imported"] == 4
+def drafted_and_imported(server, content, **options):
+    draft = infer(server, content, **options)
+    study = FileStudy(server.http, **draft["definition"])
+    report = study.load(content)
+    assert report["tool"] == draft["tool"]
+    return draft, study
 
 
-def test_a_draft_says_what_it_guessed(server):
-    content = "Run 4\n\nID;when;batch;lab;base;out\n" + "".join(
-        f"{n};0{n}.03.2026;{8 << n};B;{base};{out}\n"
-        for n, base, out in ((1, "TEA", "0,5"), (2, "tea", "≥90%"), (3, "DBU", "0,7"))
+def test_optunas_one_named_objective(server):
+    content = "number,value_auc,params_x,state\n0,0.7,0.1,COMPLETE\n1,0.9,0.5,COMPLETE\n"
+    draft, study = drafted_and_imported(server, content, direction="maximize")
+    assert (draft["tool"], list(draft["definition"]["metrics"])) == ("Optuna", ["auc"])
+    assert study.values() == [0.7, 0.9]
+
+
+# The columns and states of Experiment.to_df, in ax/core/experiment.py.
+AX = """,trial_index,arm_name,trial_status,fail_reason,generation_node,branin,mass,x1,x2
+0,0,0_0,COMPLETED,,Sobol,5.2,3.5,0.1,7
+1,1,1_0,ABANDONED,,Sobol,0.01,1.5,0.9,2
+2,2,2_0,FAILED,out of memory,Sobol,,,0.3,4
+3,3,3_0,EARLY_STOPPED,,MBM,9.5,2.5,0.4,9
+4,4,4_0,COMPLETED,,MBM,1.7,4.5,0.6,3
+5,5,5_0,RUNNING,,MBM,0.2,0.5,0.7,5
+6,6,6_0,CANDIDATE,,MBM,,,0.8,6
+7,7,7_0,STAGED,,MBM,,,0.2,8
+"""
+
+
+def test_ax(server):
+    draft, study = drafted_and_imported(server, AX, direction="minimize")
+    definition = draft["definition"]
+    assert (list(definition["parameters"]), list(definition["metrics"])) == (
+        ["x1", "x2"],
+        ["branin", "mass"],
     )
-    draft = infer(server, content, direction="maximize", name="screen")
-    assert draft["definition"] == {
-        "name": "screen",
-        "parameters": {
-            "batch": {"type": "ordinal", "values": [16, 32, 64]},
-            "base": {"type": "categorical", "choices": ["DBU", "TEA", "tea"]},
-        },
-        "metrics": {"out": {"goal": "maximize"}},
-    }
-    for words in ("row 5, '≥90%'", "holds dates", "never varies", "['TEA', 'tea']"):
-        assert any(words in warning for warning in draft["warnings"]), words
-    assert list(infer(server, content, parameters=["lab"])["definition"]["parameters"]) == ["lab"]
+    trials = study.trials()
+    assert [x["state"] for x in trials] == ["completed", "failed", "stopped", "completed", "queued"]
+    assert (trials[1]["reason"], trials[1]["metadata"]["trial_status"]) == (
+        "out of memory",
+        "FAILED",
+    )
+    assert {trial["metrics"]["branin"] for trial in study.best()} == {5.2, 1.7}
 
 
-def test_one_gap_makes_no_condition(server):
-    draft = infer(server, "base,time,value\na,1,1\nb,,2\nc,3,3\n")
-    assert draft["definition"]["parameters"]["time"] == {"type": "int", "low": 1, "high": 3}
-    assert any("such as row 3" in warning for warning in draft["warnings"])
+def test_scikit_learn(server, new_study):
+    grid = {"max_depth": [None, 1, 3], "min_samples_leaf": [0, 2]}  # 0 makes a fit fail
+    search = GridSearchCV(
+        DecisionTreeRegressor(random_state=0), grid, cv=2, return_train_score=True
+    )
+    with warnings.catch_warnings(action="ignore"):
+        search.fit([[n * 7 % 20] for n in range(20)], [(n * 7 % 20) ** 2 for n in range(20)])
+    content = pandas.DataFrame(search.cv_results_).to_csv()
+    draft, study = drafted_and_imported(server, content)
+    assert draft["definition"]["metrics"] == {"mean_test_score": {"goal": "maximize"}}
+    assert [trial["state"] for trial in study.trials()] == ["failed", "completed"] * 3
+    assert study.best()[0]["params"] == search.best_params_
+    plain = new_study(draft["definition"]["parameters"], direction="maximize")
+    plain.load(content, blank="skip")
+    assert (len(plain.values()), max(plain.values())) == (3, search.best_score_)
 
 
-def test_a_draft_from_our_own_export(server, new_study):
-    study = new_study(TRAINING, metrics=TWO_GOALS, seed=0)
-    study.run(8, lambda _: {"metrics": {"loss": 1, "size": 2}, "metadata": {"seconds": 3}})
-    draft = infer(server, study.export("xlsx"), metrics=TWO_GOALS)
-    assert list(draft["definition"]["parameters"]) == list(TRAINING)
+def table(header, row):
+    rates, sizes = (0.1, 0.003, 0.02, 0.0005), (3, 5, 2, 6)
+    rows = [
+        row.format(n=n, lr=lr, size=size, loss=lr * size, acc=1 - lr * size)
+        for n, (lr, size) in enumerate(zip(rates, sizes, strict=True))
+    ]
+    return "\n".join([header, *rows])
 
 
-@pytest.mark.parametrize("content", ["", "a,b\n", "1,2\n3,4\n", "a,b\nx,y\n", "value\n1\n"])
-def test_a_file_with_nothing_to_draft_from_is_refused(server, content):
-    refused(post_file(server.http, "/infer", content), 422, "invalid")
+TRACKED = {
+    "Ray Tune": table(
+        ",train_loss,val_loss,timestamp,checkpoint_dir_name,done,training_iteration,trial_id,date,"
+        "time_this_iter_s,time_total_s,pid,hostname,node_ip,time_since_restore,"
+        "iterations_since_restore,config/lr,config/size,logdir",
+        "{n},{acc},{loss},177244290{n},,False,{size},ab12c_0000{n},2026-03-02_09-15-0{n},"
+        "0.{n},1.{n},40{n},node,10.0.0.2,1.{n},{size},{lr},{size},ab12c_0000{n}",
+    ),
+    "MLflow": table(
+        ",run_id,experiment_id,status,artifact_uri,start_time,end_time,metrics.val_loss,"
+        "metrics.val_acc,params.lr,params.size,tags.mlflow.user,tags.mlflow.runName",
+        "{n},f3a{n},1,FINISHED,runs/{n},2026-03-02 09:15:0{n}+00:00,2026-03-02 09:16:0{n}+00:00,"
+        "{loss},{acc},{lr},{size},lab,run-{n}",
+    ),
+    "MLflow, downloaded": table(
+        "Start Time,Duration,Run ID,Name,Source Type,Source Name,User,Status,"
+        "lr,size,val_acc,val_loss",
+        "2026-03-02 09:15:0{n},1.{n}s,f3a{n},run-{n},LOCAL,v{n}.py,lab,FINISHED,"
+        "{lr},{size},{acc},{loss}",
+    ),
+    "Weights & Biases": table(
+        "Name,Agent,State,Notes,User,Tags,Created,Runtime,Sweep,lr,size,_step,train/loss,val_loss",
+        "run-{n},a{n},finished,-,lab,,2026-03-02T09:15:0{n}.000Z,6{n},s1,{lr},{size},9{n},{acc},{loss}",
+    ),
+}
+
+
+@pytest.mark.parametrize("form", TRACKED)
+def test_a_tracker_gives_its_settings_and_one_goal(server, form):
+    draft, study = drafted_and_imported(server, TRACKED[form], direction="minimize")
+    definition = draft["definition"]
+    assert form.startswith(draft["tool"])
+    assert (list(definition["parameters"]), list(definition["metrics"])) == (
+        ["lr", "size"],
+        ["val_loss"],
+    )
+    assert study.best()[0]["params"] == {"lr": 0.0005, "size": 6}

@@ -7,15 +7,18 @@ import random
 import pytest
 
 from app import tokens
-from app.domain.access import FULL_ACCESS, Scope
+from app.domain.access import FULL_ACCESS, Grant, Scope
 from app.domain.errors import QuantilerError
 from app.exchange.backup.format import TRIAL_FIELDS
 from app.exchange.backup.restoring import restore
+from app.exchange.export.download import export
 from app.storage.database import Database
 from app.storage.migrate import migrate
 from app.storage.rows import TrialRow
+from app.studies import lifecycle, update
 from tests.exchange.eventful import IMPORTED, eventful_study
-from tests.exchange.files import SAMPLES, FileStudy, post_file
+from tests.exchange.files import SAMPLES, FileStudy, csv_of, post_file, rows_of
+from tests.support.inline import InlineStudy
 from tests.support.processes import Server
 from tests.support.study import UNIT, definition_of, ok, refused
 
@@ -41,7 +44,7 @@ def everything(study):
 
 
 def test_every_stored_field_of_a_trial_is_exported_or_derived():
-    derived = {"study_key", "point_key", "suggested_key", "value", "loss", "on_front"}
+    derived = {"study_key", "point_key", "suggested_key", "value", "loss"}
     derived |= {"cost", "lacks_metrics", "changed_at"}
     assert set(TrialRow._fields) == {*TRIAL_FIELDS, *derived}
 
@@ -188,7 +191,7 @@ def test_tokens_and_the_upload_limit_hold_for_files(sqlite_url):
     reader = tokens.create(database, "reader", Scope.READ, "")
     lab = tokens.create(database, "lab", Scope.WRITE, "lab-")
     database.close()
-    sheet, export = "x,value\n0.5,1\n0.7,2\n", json.dumps(FROZEN)
+    sheet, backup = "x,value\n0.5,1\n0.7,2\n", json.dumps(FROZEN)
     with Server(sqlite_url, "api", max_body_bytes=1000, max_upload_bytes=20_000) as server:
         http = server.http
         refused(post_file(http, "/infer", sheet), 401, "unauthorized")
@@ -196,9 +199,9 @@ def test_tokens_and_the_upload_limit_hold_for_files(sqlite_url):
         study = FileStudy(http, {"x": UNIT}, name="lab-1")
         study.load(sheet)
         refused(study.send(sheet * 2000), 413, "too_large")
-        ok(post_file(http, "/studies/restore", export, name="lab-2"), 201)
+        ok(post_file(http, "/studies/restore", backup, name="lab-2"), 201)
         for response in (
-            post_file(http, "/studies/restore", export),
+            post_file(http, "/studies/restore", backup),
             post_file(http, "/infer", sheet, name="other"),
             post_file(http, "/studies/other/import", sheet),
             http.get("/studies/other/export"),
@@ -208,4 +211,83 @@ def test_tokens_and_the_upload_limit_hold_for_files(sqlite_url):
         ok(post_file(http, "/infer", sheet))
         assert study.export("json")
         refused(study.send(sheet), 403, "forbidden")
-        refused(post_file(http, "/studies/restore", export, name="lab-3"), 403, "forbidden")
+        refused(post_file(http, "/studies/restore", backup, name="lab-3"), 403, "forbidden")
+
+
+def test_all_that_a_lab_study_holds_comes_back(server, postgres_server):
+    ligand = {"type": "categorical", "choices": ["a", "b"], "descriptors": {"mass": [1, None]}}
+    study = FileStudy(
+        server.http,
+        {"ligand": ligand | {"guess": "b"}, "x": UNIT, "day": UNIT | {"context": True}},
+        metrics={"y": {"goal": "target", "target": 0.5}, "z": {}, "price": {"formula": "2 * x"}},
+        catalogue=True,
+        cost="price",
+        max_cost=100,
+        strategy="auto",
+        description="Screen of March",
+        tags=["pd", "µ"],
+    )
+    study.load("ligand,x\na,0.5\nb,0.25\na,1\n", into="catalogue")
+    study.load("ligand,x,day,y,z\na,0.5,0,62%,\nb,0.1,1,40%,3\n", partial=True)
+    ok(study.patch({"parameters": {"x": {"high": 0.75}}, "state": "finished"}))
+    content = study.export("json")
+    moved = restored(postgres_server.http, content, study)
+    assert (everything(moved), moved.export("json")) == (everything(study), content)
+    assert ok(moved.get("/catalogue")) == ok(study.get("/catalogue"))
+    assert "fraction" in moved.load("ligand,x,day,y,z\na,0.2,0,35,1\n")["warnings"][0]
+
+
+def test_the_curves_that_stopping_goes_by_come_back(new_study):
+    study = new_study(early_stopping="auto")
+    study.ask(wait=0)
+    for step in (1, 2, 3, 4):
+        ok(study.post("/trials/0/progress", {"step": step, "value": 1 / step}))
+    content = study.export("json")
+    twin = restored(study.http, content, study, name=study.name + "-copy")
+    (before,), (after,) = (json.loads(each)["trials"] for each in (content, twin.export("json")))
+    assert before["rungs"] and before == after
+
+
+def test_sources_are_found_again_or_warned_of(server, postgres_server):
+    there, gone = FileStudy(server.http), FileStudy(server.http)
+    study = FileStudy(server.http, strategy="auto", learn_from=[there.name + "*", gone.id])
+    content = study.export("json")
+    namesake = FileStudy(postgres_server.http, name=there.name)
+    answer = ok(post_file(postgres_server.http, "/studies/restore", content), 201)
+    assert answer["learn_from"] == study.definition["learn_from"]
+    assert [gone.name in warning for warning in answer["warnings"]] == [True]
+    again = postgres_server.http.get(f"/studies/{study.id}/export?format=json").json()
+    assert again["sources"] == [{"id": namesake.id, "name": there.name}]
+
+
+def test_a_token_learns_nothing_of_sources_beyond_its_reach(database):
+    lab = Grant(Scope.WRITE, "lab-")
+    secret, _ = InlineStudy(database, name="secret"), InlineStudy(database, name="lab-old")
+    texts = ["secret", secret.ref.text, "sec*", "lab-old"]
+    study = InlineStudy(database, name="lab-1", learn_from=texts)
+    update.amend(study.ref, {"max_trials": 5})
+    limited = export(study.ref._replace(grant=lab), "json", (), ".").content
+    assert b'"sec' not in limited and secret.ref.text.encode() not in limited
+    assert restore(database, limited, lab, "lab-2")["warnings"] == []
+
+    whole = export(study.ref, "json", (), ".").content
+    beside = restore(database, whole, lab, "lab-3")
+    lifecycle.delete(secret.ref, purge=True)
+    without = restore(database, whole, lab, "lab-4")
+    assert beside["warnings"] == without["warnings"] != []
+    assert beside["learn_from"] == without["learn_from"] == ["lab-old"]
+
+
+def test_a_sheet_that_was_out_completes_the_trials_of_a_restored_study(new_study):
+    study = new_study()
+    study.ask_batch(2, wait=0)
+    content = study.export("json")
+    study.ask(wait=0)
+    sheet = csv_of([row | {"value": 1} for row in rows_of(study.export())])
+    for _ in range(2):
+        assert study.http.delete(study.path).status_code == 204
+        study = restored(study.http, content, study)
+        content = study.export("json")
+    study.ask(wait=0)
+    report = study.load(sheet)
+    assert (report["updated"], report["added"], study.values()) == (2, 1, [1, 1, None, 1])

@@ -3,9 +3,11 @@
 import datetime
 import io
 import random
+import re
 import zipfile
 
 import pytest
+import xlsxwriter
 
 from app.domain.errors import QuantilerError
 from app.exchange.formats.xlsx import read_workbook
@@ -16,6 +18,7 @@ PARAMETERS = {
     "Lipid (µg/well)": {"type": "float", "low": 0, "high": 10},
     "Reagent": {"type": "categorical", "choices": ["DIPEA", "C#CC(=O)O"]},
 }
+BOOK = "xl/workbook.xml"
 SMALL = saved(book_of(["x", "value"], [0.5, 1]))
 
 
@@ -92,6 +95,64 @@ def test_a_sheet_costs_what_it_holds_whatever_size_it_claims(new_study):
     assert [row["row"] for row in new_study().load(content)["preview"]] == [2, 1048576]
 
 
+def written_by_xlsxwriter(fill):
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "value"])
+        sheet.write_column(1, 0, [0.1, 0.2, 0.3])
+        fill(book, sheet)
+    return output.getvalue()
+
+
+def test_the_zero_that_stands_in_for_a_formulas_value_is_refused(new_study):
+    def fill(_, sheet):
+        sheet.write_formula("B2", "=A2*6")
+        sheet.write_formula("B3", "=A3*3", value=0.6)
+        sheet.write_number("B4", 0)
+
+    study, content = new_study(), written_by_xlsxwriter(fill)
+    assert study.problems(content) == [(2, "value", "=…")]
+    study.load(with_part(content, lambda xml: xml.replace("fullCalcOnLoad", "forceFullCalc"), BOOK))
+    assert study.values() == [0, 0.6, 0]
+
+
+def test_local_dates_and_raised_digits_are_not_taken_for_numbers(new_study):
+    def fill(book, sheet):
+        sheet.write_number("B2", 46082, book.add_format({"num_format": 31}))
+        sheet.write_number("B3", 46082, book.add_format({"num_format": 57}))
+        sheet.write_rich_string("B4", "10", book.add_format({"font_script": 1}), "5")
+
+    problems = new_study().problems(written_by_xlsxwriter(fill))
+    assert [value for _, _, value in problems] == ["2026-03-01", "2026-03-01", "10⁵"]
+
+
+def strict(xml):
+    for name in ("spreadsheetml/", "officeDocument/"):
+        xml = xml.replace(f"schemas.openxmlformats.org/{name}2006/", f"purl.oclc.org/ooxml/{name}")
+    return xml
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        strict,
+        lambda xml: xml.replace('<family val="2"', '<family val="99"'),
+        lambda xml: re.sub(' r="[A-Z]*[0-9]+"', "", xml),
+        lambda xml: re.sub(
+            '<c r="B2".*?</c>', '<c t="inlineStr"><v>1</v><is><t>1</t></is></c>', xml
+        ),
+    ],
+    ids=["strict", "flawed font", "no addresses", "value given twice"],
+)
+def test_other_writers_ways_give_the_same_trial(new_study, change):
+    content = SMALL
+    for path in zipfile.ZipFile(io.BytesIO(SMALL)).namelist():
+        content = with_part(content, change, path)
+    (row,) = new_study().load(content)["preview"]
+    assert (row["params"], row["metrics"]) == ({"x": 0.5}, {"value": 1})
+
+
 def with_rows(rows):
     return with_part(SMALL, lambda xml: xml.replace("</sheetData>", rows + "</sheetData>"))
 
@@ -121,6 +182,7 @@ def test_unreasonable_files_are_refused(new_study, kind):
     assert words in refused(new_study().send(make()), status, code)
 
 
+@pytest.mark.filterwarnings("ignore:File contains an invalid")
 def test_damage_anywhere_is_a_refusal_or_harmless():
     random_ = random.Random(0)
     parts = zipfile.ZipFile(io.BytesIO(SMALL)).namelist()

@@ -7,6 +7,9 @@ from app.domain.errors import TooLarge
 from app.exchange.formats.cells import Row
 
 MAX_ROWS = 250_000
+"""Below the header."""
+TOP_ROWS = 60
+"""Where the header is looked for."""
 MAX_COLUMNS = 4_096
 MAX_CELLS = 10_000_000
 MAX_CELL_LENGTH = 2**20
@@ -26,9 +29,10 @@ class Sheet:
     """Whether the encoding may as well be another."""
 
 
-def check_size(rows: int, columns: int, cells: int) -> None:
+def check_size(rows: int, columns: int, cells: int, above: int = TOP_ROWS) -> None:
+    """`above` of the rows may be the header and its titles."""
     for count, limit, what in (
-        (rows, MAX_ROWS, "rows"),
+        (rows - above, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
         (cells, MAX_CELLS, "cells"),
     ):

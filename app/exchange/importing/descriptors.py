@@ -12,6 +12,7 @@ from app.exchange.options import DescriptorOptions, DescriptorUpdateOptions
 from app.exchange.reports import DescriptorTable, DescriptorUpdate
 from app.studies import update
 from app.studies.context import StudyRef
+from app.studies.definitions import compile_definition
 from app.studies.transactions import reading
 
 
@@ -37,7 +38,7 @@ def update_descriptors(
     }
     patch = {"parameters": {name: entry}}
     if options.dry_run:
-        patched(compiled.definition, compiled.document, patch)
+        compile_definition(patched(compiled.definition, compiled.document, patch)[0])
     else:
         update.amend(ref, patch, based_on=compiled.digest)
     return DescriptorUpdate(**fields, parameter=name, added=added, dry_run=options.dry_run)

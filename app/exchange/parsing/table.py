@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 from app.domain.errors import Invalid, brief, nearest_hint
 from app.exchange.formats.cells import Cell, Row, column_letters, is_blank, loose, text_of
 from app.exchange.formats.csv import read_text
-from app.exchange.formats.sheets import Sheet, check_size
+from app.exchange.formats.sheets import TOP_ROWS, Sheet, check_size
 from app.exchange.options import ReadingOptions
 from app.exchange.parsing.numbers import readings
 
 Recognise = Callable[[list[str]], int]
 """How many of these headers are known."""
 
-_TOP_ROWS = 60
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "is an old .xls workbook, or has a password. Save it as xlsx or CSV",
     b"\x1f\x8b": "is compressed with gzip. Unpack it first",
@@ -119,7 +118,7 @@ def _position(names: list[str], wanted: str) -> int:
 
 def _candidate(sheet: Sheet, header_row: int | None, recognise: Recognise) -> _Candidate | None:
     """The row that is most like a header; of equals, the first."""
-    limit = _TOP_ROWS + (header_row or 0)
+    limit = TOP_ROWS + (header_row or 0)
     rows = sheet.read(limit)[:limit]
     widths = [_filled_width(cells) for _, cells in rows]
     best: tuple[tuple[int, bool, int], _Candidate] | None = None
@@ -155,7 +154,7 @@ def _table(found: _Candidate, names: list[str]) -> Table:
     header = rows[0][1]
     headers = _headers(header)
     # Every trial stores its metadata's keys, so long headers weigh as more cells.
-    check_size(0, 0, len(rows) * max(len(header), sum(map(len, headers)) // 32))
+    check_size(len(rows), 0, len(rows) * max(len(header), sum(map(len, headers)) // 32), above=1)
     # Files that were joined end to end repeat their header.
     body = [row for row in rows[1:] if row[1] != header and not _is_comment(row[1], len(header))]
     usual = mode(len(cells) for _, cells in body) if body else 0
