@@ -35,6 +35,8 @@ class Settings(BaseSettings):
     max_upload_bytes: int = Field(default=128 * 2**20, ge=1)
     """The limit for routes that take many trials at once."""
     fit_timeout_seconds: float = Field(default=120, gt=0, le=86_400)
+    worker_cores: int | None = Field(default=None, ge=1, le=256)
+    """How many studies a worker fits side by side. By default the machine's cores, at most 8."""
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)
     ] = "info"

@@ -1,1 +1,1 @@
-"""The background process that refits models and expires leases."""
+"""The worker: it shares its time between studies, and has child processes fit their models."""

@@ -8,7 +8,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from app.domain.trials import INFORMATIVE, PENDING, TrialState
-from app.search.arrays import Floats, Ints
+from app.search.arrays import Floats
 from app.search.data import Observations
 from app.storage import trials
 from app.studies.context import StudyContext
@@ -25,8 +25,8 @@ class TrialArrays:
         self._metrics = list(study.definition.outcomes)
         self._read_until: datetime | None = None
         self._points = np.empty((0, self._space.dimensions))
-        self._facts = np.empty((0, 3 + len(self._metrics)))
-        """State, excluded, last step, then the declared metrics."""
+        self._facts = np.empty((0, 3 + 2 * len(self._metrics)))
+        """The state (NaN if excluded), the last step, the cost, the metrics, and their misses."""
         self._suggested: dict[int, Floats] = {}
 
     @property
@@ -35,31 +35,31 @@ class TrialArrays:
 
     def refresh(self, study: StudyContext) -> None:
         """Trials written after the study's row was read come in too, and again next time."""
-        for batch in trials.changed_since(study.connection, study.key, self._read_until):
+        for batch in trials.lessons_since(study.connection, study.key, self._read_until):
             self._store(batch)
         self._read_until = study.row.updated_at
 
-    def history(self) -> tuple[Observations, Ints]:
-        """The history, and the trial number of each of its rows."""
-        states, excluded = self._facts[:, 0], self._facts[:, 1] == 1
-
+    def observations(self) -> Observations:
         def among(*wanted: TrialState) -> Any:
-            return np.isin(states, [_STATES.index(state) for state in wanted])
+            return np.isin(self._facts[:, 0], [_STATES.index(state) for state in wanted])
 
-        ended = among(*INFORMATIVE)
-        numbers = np.flatnonzero(ended & ~excluded)
-        failed = among(TrialState.FAILED)[numbers]
+        numbers = np.flatnonzero(among(*INFORMATIVE))
+        facts = self._facts[numbers]
+        failed = facts[:, 0] == _STATES.index(TrialState.FAILED)
+        outcomes, misses = np.hsplit(np.where(failed[:, None], np.nan, facts[:, 3:]), 2)
         not_run = [self._suggested[number] for number in sorted(self._suggested)]
-        history = Observations(
+        return Observations(
             points=self._points[numbers],
-            outcomes=np.where(failed[:, None], np.nan, self._facts[numbers, 3:]),
+            outcomes=outcomes,
             failed=failed,
-            stopped=among(TrialState.STOPPED)[numbers],
-            steps=self._facts[numbers, 2],
+            stopped=facts[:, 0] == _STATES.index(TrialState.STOPPED),
+            steps=facts[:, 1],
             pending=self._points[among(*PENDING)],
-            spent=np.vstack([self._points[ended & excluded], *not_run]),
+            spent=np.vstack([self._points[:0], *not_run]),
+            numbers=numbers,
+            costs=facts[:, 2],
+            misses=misses,
         )
-        return history, numbers
 
     def _store(self, batch: Sequence[Any]) -> None:
         numbers = [trial.number for trial in batch]
@@ -68,14 +68,30 @@ class TrialArrays:
             self._points = np.pad(self._points, room, constant_values=np.nan)
             self._facts = np.pad(self._facts, room, constant_values=np.nan)
         self._points[numbers] = self._space.encode([trial.params for trial in batch])
-        facts = [
-            [_STATES.index(state), excluded, last_step, *map((metrics or {}).get, self._metrics)]
-            for _, state, excluded, _, _, metrics, last_step in batch
-        ]
-        self._facts[numbers] = np.array(facts, dtype=float)  # None becomes NaN
+        # None becomes NaN.
+        self._facts[numbers] = np.array([self._facts_of(trial) for trial in batch], dtype=float)
         for trial in batch:
-            if trial.suggested_params:
+            self._suggested.pop(trial.number, None)
+            if trial.suggested_params and not trial.excluded:
                 self._suggested[trial.number] = self._space.encode([trial.suggested_params])
+
+    def _facts_of(self, trial: Any) -> list[float | None]:
+        values = [*map((trial.metrics or {}).get, self._metrics)]
+        # A band speaks of the point as it was suggested, and run to its end.
+        is_test = trial.state == TrialState.COMPLETED and not trial.suggested_params
+        bands = trial.prediction["metrics"] if is_test and trial.prediction else {}
+        misses = [
+            _misses(bands.get(name), x) for name, x in zip(self._metrics, values, strict=True)
+        ]
+        state = None if trial.excluded else _STATES.index(trial.state)
+        return [state, trial.last_step, trial.cost, *values, *misses]
+
+
+def _misses(band: dict[str, list[float]] | None, value: float | None) -> bool | None:
+    if band is None or value is None:
+        return None
+    low, _, high = band["quantiles"]
+    return not low <= value <= high
 
 
 class Histories:
@@ -91,7 +107,3 @@ class Histories:
         arrays.refresh(study)
         self._arrays[which] = arrays
         return arrays
-
-    def clear(self) -> None:
-        """After an outage: the database may have been restored to an earlier time."""
-        self._arrays.clear()

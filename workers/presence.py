@@ -1,42 +1,47 @@
-"""A worker's background thread: it shows that the worker lives, and expires trials' leases."""
+"""A worker's background threads: they show that it lives, and expire trials' leases."""
 
 import logging
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 from itertools import count
 
-from app.domain.errors import StudyNotFound
+from app.domain.errors import StudyBusy, StudyNotFound
 from app.domain.fit_statistics import FitStatistics
 from app.storage import receipts, studies, work
 from app.storage.database import Database, DatabaseDown, clock
+from app.studies import purging
 from app.studies.context import StudyRef
-from app.studies.model.refits import LEASE
+from app.studies.model.claims import LEASE
 from app.studies.transactions import writing
 
 log = logging.getLogger("quantiler.worker")
 
-_BEAT_SECONDS = 0.5
-_ALIVE_FOR = timedelta(seconds=3)
-_BEATS_BETWEEN_CLEAN_UPS = 120
+_BEAT_SECONDS, _ALIVE_SECONDS = 0.5, 3
+# An idle worker writes seldom, so that the disk can rest.
+_IDLE_AFTER_SECONDS, _IDLE_BEAT_SECONDS = 3, 10
+_SWEEP_SECONDS = 1
+_SWEEPS_BETWEEN_CLEAN_UPS = 60
 
 
 class Presence:
-    def __init__(self, database: Database, worker: str) -> None:
-        self.held_study: int | None = None
-        """The study whose lease is renewed."""
+    def __init__(self, database: Database, worker: str, held: Collection[int]) -> None:
+        """`held` has, at any time, the studies whose leases are to be renewed."""
         self.statistics = FitStatistics()
-        self._database, self._worker = database, worker
+        self._database, self._worker, self._held = database, worker, held
+        self._last_work, self._next_idle_beat = time.monotonic(), 0.0
         self._stopping = threading.Event()
         # Two threads: a sweep can wait long for a study's lock, and a beat must not.
         self._threads = [
-            threading.Thread(target=self._repeat, args=[task], daemon=True)
-            for task in (self._beat, self._sweep)
+            threading.Thread(target=self._repeat, args=task, daemon=True)
+            for task in ((self._beat, _BEAT_SECONDS), (self._sweep, _SWEEP_SECONDS))
         ]
 
     def __enter__(self) -> "Presence":
+        self.note_work()
         for thread in self._threads:
             thread.start()
         return self
@@ -45,33 +50,51 @@ class Presence:
         self._stopping.set()
         self._threads[0].join(timeout=2)
         with suppress(DatabaseDown), self._database.write() as connection:
+            for study in list(self._held):
+                work.release(connection, study, self._worker)
             work.retire(connection, self._worker)
 
-    def _repeat(self, task: Callable[[int], None]) -> None:
-        for beat in count():
+    def note_work(self) -> None:
+        self._last_work = time.monotonic()
+
+    @property
+    def quiet_seconds(self) -> float:
+        return time.monotonic() - self._last_work
+
+    def _repeat(self, task: Callable[[int], None], seconds: float) -> None:
+        for round_number in count():
             try:
-                task(beat)
+                task(round_number)
             except DatabaseDown:
-                pass  # the main loop reports it
+                self.note_work()  # the main loop reports it; the next beat is due at once
             except Exception:
                 log.exception("housekeeping failed")
-            if self._stopping.wait(_BEAT_SECONDS):
+            if self._stopping.wait(seconds):
                 return
 
     def _beat(self, _: int) -> None:
+        held = list(self._held)
+        is_idle = not held and self.quiet_seconds > _IDLE_AFTER_SECONDS
+        # By the wall clock, which goes on while the machine sleeps.
+        if is_idle and 0 < self._next_idle_beat - time.time() <= _IDLE_BEAT_SECONDS:
+            return
+        rest = _IDLE_BEAT_SECONDS if is_idle else 0
         with self._database.write(durable=False) as connection:
             now = clock(connection)
-            work.mark_alive(connection, self._worker, now + _ALIVE_FOR, asdict(self.statistics))
-            if (study := self.held_study) is not None:
-                work.renew(connection, study, self._worker, now + LEASE)
+            until = now + timedelta(seconds=rest + _ALIVE_SECONDS)
+            work.mark_alive(connection, self._worker, until, asdict(self.statistics))
+            if held:
+                work.renew(connection, held, self._worker, now + LEASE)
+        self._next_idle_beat = time.time() + rest
 
-    def _sweep(self, beat: int) -> None:
+    def _sweep(self, round_number: int) -> None:
         with self._database.read() as connection:
             overdue = studies.with_overdue_leases(connection)
         for study_id in overdue:
-            with suppress(StudyNotFound), writing(StudyRef(self._database, study_id)):
+            with suppress(StudyNotFound, StudyBusy), writing(StudyRef(self._database, study_id)):
                 pass  # opening a study expires its overdue trials
-        if beat % _BEATS_BETWEEN_CLEAN_UPS == 0:
+        if round_number % _SWEEPS_BETWEEN_CLEAN_UPS == 0:
             with self._database.write() as connection:
                 receipts.drop_expired(connection)
                 work.drop_dead_workers(connection, clock(connection))
+            purging.sweep(self._database)

@@ -78,12 +78,13 @@ class _WorkCollector(Collector):
             "quantiler_refit_seconds", "Time to fit.", labels=["worker"]
         )
         failures = CounterMetricFamily(
-            "quantiler_refit_failures", "Fits that raised.", labels=["worker"]
+            "quantiler_refit_failures", "Fits that failed.", labels=["worker", "cause"]
         )
         for worker, statistics in workers:
             counts = accumulate(statistics["bucket_counts"])
             buckets = list(zip(map(floatToGoString, BUCKET_BOUNDS), counts, strict=False))
             seconds.add_metric([worker], buckets, statistics["seconds"])
-            failures.add_metric([worker], statistics["failures"])
+            for cause, count in statistics["failures"].items():
+                failures.add_metric([worker, cause], count)
         yield seconds
         yield failures

@@ -1,14 +1,26 @@
 """Request bodies that only the API knows."""
 
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, field_validator
 
 from app.domain import limits
 from app.domain.base import Label, Number, PositiveCount, StrictModel
 from app.domain.definition import LeaseSeconds
-from app.domain.errors import TooLarge
+from app.domain.errors import Invalid, TooLarge
 from app.domain.trials import GivenParams, NewTrial
+
+Options = TypeVar("Options", bound=StrictModel)
+WaitSeconds = Annotated[Number, Field(ge=0, le=limits.MAX_WAIT_SECONDS)]
+
+
+def merged(body: Options, **query: Any) -> Options:
+    """The body, with those of its options that stand in the query."""
+    given = {name: value for name, value in query.items() if value is not None}
+    for name, value in given.items():
+        if getattr(body, name) not in (None, value):
+            raise Invalid(f"{name}: differs between the query and the body; give it once")
+    return body.model_copy(update=given)
 
 
 class BatchRequest(StrictModel):
@@ -16,12 +28,27 @@ class BatchRequest(StrictModel):
 
     count: PositiveCount | None = None
     """How many trials, 1 by default. Fewer come back where the budget or the space ends."""
-    wait: Annotated[Number, Field(ge=0, le=limits.MAX_WAIT_SECONDS)] | None = None
+    wait: WaitSeconds | None = None
     """Seconds to wait for a model that has seen the results reported so far."""
     client_id: Label | None = None
     """This client gets its running or expired trials back before any new one."""
     lease_seconds: LeaseSeconds | None = None
     """The trials' lease, in place of the study's."""
+    fixed: GivenParams | None = None
+    """These values hold for this request alone, and the model chooses the rest for them."""
+    same: list[Label] | None = Field(default=None, max_length=limits.MAX_PARAMETERS)
+    """Parameters of which the model chooses one value for the whole batch."""
+    max_repeats: PositiveCount | None = None
+    """In a noisy study that is no bandit, how often one point may stand in it; 2 by default."""
+
+
+class RecommendRequest(StrictModel):
+    fixed: GivenParams | None = None
+    """Values that the settings must have. Every context needs one."""
+    count: Annotated[PositiveCount, Field(le=limits.MAX_RECOMMENDATIONS)] = 1
+    """How many settings, the best first."""
+    wait: WaitSeconds | None = None
+    """Seconds to wait for a model that has seen the results reported so far."""
 
 
 class NewTrials(StrictModel):

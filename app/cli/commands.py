@@ -64,11 +64,10 @@ def worker(supervised: Annotated[bool, typer.Option(hidden=True)] = False) -> No
         pulse = Pulse()
         if supervised:
             pulse.start()
-        startup.load_lightgbm()
         check_schema(database)
         from workers.worker import Worker
 
-        worker = Worker(database, settings.fit_timeout_seconds)
+        worker = Worker(database, settings)
         pulse.name = worker.id
         worker.run()
 

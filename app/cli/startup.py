@@ -4,12 +4,10 @@ import logging
 import os
 import signal
 import socket
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-from importlib import import_module
 
 from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
@@ -65,22 +63,6 @@ def listening(host: str, port: int) -> Iterator[socket.socket]:
         ) from None
     with listener:
         yield listener
-
-
-def load_lightgbm() -> None:
-    # LightGBM imports these wherever they are installed, which takes seconds, for parts not used.
-    unused = [name for name in ("pandas", "sklearn") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
-    try:
-        import_module("lightgbm")
-    except OSError as error:
-        raise Invalid(
-            "LightGBM needs the OpenMP library: `apt install libgomp1`, `dnf install libgomp` or "
-            f"`brew install libomp`. ({str(error).splitlines()[0]})"
-        ) from None
-    finally:
-        for name in unused:
-            del sys.modules[name]
 
 
 def end_within(seconds: float) -> None:

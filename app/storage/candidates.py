@@ -1,12 +1,12 @@
-"""The ranked list that a worker publishes and suggestions take from."""
+"""The ranked lists that a worker publishes and suggestions take from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from app.domain.base import Params
-from app.storage.rows import StudyRow
+from app.storage.model_status import ListStatus
 from app.storage.tables.model import candidates
 from app.storage.trials import is_claimed
 
@@ -17,46 +17,55 @@ class Candidate(NamedTuple):
     prediction: dict[str, Any] | None = None
 
 
-_FROM_RANK = (candidates.c.study_key == bindparam("study")) & (
-    candidates.c.rank >= bindparam("start")
+class RankedList(NamedTuple):
+    study_key: int
+    digest: str
+    """Empty for the plain list."""
+    status: ListStatus
+
+
+_IN_WINDOW = (
+    (candidates.c.study_key == bindparam("study"))
+    & (candidates.c.digest == bindparam("which"))
+    & (candidates.c.rank >= bindparam("start"))
+    & (candidates.c.rank < bindparam("end"))
 )
-_WINDOW = (
-    select(*candidates.c[Candidate._fields])
-    .where(_FROM_RANK, candidates.c.rank < bindparam("end"))
-    .order_by(candidates.c.rank)
-)
+_WINDOW = select(*candidates.c[Candidate._fields]).where(_IN_WINDOW).order_by(candidates.c.rank)
 _WINDOW_WITH_CLAIMS = _WINDOW.add_columns(is_claimed(candidates.c.point_key))
-_DELETE = delete(candidates).where(_FROM_RANK)
+_DELETE = delete(candidates).where(_IN_WINDOW)
 _INSERT = insert(candidates)
 
 
-def take(
-    connection: Connection, study: StudyRow, count: int, *, repeats: bool
-) -> tuple[list[Candidate], int]:
-    """The next candidates that no trial holds, and the rank after the last one looked at."""
-    found: list[Candidate] = []
-    rank = study.list_next
-    while len(found) < count and rank < study.list_end:
-        # Claimed candidates come in runs, so look further ahead after meeting one.
-        width = count if rank == study.list_next else count + 32
-        window = {"study": study.key, "start": rank, "end": rank + width}
-        rows = connection.execute(_WINDOW if repeats else _WINDOW_WITH_CLAIMS, window).all()
-        if not rows:
-            return found, study.list_end
-        for row in rows:
-            if len(found) < count:
-                rank += 1
-                if repeats or not row[-1]:
-                    found.append(Candidate(*row[:3]))
-    return found, rank
+def untaken(
+    connection: Connection, listed: RankedList, needed: int, *, repeats: bool
+) -> Iterator[Candidate | None]:
+    """Rank by rank. Without `repeats`, None stands for a point that a trial holds."""
+    start, width = listed.status.list_next, needed
+    while start < listed.status.list_end:
+        window = _window(listed, start, start + width)
+        for row in connection.execute(_WINDOW if repeats else _WINDOW_WITH_CLAIMS, window).all():
+            yield Candidate(*row[:3]) if repeats or not row[-1] else None
+        # Held points come in runs, so look further ahead after meeting one.
+        start, width = start + width, needed + 32
 
 
-def replace(connection: Connection, study: StudyRow, new: Sequence[Candidate]) -> None:
-    """Ranks are never reused, so a read does not wade through Postgres's dead rows."""
-    connection.execute(_DELETE, {"study": study.key, "start": study.list_start})
-    study.list_start = study.list_next = study.list_end
-    study.list_end += len(new)
+def extend(connection: Connection, listed: RankedList, new: Sequence[Candidate]) -> None:
+    """Those taken go. Ranks are never reused, so no read wades through Postgres's dead rows."""
+    status = listed.status
+    if status.list_start < status.list_next:
+        connection.execute(_DELETE, _window(listed, status.list_start, status.list_next))
     if new:
-        ranked = enumerate(new, study.list_start)
-        rows = [{"study_key": study.key, "rank": rank, **each._asdict()} for rank, each in ranked]
-        connection.execute(_INSERT, rows)
+        place = {"study_key": listed.study_key, "digest": listed.digest}
+        ranked = enumerate(new, status.list_end)
+        connection.execute(_INSERT, [place | {"rank": i} | each._asdict() for i, each in ranked])
+    status.list_start = status.list_next
+    status.list_end += len(new)
+
+
+def replace(connection: Connection, listed: RankedList, new: Sequence[Candidate]) -> None:
+    listed.status.list_next = listed.status.list_end
+    extend(connection, listed, new)
+
+
+def _window(listed: RankedList, start: int, end: int) -> dict[str, Any]:
+    return {"study": listed.study_key, "which": listed.digest, "start": start, "end": end}

@@ -95,4 +95,4 @@ def _start(target: Callable[..., None], *args: object) -> threading.Thread:
 
 def poll_interval(signals: Signals, quiet_seconds: float) -> float:
     """How long to sleep before looking anyway. Without signals: milliseconds, more when quiet."""
-    return 0.25 if signals.is_listening else min(max(quiet_seconds / 10, 0.003), 0.02)
+    return 0.25 if signals.is_listening else min(max(quiet_seconds / 25, 0.003), 0.2)

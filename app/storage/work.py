@@ -2,17 +2,21 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
-    Column,
+    ColumnElement,
     Connection,
     Executable,
     bindparam,
+    case,
     delete,
     exists,
+    false,
     func,
     select,
+    true,
+    union_all,
     update,
 )
 from sqlalchemy.dialects import postgresql, sqlite
@@ -22,53 +26,87 @@ from app.storage.database import upsert
 from app.storage.tables.model import fit_leases, workers
 from app.storage.tables.studies import studies
 
+
+class Due(NamedTuple):
+    """A study in one of the two queues."""
+
+    key: int
+    id: str
+    search_version: int
+    is_analysis: bool
+    due_at: datetime
+    seconds: float
+    """How long such work took last time."""
+    now: datetime
+
+
+_HEAD = 4
 _ANY_ALIVE = exists().where(workers.c.alive_until > Now())
-# A worker that asks for work holds none: a lease in its name is left over from an outage.
-_IS_ANOTHERS = (fit_leases.c.expires_at > Now()) & (fit_leases.c.worker_id != bindparam("worker"))
-_IS_LEASED = exists().where(fit_leases.c.study_key == studies.c.key, _IS_ANOTHERS)
-_RELEASE = delete(fit_leases).where(
-    fit_leases.c.study_key == bindparam("study"), fit_leases.c.worker_id == bindparam("worker")
+_IS_LEASED = exists().where(
+    fit_leases.c.study_key == studies.c.key, fit_leases.c.expires_at > Now()
 )
+_IS_FREE = (
+    ~_IS_LEASED
+    & studies.c.deleted_at.is_(None)
+    & (studies.c.state != "hidden")
+    & (studies.c.held_until.is_(None) | (studies.c.held_until < Now()))
+)
+_IS_OURS = (fit_leases.c.study_key == bindparam("study")) & (
+    fit_leases.c.worker_id == bindparam("worker")
+)
+_HOLDS, _RELEASE = select(exists().where(_IS_OURS)), delete(fit_leases).where(_IS_OURS)
 _SELECT_ANY_ALIVE = select(_ANY_ALIVE)
 _PUBLICATIONS = select(studies.c.key, studies.c.publications, _ANY_ALIVE).where(
     studies.c.key.in_(bindparam("keys", expanding=True))
 )
 
 
-def _longest_waiting(due: Column[Any]) -> AnySelect:
-    columns = studies.c.key, studies.c.id, due.label("due_at"), Now().label("now")
-    return select(*columns).where(due.is_not(None), ~_IS_LEASED).order_by(due).limit(1)
+def _queue(
+    is_analysis: ColumnElement[bool], due: ColumnElement[Any], seconds: ColumnElement[Any]
+) -> AnySelect:
+    query = select(*studies.c["key", "id", "search_version"], is_analysis, due, seconds, Now())
+    query = query.where(due.is_not(None), seconds <= bindparam("longest"), _IS_FREE)
+    return query.order_by(due).limit(_HEAD)
 
 
 def _acquiring(insert: postgresql.Insert | sqlite.Insert) -> Executable:
+    is_anothers = fit_leases.c.worker_id != insert.excluded.worker_id
     lease = {name: insert.excluded[name] for name in ("worker_id", "expires_at")}
     taking_over = insert.on_conflict_do_update(
-        index_elements=["study_key"], set_=lease, where=~_IS_ANOTHERS
+        index_elements=["study_key"],
+        set_=lease | {"abandoned": case((is_anothers, fit_leases.c.abandoned + 1), else_=0)},
+        where=fit_leases.c.expires_at <= Now(),
     )
-    return taking_over.returning(fit_leases.c.study_key)
+    return taking_over.returning(fit_leases.c.abandoned)
 
 
 _ACQUIRE = {
     "postgresql": _acquiring(postgresql.insert(fit_leases)),
     "sqlite": _acquiring(sqlite.insert(fit_leases)),
 }
-_NEXT_FIT = _longest_waiting(studies.c.fit_due_at)
-_NEXT_DESCRIPTION = _longest_waiting(studies.c.describe_due_at)
+_QUEUES = (
+    _queue(false(), studies.c.fit_due_at, studies.c.fit_seconds),
+    _queue(true(), studies.c.describe_due_at, studies.c.describe_seconds).where(
+        studies.c.fit_failures == 0
+    ),
+)
+_HEADS = union_all(*(queue.subquery().select() for queue in _QUEUES))
 
 
-def next_fit(connection: Connection, worker: str) -> AnyRow | None:
-    """Key, id, due time and the time now, of the unleased study that is due first."""
-    return connection.execute(_NEXT_FIT, {"worker": worker}).first()
+def next_up(connection: Connection, longest: float) -> list[Due]:
+    """The heads of both queues, fits first, among free studies that took at most so long."""
+    rows = connection.execute(_HEADS, {"longest": longest})
+    return sorted((Due(*row) for row in rows), key=lambda due: (due.is_analysis, due.due_at))
 
 
-def next_description(connection: Connection, worker: str) -> AnyRow | None:
-    return connection.execute(_NEXT_DESCRIPTION, {"worker": worker}).first()
+def acquire(connection: Connection, study: int, worker: str, until: datetime) -> int | None:
+    """How many workers in a row vanished while they held the study; None if one holds it."""
+    lease = {"study_key": study, "worker_id": worker, "expires_at": until, "abandoned": 0}
+    return connection.scalar(_ACQUIRE[connection.dialect.name], lease)
 
 
-def acquire(connection: Connection, study: int, worker: str, until: datetime) -> bool:
-    """False if another worker holds the study."""
-    lease = {"study_key": study, "worker_id": worker, "expires_at": until, "worker": worker}
-    return connection.execute(_ACQUIRE[connection.dialect.name], lease).first() is not None
+def holds(connection: Connection, study: int, worker: str) -> bool:
+    return bool(connection.scalar(_HOLDS, {"study": study, "worker": worker}))
 
 
 def release(connection: Connection, study: int, worker: str) -> bool:
@@ -76,9 +114,9 @@ def release(connection: Connection, study: int, worker: str) -> bool:
     return connection.execute(_RELEASE, {"study": study, "worker": worker}).rowcount == 1
 
 
-def renew(connection: Connection, study: int, worker: str, until: datetime) -> None:
-    held = (fit_leases.c.study_key == study) & (fit_leases.c.worker_id == worker)
-    connection.execute(update(fit_leases).where(held).values(expires_at=until))
+def renew(connection: Connection, held: Collection[int], worker: str, until: datetime) -> None:
+    ours = fit_leases.c.study_key.in_(held) & (fit_leases.c.worker_id == worker)
+    connection.execute(update(fit_leases).where(ours).values(expires_at=until))
 
 
 def mark_alive(connection: Connection, worker: str, until: datetime, statistics: Any) -> None:
@@ -88,12 +126,16 @@ def mark_alive(connection: Connection, worker: str, until: datetime, statistics:
 
 
 def retire(connection: Connection, worker: str) -> None:
-    connection.execute(delete(fit_leases).where(fit_leases.c.worker_id == worker))
+    """Its studies are free at once. Their leases stay, so that the next to take one counts it."""
+    ours = fit_leases.c.worker_id == worker
+    connection.execute(update(fit_leases).where(ours).values(expires_at=Now()))
     connection.execute(delete(workers).where(workers.c.id == worker))
 
 
 def drop_dead_workers(connection: Connection, now: datetime) -> None:
-    connection.execute(delete(workers).where(workers.c.alive_until < now - timedelta(hours=1)))
+    long_ago = now - timedelta(hours=1)
+    connection.execute(delete(workers).where(workers.c.alive_until < long_ago))
+    connection.execute(delete(fit_leases).where(fit_leases.c.expires_at < long_ago))
 
 
 def any_worker_alive(connection: Connection) -> bool:

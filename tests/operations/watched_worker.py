@@ -1,24 +1,36 @@
-"""`quantiler-server worker`, which also prints when each fit began and ended."""
+"""`quantiler-server worker`, which also prints when each fit began and ended.
+
+A fit of a study whose name ends in one of `FAULTS` goes wrong while its effort is full.
+"""
 
 import json
+import os
+import signal
 import sys
 import time
 
 from app.cli import main
 from app.search.searcher import Searcher
 
-_propose = Searcher.propose
+FAULTS = {
+    "hangs": lambda: time.sleep(600),
+    "dies": lambda: os.kill(os.getpid(), signal.SIGKILL),
+}
+_fit = Searcher.fit
 
 
-def _watched(searcher, *args):
-    began = time.time()
+def _watched(searcher, *args, effort, **options):
+    began, name = time.time(), searcher.definition.name
     time.sleep(0.03)  # long enough for another worker to try for the study
-    proposals = _propose(searcher, *args)
-    fit = {"fit_of": searcher.definition.name, "began": began, "ended": time.time()}
-    sys.stderr.write(json.dumps(fit) + "\n")
-    return proposals
+    if effort == 1 and (fault := FAULTS.get(name.rpartition("-")[2])):
+        sys.stderr.write(json.dumps({"fault_of": name}) + "\n")
+        fault()
+    model = _fit(searcher, *args, effort=effort, **options)
+    sys.stderr.write(json.dumps({"fit_of": name, "began": began, "ended": time.time()}) + "\n")
+    return model
 
+
+Searcher.fit = _watched  # fit processes import this file too
 
 if __name__ == "__main__":
-    Searcher.propose = _watched
     main()

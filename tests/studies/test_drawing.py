@@ -2,6 +2,7 @@
 
 from app.domain.trials import NewTrial
 from app.studies import catalogue, update
+from app.studies.model.suggesters.drawing import draw
 from app.studies.transactions import reading
 from app.studies.trials import additions
 from tests.support.inline import InlineStudy
@@ -12,7 +13,7 @@ PARAMETERS = {"n": {"type": "int", "low": 0, "high": 99}, "humidity": UNIT | {"c
 
 def drawn(study, count, **fixed):
     with reading(study.ref) as opened:
-        return catalogue.draw(opened, count, fixed, set())
+        return draw(opened, count, fixed, set())
 
 
 def test_drawn_points_are_untried_allowed_and_have_the_fixed_values(database):

@@ -5,13 +5,14 @@ from app.domain.definition import StudyDefinition
 from app.domain.trials import NewTrial, Result
 from app.studies import lifecycle
 from app.studies.context import StudyRef
-from app.studies.model import refits
+from app.studies.model import claims
+from app.studies.model.publishing import publish
 from app.studies.model.waiting import WaitBudget
 from app.studies.trials import additions, report
 from app.studies.trials.ask import Ask, suggest
 from tests.support.study import definition_of
-from workers.histories import Histories
-from workers.refit import refit
+from workers.memory import Memory
+from workers.turn import take_turn
 
 
 class InlineStudy:
@@ -34,18 +35,24 @@ class InlineStudy:
 
 
 class InlineWorker:
-    def __init__(self, database, name="inline", cap_seconds=60):
-        self.database, self.name, self.cap_seconds = database, name, cap_seconds
-        self.histories = Histories()
+    def __init__(self, database, name="inline"):
+        self.database, self.name, self.memory = database, name, Memory()
 
     def claim(self):
-        claim = refits.claim(self.database, self.name)
-        return claim if isinstance(claim, refits.Claim) else None
+        due = next((x for x in claims.next_up(self.database) if x.due_at <= x.now), None)
+        return due and claims.claim(self.database, due, self.name)
 
     def finish(self, claim):
-        return refit(claim, self.name, self.histories, self.cap_seconds)
+        """The turn's outcomes."""
+        outcomes = []
+        for outcome in take_turn(claim.ref, self.memory, only_analysis=claim.due.is_analysis):
+            publish(claim, outcome)
+            outcomes.append(outcome)
+        return outcomes
 
     def work(self):
         """Until nothing is due."""
+        outcomes = []
         while claim := self.claim():
-            self.finish(claim)
+            outcomes += self.finish(claim)
+        return outcomes

@@ -4,44 +4,50 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from app.domain.trials import TrialPatch
+from app.domain.trials import NewTrial, TrialPatch
 from app.search.searcher import Searcher
 from app.studies import lifecycle, update
-from app.studies.model import refits
+from app.studies.model import claims
+from app.studies.model.waiting import WaitBudget
+from app.studies.queries import predictions
 from app.studies.transactions import reading
-from app.studies.trials import progress, report
+from app.studies.trials import additions, progress, report
 from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.waiting import until
+from workers import turn
 from workers.histories import Histories
 
 
-@pytest.fixture
-def study(database):
-    study = InlineStudy(database, strategy="quantile")
-    study.add_history(12)
-    return study
+def band_at(study, params):
+    (found,) = predictions.predict(study.ref, [params], [0.1, 0.5, 0.9], WaitBudget(0))[
+        "predictions"
+    ]
+    return found["metrics"]["value"]["quantiles"]
 
 
-@pytest.fixture
-def worker(database):
-    return InlineWorker(database)
+def test_one_fit_chooses_predicts_and_explains(study, worker, calls):
+    fits = calls(Searcher, "fit")
+    worker.work()
+    trial = study.ask()
+    assert trial["prediction"]["metrics"]["value"]["quantiles"] == pytest.approx(
+        band_at(study, trial["params"])
+    )
+    assert predictions.importance(study.ref, WaitBudget(0))["importance"] == {"x": 1}
+    assert len(fits) == 1
 
 
-@pytest.fixture
-def during_fit(monkeypatch):
-    """Run an action inside the next fit."""
-
-    def arrange(action):
-        propose = Searcher.propose
-
-        def interrupted(*arguments):
-            monkeypatch.setattr(Searcher, "propose", propose)
-            action()
-            return propose(*arguments)
-
-        monkeypatch.setattr(Searcher, "propose", interrupted)
-
-    return arrange
+def test_an_analysis_that_raises_keeps_the_last_good_one(study, worker, monkeypatch):
+    worker.work()
+    before = band_at(study, {"x": 0.5})
+    study.add_history(24)
+    with monkeypatch.context() as patch:
+        patch.setattr(turn, "analyze", lambda *_: 1 / 0)
+        worker.finish(worker.claim())
+    assert band_at(study, {"x": 0.5}) == before
+    assert "ZeroDivisionError" in study.model()["last_error"]
+    assert (study.ask()["model_lag"], study.model()["effort"]) == (0, 1)
+    until(lambda: worker.work() and study.model()["last_error"] is None)
+    assert band_at(study, {"x": 0.5}) != before
 
 
 def test_without_a_worker_the_last_list_is_served_and_then_the_fallback(study, worker):
@@ -65,14 +71,8 @@ def test_a_fit_that_raises_is_reported_backs_off_and_recovers(database, study, w
     next_up = worker.claim()
     assert next_up.ref == other.ref
     worker.finish(next_up)
-    until(lambda: worker.work() or study.model()["last_error"] is None)
+    until(lambda: worker.work() and study.model()["last_error"] is None)
     assert study.ask()["model_lag"] == 0
-
-
-def test_a_fit_is_cut_off_at_its_time_cap(database, study, during_fit):
-    worker = InlineWorker(database, cap_seconds=0.2)
-    during_fit(lambda: time.sleep(60))
-    assert "took over 0.2 s" in worker.finish(worker.claim()).error
 
 
 def test_results_during_a_fit_fold_into_one_more(study, worker, during_fit):
@@ -83,15 +83,13 @@ def test_results_during_a_fit_fold_into_one_more(study, worker, during_fit):
     assert (study.model()["results_seen"], study.model()["lag"]) == (15, 0)
 
 
-def test_a_top_up_leaves_out_the_places_that_were_taken_while_it_was_made(
-    study, worker, during_fit
-):
+def test_a_remade_list_leaves_out_the_places_that_were_taken_meanwhile(study, worker, during_fit):
     worker.work()
-    for _ in range(9):  # more than half of the list
-        study.ask()
+    additions.add_trials(study.ref, [NewTrial(params={"x": 0.77})], None)
+    assert study.ask()["source"] == "user"
     during_fit(lambda: [study.ask() for _ in range(3)])
-    fitted = worker.finish(worker.claim())
-    assert study.ask()["params"] == fitted.candidates[3].params
+    (fitted,) = worker.finish(worker.claim())
+    assert study.ask()["params"] == fitted.lists[0].candidates[3].params
 
 
 def test_a_list_for_an_outdated_definition_is_thrown_away(study, worker, during_fit):
@@ -111,7 +109,7 @@ def test_a_held_study_goes_to_no_other_worker(database, study, worker):
 
 def test_a_worker_that_lost_its_lease_publishes_nothing(database, study, worker, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(refits, "LEASE", timedelta(0))
+        patch.setattr(claims, "LEASE", timedelta(0))
         lapsed = worker.claim()
     second = InlineWorker(database, "second")
     taken_over = until(second.claim)
@@ -128,10 +126,35 @@ def test_a_study_deleted_during_a_fit_troubles_nobody(study, worker, during_fit,
     assert worker.claim() is None
 
 
+def test_a_study_purged_just_before_its_claim_troubles_nobody(database, study, worker):
+    due = claims.next_up(database)[0]
+    lifecycle.delete(study.ref, purge=True)
+    worker.finish(claims.claim(database, due, worker.name))
+    assert claims.next_up(database) == []
+
+
+def test_the_model_hears_of_costs_missing_metrics_and_missed_bands(database, worker):
+    metrics = {"value": {"goal": "minimize"}, "hours": {}}
+    study = InlineStudy(database, metrics=metrics, cost="hours", seed=0)
+    for _ in range(12):
+        trial = study.ask()
+        study.tell(trial, metrics={"value": trial["params"]["x"], "hours": 2})
+    worker.work()
+    inside, outside = study.ask(), study.ask()
+    median = inside["prediction"]["metrics"]["value"]["quantiles"][1]
+    study.tell(inside, metrics={"value": median}, partial=True)
+    study.tell(outside, metrics={"value": 99, "hours": 5})
+    with reading(study.ref) as opened:
+        found = Histories().current(opened).observations()
+    np.testing.assert_array_equal(found.misses[-3:, 0], [np.nan, 0, 1])
+    np.testing.assert_array_equal(found.outcomes[-3:, 1], [2, np.nan, 5])
+    np.testing.assert_array_equal(found.costs[-3:], [2, np.nan, 5])
+
+
 def test_a_cached_history_equals_a_fresh_one_and_holds_only_what_teaches(study):
     def history(histories):
         with reading(study.ref) as opened:
-            return histories.current(opened).history()
+            return histories.current(opened).observations()
 
     cached = Histories()
     failed, cancelled, pending, moved = (study.ask() for _ in range(4))
@@ -141,13 +164,14 @@ def test_a_cached_history_equals_a_fresh_one_and_holds_only_what_teaches(study):
     study.tell(moved, 2.0, params={"x": 0.5})
     report.edit(study.ref, 0, TrialPatch(excluded=True))
 
-    (found, numbers), (fresh, _) = history(cached), history(Histories())
+    found, fresh = history(cached), history(Histories())
+    numbers = found.numbers
     for name, array in vars(found).items():
         np.testing.assert_array_equal(array, getattr(fresh, name))
     assert numbers.tolist() == [*range(1, 12), failed["number"], moved["number"]]
     assert numbers[found.failed].tolist() == [failed["number"]]
     assert found.pending.tolist() == [[pending["params"]["x"]]]
-    assert found.spent.tolist() == [[0.0], [moved["params"]["x"]]]
+    assert found.spent.tolist() == [[moved["params"]["x"]]]
 
 
 def test_a_study_that_is_always_stale_starves_no_other(database, study, worker, during_fit):

@@ -1,28 +1,20 @@
-"""What a study has found."""
+"""What a study's model has found."""
 
 from typing import Annotated
 
-from fastapi import Request
+from fastapi import Body, Query, Request
 
 from app.api import examples
 from app.api.answers import Json
-from app.api.requests import PredictRequest
+from app.api.requests import PredictRequest, RecommendRequest, merged
 from app.api.routing import StudyPath, WaitQuery, errors, new_router, rules
 from app.api.runtime import StudyCall
-from app.api.schemas.model import Arms, Importance, Predictions
-from app.api.schemas.trials import Best
+from app.api.schemas.model import Arms, Importance, Outlook, Predictions, Recommendations, Sources
 from app.domain.access import Scope
-from app.studies.queries import predictions
-from app.studies.queries.best import best
+from app.domain.limits import MAX_OUTLOOK_TRIALS
+from app.studies.queries import arms, predictions, source_weights
 
 router = new_router("Findings")
-
-
-@router.get("/studies/{study}/best", response_model=Best)
-async def read_best(request: Request, study: StudyPath, wait: WaitQuery = None) -> Json:
-    """The best feasible trial, the Pareto front, or nothing. Only a noisy study waits."""
-    call = StudyCall(request, study)
-    return Json({"trials": await call.patiently(lambda p: call.read(best, p), wait)})
 
 
 @router.post(
@@ -42,6 +34,26 @@ async def predict(
     return Json(await call.patiently(lambda p: call.read(predictions.predict, *asked, p), wait))
 
 
+@router.post(
+    "/studies/{study}/recommend",
+    response_model=Recommendations,
+    responses=errors(409),
+    openapi_extra=rules(Scope.READ, walks=True),
+)
+async def recommend(
+    request: Request,
+    study: StudyPath,
+    body: Annotated[RecommendRequest | None, Body()] = None,
+    wait: WaitQuery = None,
+) -> Json:
+    """The valid settings that the model expects to be best, tried or not. Starts no trial."""
+    options = merged(body or RecommendRequest(), wait=wait)
+    call, asked = StudyCall(request, study), (options.fixed or {}, options.count)
+    return Json(
+        await call.patiently(lambda p: call.read(predictions.recommend, *asked, p), options.wait)
+    )
+
+
 @router.get("/studies/{study}/importance", response_model=Importance, responses=errors(409))
 async def read_importance(request: Request, study: StudyPath, wait: WaitQuery = None) -> Json:
     """Each parameter's share in what the model has learned."""
@@ -49,7 +61,35 @@ async def read_importance(request: Request, study: StudyPath, wait: WaitQuery = 
     return Json(await call.patiently(lambda p: call.read(predictions.importance, p), wait))
 
 
+@router.get("/studies/{study}/outlook", response_model=Outlook, responses=errors(409))
+async def read_outlook(
+    request: Request,
+    study: StudyPath,
+    trials: Annotated[int, Query(ge=1, le=MAX_OUTLOOK_TRIALS, description="How many more.")] = 20,
+    min_gain: Annotated[
+        float | None,
+        Query(
+            ge=0,
+            allow_inf_nan=False,
+            description="The least that counts as an improvement. By default a small share of "
+            "what the search has gained since its first ten results.",
+        ),
+    ] = None,
+    wait: WaitQuery = None,
+) -> Json:
+    """What more trials are expected to add to the best."""
+    call, asked = StudyCall(request, study), (trials, min_gain)
+    return Json(await call.patiently(lambda p: call.read(predictions.outlook, *asked, p), wait))
+
+
+@router.get("/studies/{study}/sources", response_model=Sources)
+async def list_sources(request: Request, study: StudyPath, wait: WaitQuery = None) -> Json:
+    """The earlier studies that this one learns from, among those that the caller may read."""
+    call = StudyCall(request, study)
+    return Json(await call.patiently(lambda p: call.read(source_weights.list_sources, p), wait))
+
+
 @router.get("/studies/{study}/arms", response_model=Arms)
 async def list_arms(request: Request, study: StudyPath) -> Json:
     """For bandit studies."""
-    return Json(await StudyCall(request, study).read(predictions.list_arms))
+    return Json(await StudyCall(request, study).read(arms.list_arms))

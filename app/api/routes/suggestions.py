@@ -1,22 +1,23 @@
 """Asking what to try next."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from app.api import examples
 from app.api.answers import NO_STORE, Json, shell_lines
-from app.api.requests import BatchRequest
+from app.api.requests import BatchRequest, merged
 from app.api.routing import IdempotencyKey, StudyPath, WaitQuery, errors, new_router, rules
 from app.api.runtime import StudyCall, runtime_of
 from app.api.schemas.trials import Trial, Trials
 from app.domain.access import Scope
 from app.domain.base import Label
-from app.domain.errors import Invalid, TooLarge
-from app.domain.limits import MAX_BATCH, MAX_LEASE_SECONDS
+from app.domain.errors import TooLarge
+from app.domain.limits import MAX_BATCH, MAX_INTEGER, MAX_LEASE_SECONDS
+from app.domain.trials import parse_fixed
 from app.studies import lifecycle
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import Ask, prepared, suggest
 from app.studies.views import Document
 
 router = new_router("Suggestions")
@@ -27,6 +28,16 @@ ClientId = Annotated[
 Lease = Annotated[
     float | None,
     Query(gt=0, le=MAX_LEASE_SECONDS, description="The trial's lease, in place of the study's."),
+]
+Fixed = Annotated[
+    str | None, Query(description="Values that hold for this request alone, as a JSON object.")
+]
+Same = Annotated[
+    list[Label] | None, Query(description="A parameter of which the batch has one value.")
+]
+MaxRepeats = Annotated[
+    int | None,
+    Query(ge=1, le=MAX_INTEGER, description="How often a noisy study's point may stand in it."),
 ]
 Format = Annotated[Literal["json", "env"], Query(description="`env` gives lines for `eval`.")]
 
@@ -46,11 +57,13 @@ async def suggest_one(
     wait: WaitQuery = None,
     client_id: ClientId = None,
     lease_seconds: Lease = None,
+    fixed: Fixed = None,
     format: Format = "json",
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Start one new trial."""
-    (trial,) = await _ask(request, study, Ask(1, client_id, lease_seconds, idempotency_key), wait)
+    ask = Ask(1, client_id, lease_seconds, idempotency_key, parse_fixed(fixed))
+    (trial,) = await _ask(request, study, ask, wait)
     if format == "json":
         return Json(trial, headers=NO_STORE)
     # The variables' names depend on all parameters, so that they hold from trial to trial.
@@ -74,29 +87,40 @@ async def suggest_batch(
     wait: WaitQuery = None,
     client_id: ClientId = None,
     lease_seconds: Lease = None,
+    fixed: Fixed = None,
+    same: Same = None,
+    max_repeats: MaxRepeats = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Json:
     """Start several trials, spread out as a batch."""
-    options = _merged(
-        body, count=count, wait=wait, client_id=client_id, lease_seconds=lease_seconds
+    options = merged(
+        body or BatchRequest(),
+        count=count,
+        wait=wait,
+        client_id=client_id,
+        lease_seconds=lease_seconds,
+        fixed=parse_fixed(fixed) or None,
+        same=same,
+        max_repeats=max_repeats,
     )
-    ask = Ask(options.count or 1, options.client_id, options.lease_seconds, idempotency_key)
+    ask = Ask(
+        options.count or 1,
+        options.client_id,
+        options.lease_seconds,
+        idempotency_key,
+        options.fixed or {},
+        tuple(options.same or ()),
+        options.max_repeats,
+    )
     if ask.count > MAX_BATCH:
         raise TooLarge(f"count: at most {MAX_BATCH} trials in one batch; ask again for more")
     return Json({"trials": await _ask(request, study, ask, options.wait)}, headers=NO_STORE)
 
 
-def _merged(body: BatchRequest | None, **query: Any) -> BatchRequest:
-    body = body or BatchRequest()
-    given = {name: value for name, value in query.items() if value is not None}
-    for name, value in given.items():
-        if getattr(body, name) not in (None, value):
-            raise Invalid(f"{name}: differs between the query and the body; give it once")
-    return body.model_copy(update=given)
-
-
 async def _ask(request: Request, study: str, ask: Ask, wait: float | None) -> list[Document]:
     call = StudyCall(request, study)
+    if ask.fixed:
+        ask = await call.read(prepared, ask)
     trials: list[Document] = await call.patiently(lambda p: call.quick_write(suggest, ask, p), wait)
     runtime_of(request).metrics.count_suggestions(trials)
     return trials

@@ -1,9 +1,18 @@
 """What a study's model says."""
 
 from datetime import datetime
+from typing import Literal
 
 from app.api.schemas.base import Answer
 from app.domain.base import Params
+
+
+class Suspect(Answer):
+    """A result that its neighbours contradict. It does not steer the search; please check it."""
+
+    number: int
+    metric: str
+    expected: float
 
 
 class ModelStatus(Answer):
@@ -13,6 +22,9 @@ class ModelStatus(Answer):
     fitted_at: datetime | None
     last_error: str | None
     """Why the last fit failed; null once one succeeds."""
+    effort: float
+    """1, or the share of the usual rows that are fitted since a fit timed out or crashed."""
+    suspects: list[Suspect]
 
 
 class Quantiles(Answer):
@@ -34,11 +46,51 @@ class Predictions(Answer):
     model_lag: int
 
 
+class Recommendation(Answer):
+    params: Params
+    prediction: Prediction | None
+    """The 10%, 50% and 90% quantiles. Null for a bandit's arm until a model is stored."""
+
+
+class Recommendations(Answer):
+    recommendations: list[Recommendation]
+    model_lag: int
+
+
+class Outlook(Answer):
+    trials: int
+    p_improve: float
+    """The chance that so many more trials improve on the best."""
+    gain: tuple[float, float, float]
+    """Its 10%, 50% and 90% quantiles, in the goal's units or as shares of the hypervolume."""
+    advice: Literal["continue", "stop"]
+    min_gain: float
+    """What counted as an improvement."""
+    model_lag: int
+
+
+class SourceStudy(Answer):
+    name: str | None
+    id: str
+    trials: int
+    """Its results."""
+    parameters: list[str]
+    """Those that the two studies share."""
+    weight: float
+    """How far this study's results bear it out, from 0 to 1. It is 0 until a fit has used it."""
+
+
+class Sources(Answer):
+    sources: list[SourceStudy]
+
+
 class Importance(Answer):
     importance: dict[str, float]
-    """Each parameter's share, averaged over the goals. The shares add up to 1."""
+    """Each parameter's share, averaged over the goals. They add up to 1, or all are 0."""
     metrics: dict[str, dict[str, float]]
     """The shares for each metric."""
+    caveats: dict[str, list[str]]
+    """For each metric, why shares are 0 or not to be trusted."""
     model_lag: int
 
 

@@ -11,4 +11,6 @@ def model_view(row: StudyRow) -> dict[str, Any]:
         "lag": row.data_version - row.model_version if row.results else 0,
         "fitted_at": row.fitted_at,
         "last_error": row.last_error or row.describe_error,
+        "effort": row.effort,
+        "suspects": row.suspects or [],
     }

@@ -1,17 +1,20 @@
-"""What the models say: predictions, importance and a bandit's arms."""
+"""What the stored model says: predictions, recommendations, importance and the outlook."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import asdict
 from statistics import fmean
 
 from app.domain.base import Params
 from app.domain.errors import Invalid, TooLarge
 from app.domain.limits import MAX_PREDICTED_VALUES
 from app.domain.points import read_point
-from app.storage import arms
+from app.search.analysis.outlook import outlook as look_ahead
+from app.studies import earlier_plans
 from app.studies.context import StudyContext, StudyRef
-from app.studies.model import bandit
-from app.studies.model.stored import predictions, required_description, wait_for_fresh
+from app.studies.model.encoded_catalogue import encoded_catalogue
+from app.studies.model.freshness import wait_for_analysis, wait_for_leaders
+from app.studies.model.stored import predictions, required_analysis, stored_analysis
+from app.studies.model.suggesters import suggester_of
 from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.transactions import reading
 from app.studies.views import Document
@@ -20,62 +23,83 @@ from app.studies.views import Document
 def predict(
     ref: StudyRef, points: Sequence[Params], levels: Sequence[float], wait_budget: WaitBudget
 ) -> Document | Wait:
-    if wait := wait_for_fresh(ref, wait_budget):
+    if wait := wait_for_analysis(ref, wait_budget):
         return wait
     with reading(ref, snapshot=True) as study:
-        compiled = study.compiled
-        if len(points) * len(levels) * len(compiled.definition.outcomes) > MAX_PREDICTED_VALUES:
+        definition, was_listed = study.definition, earlier_plans.listed_values(study)
+        if len(points) * len(levels) * len(definition.outcomes) > MAX_PREDICTED_VALUES:
             raise TooLarge(
                 f"points: times quantiles and metrics, at most {MAX_PREDICTED_VALUES}; send fewer"
             )
-        known = [read_point(compiled.definition, p, f"points.{i}")[0] for i, p in enumerate(points)]
-        description = required_description(study)
+        known = [
+            read_point(definition, point, f"points.{index}", was_listed=was_listed)[0]
+            for index, point in enumerate(points)
+        ]
+        model = required_analysis(study).model
     return {
-        "predictions": predictions(description, compiled, known, levels),
+        "predictions": predictions(model, study.compiled, known, levels),
         "quantiles": levels,
         "model_lag": _lag(study),
     }
 
 
-def importance(ref: StudyRef, wait_budget: WaitBudget) -> Document | Wait:
-    if wait := wait_for_fresh(ref, wait_budget):
+def recommend(ref: StudyRef, fixed: Params, count: int, wait_budget: WaitBudget) -> Document | Wait:
+    with reading(ref) as study:
+        _checked(study, fixed)  # a mistake is not worth a wait
+    if wait := wait_for_leaders(ref, wait_budget):
         return wait
     with reading(ref, snapshot=True) as study:
-        shares, definition = required_description(study).importance, study.definition
+        points = suggester_of(study).recommend(_checked(study, fixed), count)
+        analysis = stored_analysis(study)
+    bands = (
+        predictions(analysis.model, study.compiled, points) if analysis else [None] * len(points)
+    )
+    return {
+        "recommendations": [
+            {"params": point, "prediction": band} for point, band in zip(points, bands, strict=True)
+        ],
+        "model_lag": _lag(study),
+    }
+
+
+def importance(ref: StudyRef, wait_budget: WaitBudget) -> Document | Wait:
+    if wait := wait_for_analysis(ref, wait_budget):
+        return wait
+    with reading(ref, snapshot=True) as study:
+        analysis, definition = required_analysis(study), study.definition
+    shares = analysis.importance
+    answered = [shares[goal] for goal in definition.goals if any(shares.get(goal, {}).values())]
     overall = {
-        name: fmean(shares[goal][name] for goal in definition.goals)
+        name: fmean(each[name] for each in answered) if answered else 0.0
         for name in definition.parameters
     }
-    return {"importance": overall, "metrics": shares, "model_lag": _lag(study)}
-
-
-def list_arms(ref: StudyRef) -> Document:
-    with reading(ref, snapshot=True) as study:
-        strategy = study.compiled.bandit
-        if strategy is None:
-            name = study.definition.strategy.name
-            raise Invalid(f"Only a bandit study has arms; this one's strategy is '{name}'.")
-        rows, indices = (
-            arms.every(study.connection, study.key),
-            strategy.indices(bandit.moments(study)),
-        )
-    sign = bandit.reward_sign(study)
     return {
-        "arms": [
-            {
-                "params": arm.params,
-                "pulls": arm.pulls,
-                "pending": arm.pending,
-                "failures": arm.failures,
-                "mean": sign * arm.mean + 0.0 if arm.pulls else None,
-                "spread": bandit.spread(arm),
-                "best": None if arm.best is None else sign * arm.best,
-                "index": index if math.isfinite(index) else None,
-                "interval": bandit.interval(arm, sign),
-            }
-            for arm, index in zip(rows, indices.tolist(), strict=True)
-        ]
+        "importance": overall,
+        "metrics": shares,
+        "caveats": analysis.caveats,
+        "model_lag": _lag(study),
     }
+
+
+def outlook(
+    ref: StudyRef, trials: int, min_gain: float | None, wait_budget: WaitBudget
+) -> Document | Wait:
+    if wait := wait_for_leaders(ref, wait_budget):
+        return wait
+    with reading(ref, snapshot=True) as study:
+        if study.compiled.bandit:
+            raise Invalid(
+                "A bandit study has no outlook. Its arms' intervals show what is in doubt."
+            )
+        analysis, catalogue = required_analysis(study), encoded_catalogue(study)
+    found = look_ahead(study.compiled.searcher, analysis, trials, min_gain, catalogue)
+    return {"trials": trials, **asdict(found), "model_lag": _lag(study)}
+
+
+def _checked(study: StudyContext, given: Params) -> Params:
+    fixed = study.compiled.read_fixed(given)
+    study.compiled.searcher.check_request(fixed)
+    return fixed
 
 
 def _lag(study: StudyContext) -> int:

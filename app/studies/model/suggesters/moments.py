@@ -1,4 +1,4 @@
-"""Bandit studies: moments per arm, kept in each result's transaction, and pulls chosen inline."""
+"""A bandit's moments, arm by arm, kept in each result's transaction."""
 
 import math
 from collections.abc import Sequence
@@ -7,11 +7,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from app.domain.trials import PENDING, TrialState, point_key
-from app.search.arrays import generator
 from app.search.bandits.arms import Arms, arm_points
 from app.storage import arms, trials
 from app.storage.arms import ArmRow
-from app.storage.candidates import Candidate
 from app.storage.rows import TrialRow
 from app.studies.context import StudyContext
 from app.studies.trials.changes import Change, lesson
@@ -20,18 +18,9 @@ from app.studies.trials.changes import Change, lesson
 _LARGEST_REWARD = 1e150
 
 
-def moments(study: StudyContext) -> Arms:
+def read(study: StudyContext) -> Arms:
     table = np.array([tuple(row) for row in arms.moments(study.connection, study.key)], dtype=float)
     return Arms(**dict(zip(arms.MOMENTS, np.nan_to_num(table.T), strict=True)))
-
-
-def pulls(study: StudyContext, count: int) -> list[Candidate]:
-    assert study.compiled.bandit
-    rng = generator(study.row.seed, study.row.next_number)
-    chosen = study.compiled.bandit.choose(moments(study), count, rng)
-    found = arms.having(study.connection, study.key, "position", set(chosen))
-    points = {arm.position: Candidate(arm.params, arm.point_key, arm.prediction) for arm in found}
-    return [points[position] for position in chosen]
 
 
 def follow(study: StudyContext, changes: Sequence[Change]) -> None:
@@ -55,17 +44,16 @@ def follow(study: StudyContext, changes: Sequence[Change]) -> None:
 
 
 def rebuild(study: StudyContext) -> None:
-    """Make the arms anew from the definition and the trials; none if the study is no bandit."""
+    """Make the arms anew from the definition and the trials."""
     by_key: dict[str, ArmRow] = {}
-    if study.compiled.bandit:
-        space = study.compiled.searcher.space
-        for position, params in enumerate(map(space.decode, arm_points(space))):
-            key = point_key(params)
-            by_key[key] = ArmRow(position, key, params)
-        for batch in trials.in_batches(study.connection, study.key):
-            for trial in batch:
-                if trial.point_key in by_key:
-                    _add(study, by_key[trial.point_key], trial)
+    space = study.compiled.searcher.space
+    for position, params in enumerate(map(space.decode, arm_points(space))):
+        key = point_key(params)
+        by_key[key] = ArmRow(position, key, params)
+    for batch in study.in_turns(trials.in_batches(study.connection, study.key, size=trials.SLICE)):
+        for trial in batch:
+            if trial.point_key in by_key:
+                _add(study, by_key[trial.point_key], trial)
     arms.replace(study.connection, study.key, list(by_key.values()))
 
 

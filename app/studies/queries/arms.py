@@ -1,0 +1,37 @@
+"""A bandit's arms."""
+
+import math
+
+from app.domain.errors import Invalid
+from app.storage import arms
+from app.studies.context import StudyRef
+from app.studies.model.suggesters import moments
+from app.studies.transactions import reading
+from app.studies.views import Document
+
+
+def list_arms(ref: StudyRef) -> Document:
+    with reading(ref, snapshot=True) as study:
+        strategy = study.compiled.bandit
+        if strategy is None:
+            name = study.definition.strategy.name
+            raise Invalid(f"Only a bandit study has arms; this one's strategy is '{name}'.")
+        rows = arms.every(study.connection, study.key)
+        indices = strategy.indices(moments.read(study))
+    sign = moments.reward_sign(study)
+    return {
+        "arms": [
+            {
+                "params": arm.params,
+                "pulls": arm.pulls,
+                "pending": arm.pending,
+                "failures": arm.failures,
+                "mean": sign * arm.mean + 0.0 if arm.pulls else None,
+                "spread": moments.spread(arm),
+                "best": None if arm.best is None else sign * arm.best,
+                "index": index if math.isfinite(index) else None,
+                "interval": moments.interval(arm, sign),
+            }
+            for arm, index in zip(rows, indices.tolist(), strict=True)
+        ]
+    }

@@ -1,0 +1,57 @@
+from datetime import timedelta
+
+import pytest
+
+from app.search.searcher import Searcher
+from app.storage import work
+from app.storage.database import clock
+from tests.support.inline import InlineStudy, InlineWorker
+
+
+@pytest.fixture
+def study(database):
+    study = InlineStudy(database, strategy="quantile", seed=0)
+    study.add_history(12)
+    return study
+
+
+@pytest.fixture
+def worker(database):
+    """It counts as alive, so that requests wait for it."""
+    with database.write() as connection:
+        work.mark_alive(connection, "inline", clock(connection) + timedelta(hours=1), {})
+    return InlineWorker(database)
+
+
+@pytest.fixture
+def during_fit(monkeypatch):
+    """Run an action inside the next turn, when it begins a list."""
+
+    def arrange(action):
+        suggest = Searcher.suggest
+
+        def interrupted(*arguments):
+            monkeypatch.setattr(Searcher, "suggest", suggest)
+            action()
+            return suggest(*arguments)
+
+        monkeypatch.setattr(Searcher, "suggest", interrupted)
+
+    return arrange
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """`calls(owner, name)` is a list that gains the arguments of each call."""
+
+    def watch(owner, name):
+        original, seen = getattr(owner, name), []
+
+        def noted(*arguments, **options):
+            seen.append((arguments, options))
+            return original(*arguments, **options)
+
+        monkeypatch.setattr(owner, name, noted)
+        return seen
+
+    return watch

@@ -1,0 +1,112 @@
+"""Long work goes in slices, for as long as somebody waits, and apart from other requests."""
+
+import pytest
+from sqlalchemy import func, select
+
+from app.search.searcher import Searcher
+from app.storage.tables.model import candidates, request_lists
+from app.studies.model import lists
+from app.studies.model.waiting import Wait, WaitBudget
+from app.studies.trials.ask import Ask, suggest
+from tests.support.inline import InlineStudy, InlineWorker
+from tests.support.study import UNIT
+from workers import turn
+
+PLATE = {"x": UNIT, "heat": {"type": "ordinal", "values": [20, 40, 60]}}
+
+
+def seeded(database, **fields):
+    study = InlineStudy(database, PLATE, seed=0, **fields)
+    for _ in range(12):
+        trial = study.ask()
+        study.tell(trial, (trial["params"]["x"] - 0.3) ** 2 + trial["params"]["heat"] / 100)
+    return study
+
+
+@pytest.fixture
+def short_slices(monkeypatch):
+    """Each step of the clock is a tenth of a slice."""
+    ticks = iter(range(10**6))
+    monkeypatch.setattr(turn, "perf_counter", lambda: next(ticks) * turn.SLICE_SECONDS / 10)
+
+
+def waited_for(study, workers, between=lambda: None, **options):
+    """The trials, and how many turns they took."""
+    budget, turns = WaitBudget(60), 0
+    while isinstance(answer := suggest(study.ref, Ask(**options), budget), Wait):
+        between()
+        worker = workers[turns % len(workers)]
+        worker.finish(worker.claim())
+        turns += 1
+    assert {trial["source"] for trial in answer} == {"model"}
+    return answer, turns
+
+
+def points(trials):
+    return [tuple(trial["params"].values()) for trial in trials]
+
+
+def test_slices_give_the_batch_that_one_piece_would(database, worker, request, calls):
+    whole, _ = waited_for(seeded(database), [worker], count=40)
+    request.getfixturevalue("short_slices")
+    fits = calls(Searcher, "fit")
+    sliced, turns = waited_for(seeded(database, name="sliced"), [worker], count=40)
+    assert points(sliced) == points(whole)
+    assert [searcher.definition.name for (searcher, *_), _ in fits].count("sliced") == 1
+    assert turns >= 4
+
+
+def test_another_worker_goes_on_with_a_batch_and_keeps_what_it_shares(
+    database, worker, short_slices
+):
+    workers = [worker, InlineWorker(database, "second")]
+    batch, turns = waited_for(seeded(database), workers, count=24, same=("heat",))
+    assert turns >= 3
+    assert (len(set(points(batch))), len({heat for _, heat in points(batch)})) == (24, 1)
+
+
+def test_a_large_batch_is_finished_while_others_ask_and_report(database, worker, short_slices):
+    study = seeded(database)
+    batch, turns = waited_for(study, [worker], lambda: study.tell(study.ask(), 1.0), count=40)
+    assert len(set(points(batch))) == 40
+    assert turns <= 12
+
+
+def test_work_ends_when_nobody_waits_and_the_next_ask_comes_from_the_model(
+    database, worker, short_slices
+):
+    study = seeded(database)
+    assert isinstance(suggest(study.ref, Ask(1536), WaitBudget(60)), Wait)
+    worker.work()
+    with database.read() as connection:
+        assert connection.scalar(select(func.count()).select_from(candidates)) < 30
+    assert (study.ask()["source"], study.model()["last_error"]) == ("model", None)
+
+
+def test_a_request_that_cannot_wait_is_served_by_the_model_next_time(database, worker):
+    study = seeded(database)
+    heats = [{"heat": 20}, {"heat": 60}]
+    assert [study.ask(fixed=fixed)["source"] for fixed in heats] == ["fallback"] * 2
+    worker.work()
+    trials = [study.ask(fixed=fixed) for fixed in heats]
+    assert [(t["source"], t["params"]["heat"]) for t in trials] == [("model", 20), ("model", 60)]
+
+
+def test_the_last_request_is_ready_again_after_its_result(database, worker):
+    study = seeded(database)
+    (trial,), _ = waited_for(study, [worker], fixed={"heat": 40})
+    study.tell(trial, 0.5)
+    worker.work()
+    (again,), turns = waited_for(study, [worker], fixed={"heat": 40})
+    assert (turns, again["model_lag"]) == (0, 0)
+
+
+def test_lists_of_past_requests_do_not_pile_up(database, worker, monkeypatch):
+    monkeypatch.setattr(lists, "_REQUEST_LISTS_KEPT", 2)
+    study = seeded(database)
+    for index in range(8):
+        waited_for(study, [worker], fixed={"x": index / 8 + 0.01})
+    with database.read() as connection:
+        kept = set(connection.scalars(select(request_lists.c.digest)))
+        assert set(connection.scalars(select(candidates.c.digest))) <= {"", *kept}
+    assert len(kept) <= 4

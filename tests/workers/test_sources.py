@@ -1,0 +1,104 @@
+"""What the worker does with a study's sources and its catalogue, and how seldom."""
+
+import pytest
+
+from app.domain.access import Grant
+from app.domain.trials import TrialPatch
+from app.search.searcher import Searcher
+from app.storage import catalogues
+from app.studies import catalogue, lifecycle
+from app.studies.model.waiting import Wait, WaitBudget
+from app.studies.queries.source_weights import list_sources
+from app.studies.trials import report
+from app.studies.trials.ask import Ask, suggest
+from tests.support.inline import InlineStudy, InlineWorker
+from workers import sources
+
+
+def source(database, name, results=20):
+    study = InlineStudy(database, name=name)
+    study.add_history(results)
+    return study
+
+
+def weights(ref):
+    return {each["name"]: each["weight"] for each in list_sources(ref, WaitBudget(0))["sources"]}
+
+
+def test_a_source_is_summarised_again_only_when_grown_or_corrected(database, worker, calls):
+    made, earlier = calls(sources, "summarize"), source(database, "earlier")
+    target = InlineStudy(database, learn_from=["earlier"])
+    InlineStudy(database, learn_from=["earlier"])
+
+    def summaries_after_a_refit():
+        target.tell(target.ask(), 1.0)
+        InlineWorker(database).work()  # it remembers nothing
+        return len(made)
+
+    assert summaries_after_a_refit() == 1
+    earlier.add_history(2)
+    assert summaries_after_a_refit() == 1
+    earlier.add_history(8)
+    assert summaries_after_a_refit() == 2
+    report.edit(earlier.ref, 0, TrialPatch(excluded=True))
+    assert summaries_after_a_refit() == 3
+
+
+@pytest.mark.parametrize("purge", [False, True])
+def test_a_source_that_is_gone_drops_out(database, worker, calls, purge):
+    gone, _ = source(database, "past-1"), source(database, "past-2")
+    target, fits = InlineStudy(database, learn_from=["past-*"]), calls(Searcher, "fit")
+    worker.work()
+    lifecycle.delete(gone.ref, purge=purge)
+    target.tell(target.ask(), 1.0)
+    worker.work()
+    assert [len(x["sources"]) for _, x in fits if x["sources"]] == [2, 1]
+    assert (list(weights(target.ref)), target.model()["last_error"]) == (["past-2"], None)
+
+
+def test_a_model_of_some_sources_is_waited_on_and_yet_served(database, worker, monkeypatch):
+    source(database, "past-1"), source(database, "past-2")
+    worker.work()
+    monkeypatch.setattr(sources, "_SLICE_SECONDS", 0)
+    target = InlineStudy(database, learn_from=["past-*"])
+    worker.finish(worker.claim())
+    assert isinstance(suggest(target.ref, Ask(), WaitBudget(60)), Wait)
+    assert target.ask()["source"] == "model"
+    worker.finish(worker.claim())
+    assert suggest(target.ref, Ask(), WaitBudget(60))[0]["model_lag"] == 0
+    assert min(weights(target.ref).values()) > 0
+
+
+def test_with_only_empty_sources_a_study_starts_as_any_other(database, worker):
+    InlineStudy(database, name="empty")
+    target, cold = (
+        InlineStudy(database, learn_from=["empty"], seed=1),
+        InlineStudy(database, seed=1),
+    )
+    worker.work()
+    for _ in range(3):
+        trial = target.ask()
+        assert (trial["source"], trial["params"]) == ("initial", cold.ask()["params"])
+        target.tell(trial, 1.0)
+
+
+def test_a_token_hears_only_of_sources_that_it_may_read(database, worker):
+    source(database, "ours-1"), source(database, "theirs")
+    target = InlineStudy(database, name="ours-2", learn_from=["ours-1", "theirs"])
+    worker.work()
+    assert list(weights(target.ref)) == ["ours-1", "theirs"]
+    assert list(weights(target.ref._replace(grant=Grant(prefix="ours-")))) == ["ours-1"]
+
+
+def test_a_catalogue_is_read_once_for_each_version(database, worker, calls):
+    study = InlineStudy(database, catalogue=True, seed=0)
+    catalogue.add(study.ref, [{"x": i / 50} for i in range(50)])
+    study.add_history(10)
+    reads = calls(catalogues, "in_batches")
+    for _ in range(3):
+        worker.work()
+        study.tell(study.ask(), 1.0)
+    assert len(reads) == 1
+    catalogue.add(study.ref, [{"x": 0.001}])
+    worker.work()
+    assert len(reads) == 2
