@@ -29,11 +29,14 @@ def upgrade() -> None:
         _required("expires_at", sa.DateTime(timezone=True)),
     )
     # Stored models have another form now. Each is fitted again, and its readers wait for that.
+    # Until then, a noisy study's best trials are still known from the findings.
+    op.execute(
+        "INSERT INTO quantiler_analyses SELECT study_key, findings FROM quantiler_descriptions"
+    )
     op.drop_table("quantiler_descriptions")
     op.execute(
         f"""
-        UPDATE {_STUDIES} SET described_version = 0, described_results = 0, described_at = NULL,
-            describe_error = NULL,
+        UPDATE {_STUDIES} SET described_version = 0, described_results = 0, describe_error = NULL,
             describe_due_at = CASE WHEN deleted_at IS NULL THEN updated_at END
         WHERE completed + failed + stopped > 0
         """

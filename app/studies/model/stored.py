@@ -1,5 +1,6 @@
 """A study's stored model: loading it, and putting its predictions into words of the API."""
 
+import json
 import threading
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,7 +9,7 @@ from cachetools import LRUCache
 
 from app.domain.base import Params
 from app.domain.errors import ModelNotReady
-from app.search.analysis import Analysis
+from app.search.analysis import Analysis, Leader
 from app.search.models.bundle import Model
 from app.storage import analyses
 from app.studies.context import StudyContext
@@ -34,6 +35,14 @@ def stored_analysis(study: StudyContext) -> Analysis | None:
         return None
     with _loaded_lock:
         return _loaded.setdefault(which, analysis)
+
+
+def stored_leaders(study: StudyContext, fixed: Params, within_plan: bool) -> list[Leader]:
+    if analysis := stored_analysis(study):
+        return analysis.leaders(fixed, within_plan)
+    # An upgrade from schema 0001 leaves only these, until the next fit.
+    text = None if fixed or within_plan else analyses.find(study.connection, study.key)
+    return [Leader(**each) for each in json.loads(text or "{}").get("leaders", [])]
 
 
 def required_analysis(study: StudyContext) -> Analysis:

@@ -10,7 +10,7 @@ from app.storage import arms
 from app.studies.context import StudyContext
 from app.studies.model import lists, schedule
 from app.studies.model.encoded_catalogue import encoded_catalogue
-from app.studies.model.stored import required_analysis, stored_analysis
+from app.studies.model.stored import required_analysis, stored_leaders
 from app.studies.model.suggesters import candidate_source
 from app.studies.model.suggesters.base import Pick
 from app.studies.model.suggesters.batch import Batch
@@ -67,7 +67,7 @@ class RankingSuggester:
         arms.replace(self.study.connection, self.study.key, [])
 
     def leaders(self, fixed: Params, within_plan: bool) -> dict[int, Document]:
-        analysis, goal = stored_analysis(self.study), self.study.definition.single_goal
+        goal = self.study.definition.single_goal
         return {
             leader.number: {
                 "estimate": leader.estimates[goal] if goal else None,
@@ -75,7 +75,7 @@ class RankingSuggester:
                 "estimates": leader.estimates,
                 "intervals": leader.intervals,
             }
-            for leader in (analysis.leaders(fixed, within_plan) if analysis else [])
+            for leader in stored_leaders(self.study, fixed, within_plan)
         }
 
     def recommend(self, fixed: Params, count: int) -> list[Params]:
