@@ -73,7 +73,9 @@ async def read_study(
 
 
 @router.patch(
-    "/studies/{study}", response_model=Study, openapi_extra=rules(Scope.WRITE, walks=True)
+    "/studies/{study}",
+    response_model=Study,
+    openapi_extra=rules(Scope.WRITE, upload=True, walks=True),
 )
 async def change_study(
     request: Request, study: StudyPath, patch: Annotated[dict[str, Any], examples.STUDY_PATCH]
