@@ -36,8 +36,8 @@ _HOLDS_CLAIM = text(
 )
 _FOR_MODELS = select(
     *trials.c["number", "state", "excluded", "params", "suggested_params", "metrics", "last_step"],
+    *trials.c["cost", "prediction"],
 ).where(_OF_STUDY)
-_WITH_COSTS = _FOR_MODELS.add_columns(trials.c.cost, trials.c.prediction)
 
 
 def fetch(connection: Connection, query: AnySelect, study: int, **bound: Any) -> list[TrialRow]:
@@ -98,11 +98,6 @@ def set_fields(connection: Connection, study: int, rows: Sequence[dict[str, Any]
     connection.execute(_UPDATE, [row | {"study": study} for row in rows])
 
 
-def queued(connection: Connection, study: int, limit: int) -> list[TrialRow]:
-    query = SELECT.where(trials.c.state == TrialState.QUEUED).order_by(trials.c.number)
-    return fetch(connection, query.limit(limit), study)
-
-
 def of_client(connection: Connection, study: int, client_id: str) -> list[TrialRow]:
     """That client's running trials, then its expired ones."""
     states = trials.c.state.in_([TrialState.RUNNING, TrialState.EXPIRED])
@@ -158,18 +153,11 @@ def claimed(connection: Connection, study: int, keys: Collection[str]) -> set[st
     }
 
 
-def changed_since(
+def lessons_since(
     connection: Connection, study: int, since: datetime | None
 ) -> Iterator[Sequence[AnyRow]]:
     """What a model needs of each trial written after that time, in batches."""
     return _since(connection, _FOR_MODELS, study, since)
-
-
-def lessons_since(
-    connection: Connection, study: int, since: datetime | None
-) -> Iterator[Sequence[AnyRow]]:
-    """The same, with cost and prediction."""
-    return _since(connection, _WITH_COSTS, study, since)
 
 
 def results_since(

@@ -56,12 +56,8 @@ def view_for(study: StudyContext, grant: Grant, *, descriptors: bool = True) -> 
     }
 
 
-def trial_view(
-    trial: TrialRow, compiled: CompiledDefinition | None = None, *, resumed: bool = False
-) -> Document:
-    if compiled is None:
-        return _view(trial, [], [], resumed)
-    return trial_views([trial], compiled, resumed=int(resumed))[0]
+def trial_view(trial: TrialRow, compiled: CompiledDefinition) -> Document:
+    return trial_views([trial], compiled)[0]
 
 
 def trial_views(

@@ -40,11 +40,6 @@ def best_page(ref: StudyRef, query: BestQuery, wait_budget: WaitBudget) -> Docum
         }
 
 
-def best(ref: StudyRef, wait_budget: WaitBudget) -> list[Document] | Wait:
-    page = best_page(ref, BestQuery(), wait_budget)
-    return page if isinstance(page, Wait) else page["trials"]
-
-
 def best_now(study: StudyContext, limit: int | None = None) -> list[Document]:
     """Without waiting for a model."""
     leaders = _leaders(study, {}, within_plan=False)

@@ -6,10 +6,7 @@ from app.storage import trials
 from app.storage.rows import TrialRow
 from app.studies.context import StudyContext
 from app.studies.trials import ledger
-from app.studies.trials.budget import budget_left as budget_left
-from app.studies.trials.budget import (
-    seconds_until_a_place_may_free as seconds_until_a_place_may_free,
-)
+from app.studies.trials.budget import budget_left
 
 
 def has_overdue(study: StudyContext) -> bool:
