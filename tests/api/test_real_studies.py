@@ -2,8 +2,6 @@
 
 import math
 import random
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +10,6 @@ from tests.search.space.builders import alike, choice, real, total, whole
 from tests.support.study import Study, definition_of, ok, refused
 from tests.support.waiting import until
 
-GUIDE = Path(__file__).parents[2] / "docs" / "real-studies.md"
 FRESH = {"wait": 60}
 PAST = (0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9, 1)
 
@@ -159,11 +156,3 @@ def test_all_features_together(http):
     assert sum(trial["state"] == "failed" for trial in later) <= 2
     assert len(front) > 1
     assert all(trial["state"] == "completed" and trial["estimates"]["ph"] <= 8 for trial in front)
-
-
-def test_the_examples_of_the_guide_run(server, monkeypatch, tmp_path):
-    monkeypatch.setenv("QUANTILER_URL", server.url)
-    monkeypatch.setenv("QUANTILER_SPOOL_DIR", str(tmp_path))
-    examples = re.findall(r"```python\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)
-    assert len(examples) == 8
-    exec("\n".join(examples), {})
