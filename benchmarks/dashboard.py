@@ -21,7 +21,7 @@ SIZES = (1_000, 100_000)
 TABS = {"Overview": "", "Trials": "trials", "Model": "model", "Explore": "explore"}
 NAMES = [f"x{index}" for index in range(5)]
 
-_DRAWN = "[aria-label='Study content'] > :not([aria-busy])"
+_DRAWN = "main[aria-busy='false'] [aria-label='Study content']"
 _BYTES = """performance.getEntriesByType("resource").filter(each => !each.name.endsWith("pulse"))
     .reduce((sum, each) => sum + each.encodedBodySize, 0)"""
 

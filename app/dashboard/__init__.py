@@ -2,6 +2,6 @@
 
 from fastapi import APIRouter
 
-from app.dashboard import assets, data, pages, session
+from app.dashboard import assets, data, pages, session, strategies
 
-ROUTERS: list[APIRouter] = [pages.router, assets.router, session.router, data.router]
+ROUTERS: list[APIRouter] = [each.router for each in (pages, assets, session, data, strategies)]

@@ -37,7 +37,9 @@ def shared_page(browser):
     """Tests share one tab, since loading the plotting library is most of what a test costs."""
     context = browser.new_context(locale="en-GB", permissions=["clipboard-write"])
     context.set_default_timeout(PATIENCE_MS)
-    yield context.new_page()
+    page = context.new_page()
+    page.on("dialog", lambda dialog: dialog.accept())
+    yield page
     context.close()
 
 
@@ -59,6 +61,12 @@ def visit(shared_page):
 @pytest.fixture
 def user(visit, server):
     return visit(server)
+
+
+@pytest.fixture
+def clerk(visit, own_server):
+    """For work that needs no model."""
+    return visit(own_server)
 
 
 @pytest.fixture(scope="module")

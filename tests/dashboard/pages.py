@@ -12,11 +12,17 @@ _UNLABELLED = """controls => controls
         && each.textContent.trim()))
     .map(each => each.outerHTML)"""
 
+_FORGET = """async () => {
+    const {kept, keptUnder} = await import("./ui/static/lib/store.js");
+    for (const key of keptUnder("")) kept(key).set(null);
+    (await import("./ui/static/files/pending.js")).holdFile("draft");
+}"""
+
 
 class Visitor:
     def __init__(self, page, url):
         self.page, self.url = page, url
-        self.errors = []
+        self.errors, self._requests = [], []
         self.refusals = set()
         """Statuses that the test provokes. Chromium logs each refused request as an error."""
         self._listeners = {
@@ -31,9 +37,11 @@ class Visitor:
         page.set_viewport_size(WIDE)
 
     def leave(self):
-        """Stops the page's polling, which would outlive a test's own server."""
+        """Stops the page's polling, which would outlive a test's own server, and clears up."""
+        self.page.unroute_all(behavior="ignoreErrors")
         if self.page.url.startswith(self.url + "/#"):
             self.page.goto(self.url + "/#/new")
+            self.page.evaluate(_FORGET)
         for event, listener in self._listeners.items():
             self.page.remove_listener(event, listener)
 
@@ -44,14 +52,15 @@ class Visitor:
             self.errors.append(message.text)
 
     def _note_request(self, request):
+        self._requests.append(request)
         if not request.url.startswith((self.url + "/", "data:", "blob:")):
             self.errors.append(f"asked another site: {request.url}")
 
     def go(self, path=""):
         self.page.goto(f"{self.url}/#/{path}")
 
-    def open(self, study):
-        self.go(f"studies/{study.name}")
+    def open(self, study, tab=""):
+        self.go(f"studies/{study.name}/{tab}")
         expect(self.page.get_by_role("heading", name=study.name)).to_be_visible()
         return self.drawn()
 
@@ -65,15 +74,47 @@ class Visitor:
 
     def drawn(self):
         """The open tab, once its charts are there."""
-        content = self.page.get_by_label("Study content").locator("> :not([aria-busy])")
-        expect(content).to_be_visible()
-        return content
+        expect(self.page.locator("main")).to_have_attribute("aria-busy", "false")
+        return self.page.get_by_label("Study content")
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
 
     def field(self, label):
         return self.page.get_by_label(label, exact=True)
+
+    def fill(self, texts, within=None):
+        """By label. A menu takes an option's value or its text, and a box True or False."""
+        for label, text in texts.items():
+            control = (within or self.page).get_by_label(label, exact=True)
+            if isinstance(text, bool):
+                control.set_checked(text)
+            elif control.evaluate("control => control.matches('select')"):
+                control.select_option(text)
+            else:
+                control.fill(text)
+
+    def unfold(self, title, within=None):
+        (within or self.page).locator("summary", has_text=title).click()
+
+    def entry(self, noun, index=0):
+        """One row of a list in a form."""
+        return self.page.get_by_role("group", name=noun, exact=True).nth(index)
+
+    def told(self, label, words, within=None):
+        """The field is marked, and those words stand beside it."""
+        control = (within or self.page).get_by_label(label, exact=True)
+        expect(control).to_have_attribute("aria-invalid", "true")
+        expect(control).to_have_accessible_description(re.compile(re.escape(words)))
+
+    def save(self, button="Save"):
+        """Presses a dialog's button, and waits until it has closed."""
+        self.press(button)
+        expect(self.page.get_by_role("dialog")).to_have_count(0)
+
+    def sent(self, method):
+        """The bodies of the requests with that method, so far."""
+        return [each.post_data_json for each in self._requests if each.method == method]
 
     def sees(self, text):
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()

@@ -88,3 +88,41 @@ def test_looking_at_a_study_changes_nothing(http):
     assert read(study, "/pulse")["updated_at"] == before
     study.tell(trial, 1.0)
     assert read(study, "/pulse")["updated_at"] > before
+
+
+def test_records_are_in_the_goals_units_and_pass_over_what_cannot_be_best(http):
+    metrics = {"pH": {"goal": "target", "target": 7}, "hours": {"max": 5}}
+    study = Study(http, metrics=metrics, cost="hours", constraints=["x <= 0.5"], strategy="random")
+    results = [(0.1, 4, 1), (0.9, 7, 2), (0.2, 9, 1), (0.3, 7, 6), (0.4, 7, 4), (0.5, 6.5, 1)]
+    study.add([{"params": {"x": x}, "metrics": {"pH": y, "hours": h}} for x, y, h in results])
+    study.add([{"params": {"x": 0}, "metrics": {"pH": 7}, "partial": True}])
+    ok(study.patch({"excluded": True}, "/trials/4"))
+
+    sample = read(study, "/sample")
+    assert [tuple(each.values()) for each in sample["records"]] == [
+        (0, 4, 1),
+        (2, 9, 4),
+        (5, 6.5, 11),
+    ]
+    having = {
+        mark: [trial["number"] for trial in sample["trials"] if trial[mark]]
+        for mark in ("eligible", "best", "violations", "breaks_limit")
+    }
+    assert having == {"eligible": [0, 2, 5], "best": [5], "violations": [1], "breaks_limit": [3]}
+    assert sample["records"][-1]["number"] == study.best()[0]["number"]
+
+    study.ask(wait=0)
+    assert {trial["number"] for trial in read(study, "/waiting")["trials"]} == {6, 7}
+    listed = read(study, "/trials", number=[5, 99, 1])["trials"]
+    assert [(trial["number"], trial["best"]) for trial in listed] == [(5, True), (1, False)]
+
+
+def test_a_metric_without_results_has_no_findings_and_hides_no_other(server):
+    study = Study(server.http, metrics={"early": {"goal": "minimize"}, "late": {"max": 1}})
+    results = [{"params": {"x": n / 12}, "metrics": {"early": n}} for n in range(12)]
+    study.add([each | {"partial": True} for each in results])
+    ok(study.get("/importance", wait=60))
+    assert read(study, "/findings", metric="late") is None
+    assert read(study, "/bands", metric="late", parameter="x") == {"bands": []}
+    assert read(study, "/findings", metric="early")["held_out"]["observed"] == list(range(12))
+    assert len(read(study, "/bands", metric="early", parameter="x")["bands"]) == 1

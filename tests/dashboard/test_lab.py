@@ -2,20 +2,20 @@
 
 import csv
 import io
-import json
+from itertools import product
 
 from playwright.sync_api import expect
 
 from app.studies.context import StudyRef
 from app.studies.transactions import writing
+from tests.dashboard.pages import NARROW
 from tests.support.study import Study, ok
-from tests.support.waiting import until
 
-SHEET = """Entry;Temp (°C);Solvent;Yield
-1;40;THF;12,5
-2;60;1,4-dioxane;48
-3;80;THF;61,5
-4;100;1,4-dioxane;n.d.?
+LIGANDS = """name,cone,mass,supplier
+L1,145,262,Acme
+L2,160,280,Acme
+L3,170,,Other
+L4,180,476,Acme
 """
 
 
@@ -27,14 +27,14 @@ def test_a_lab_goes_from_an_empty_server_to_its_best_result(visit, own_server):
     page.get_by_role("link", name="Create your first study").click()
     user.field("Study name").fill("first plate")
     user.press("Add a parameter")
-    amount, solvent = page.get_by_role("group", name="parameter").all()
+    amount, solvent = page.get_by_role("group", name="parameter", exact=True).all()
     for label, text in {"Name": "Pd (mol%)", "From": "0,1", "To": "10"}.items():
         amount.get_by_label(label, exact=True).fill(text)
     amount.get_by_label("Log scale").check()
     solvent.get_by_label("Name").fill("Solvent")
     solvent.get_by_label("Kind").select_option("categorical")
-    solvent.get_by_label("Values").fill("THF\n1,4-dioxane")
-    page.get_by_role("group", name="result").get_by_label("Name").fill("Yield")
+    solvent.get_by_label("Values, one").fill("THF\n1,4-dioxane")
+    page.get_by_role("group", name="result", exact=True).get_by_label("Name").fill("Yield")
     user.field("Goal").select_option("maximize")
     user.press("Create the study")
 
@@ -59,11 +59,11 @@ def test_a_lab_goes_from_an_empty_server_to_its_best_result(visit, own_server):
 
     user.tab("Trials")
     user.press("Trial 5")
-    user.press("Exclude")
+    user.save("Exclude")
     user.press("Trial 1")
     user.press("Correct the result")
     page.get_by_role("dialog").get_by_label("Yield").fill("81")
-    user.press("Save")
+    user.save()
     user.press("Pause")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     overview = user.tab("Overview")
@@ -83,137 +83,83 @@ def test_a_lab_goes_from_an_empty_server_to_its_best_result(visit, own_server):
     assert trials[5]["excluded"]
 
 
-def test_a_study_is_drafted_from_a_sheet_whose_problems_are_shown(user, server):
-    user.refusals = {422}
-    user.go("new")
-    user.upload("File", "screen.csv", SHEET)
-    user.sees("Read 4 rows")
-    user.check_usable()
-    user.field("Study name").fill("from-a-sheet")
-    user.field("Goal").select_option("maximize")
-    user.press("Create the study")
-    user.sees("The file has 1 problem")
-    assert user.rows("Problems")[0][:3] == ["5", "Yield", "n.d.?"]
-    user.check_usable()
-    user.field("Skip rows with problems").check()
-    user.sees("1 row skipped")
-    user.field("Read “n.d.?” in Yield as").fill("0")
-    user.page.keyboard.press("Tab")
-    user.press("Import 4 trials")
-    user.sees("4 trials imported")
-    assert ok(server.http.get("/studies/from-a-sheet/trials/3"))["value"] == 0
-    (best,) = ok(server.http.get("/studies/from-a-sheet/best"))["trials"]
-    assert (best["params"], best["value"]) == ({"Temp (°C)": 80, "Solvent": "THF"}, 61.5)
-
-    backup = user.download("Backup")
-    user.go("new")
-    user.upload("File", "backup.json", backup)
-    user.sees("This is a backup")
-    user.field("Study name").fill("from-a-backup")
-    user.press("Create the study")
-    user.sees("4 completed")
-    assert ok(server.http.get("/studies/from-a-backup/best"))["trials"][0]["value"] == 61.5
-
-
-def test_a_definition_keeps_what_the_form_does_not_show(user, server):
-    definition = {
-        "name": "from-a-definition",
-        "direction": "minimize",
-        "seed": 7,
-        "strategy": {"name": "quantile", "level": 0.2},
-        "parameters": {
-            "kind": {"type": "categorical", "choices": [1, "1", True, None, " padded "]},
-            "x": {"type": "int", "low": 0, "high": 8, "step": 2, "when": {"kind": [True]}},
-        },
+def test_a_campaign_with_a_context_descriptors_and_a_catalogue(user, server):
+    parameters = {
+        "substrate": {"type": "categorical", "choices": ["Br", "Cl"], "context": True},
+        "ligand": {"type": "categorical", "choices": ["L1", "L2", "L3"]},
+        "T": {"type": "ordinal", "values": [40, 60, 80]},
+        "hours": {"type": "ordinal", "values": [1, 2, 4]},
     }
-    user.go("new")
-    user.upload("File", "study.json", json.dumps(definition))
-    expect(user.field("Study name")).to_have_value("from-a-definition")
-    user.press("Create the study")
-    user.sees("Ask what to try")
-    ok(server.http.post("/studies", json=definition), 200)  # the same definition, so it joins
-
-
-def test_what_is_typed_outlasts_updates_outages_and_other_tabs(user, server):
-    study = Study(server.http, strategy="random")
-    first, *_ = study.ask_batch(3)
-    user.open(study)
-    user.tab("Run trials")
-    cell = user.field("value of trial 1")
-    cell.press_sequentially("0.2")
-    study.tell(first, 1.0)
-    study.ask(wait=0)
-    expect(user.field("value of trial 3")).to_be_visible()
-    expect(user.field("value of trial 0")).to_have_count(0)
-    user.page.keyboard.type("5")
-    user.tab("Settings")
-    user.tab("Run trials")
-    expect(cell).to_have_value("0.25")
-
-    user.refusals = {0}
-    user.page.context.set_offline(True)
-    user.press("Save results")
-    user.sees("What you typed is kept")
-    user.sees("may be out of date")
-    user.page.context.set_offline(False)
-    user.press("Save results")
-    user.sees("1 result saved")
-    assert study.trial(1)["value"] == 0.25
-
-
-def test_doubtful_input_saves_nothing(user, server):
-    study = Study(server.http, strategy="random")
-    study.ask_batch(2)
-    user.open(study)
-    user.tab("Run trials")
-    user.field("Trial 1 failed").check()
-    user.field("value of trial 0").focus()
-    user.page.keyboard.type("12\n48")
-    expect(user.field("value of trial 1")).to_have_value("48")
-    expect(user.field("Trial 1 failed")).not_to_be_checked()
-    user.page.keyboard.press("ArrowUp")
-    user.paste("1\n2\n3\n")
-    user.sees("Nothing was pasted")
-    user.paste("value\n1\n1,250\n")
-    user.press("Save results")
-    user.sees("write “1,250” as 1250 or as 1.250")
-    user.field("value of trial 1").fill("62%")
-    user.press("Save results")
-    user.sees("is not a number")
-    assert study.read()["counts"]["running"] == 2
-
-
-def test_plans_change_and_a_study_is_deleted_and_restored(user, server):
-    choices = {"type": "categorical", "choices": [1, 2, 3]}
-    study = Study(server.http, {"base": choices}, strategy="random", max_trials=5)
-    user.open(study)
-    user.tab("Settings")
-    user.press("Change base")
-    user.page.get_by_label("Values").fill("1\n3\n4")
+    study = Study(server.http, parameters, direction="maximize", catalogue=True, seed=0)
+    user.open(study, "settings")
+    user.press("Descriptors of ligand")
+    user.upload("Sheet of descriptors", "ligands.csv", LIGANDS)
+    user.sees("2 descriptors for 3 choices")
+    user.fill({"Add the other rows as new choices": True})
+    user.sees("New choices: L4")
+    user.save("Save the descriptors")
+    user.press("Change ligand")
+    user.fill({"Values, one on each line": "L4\nL1\nL2\nL3\nL5"})
     user.press("Save")
-    user.press("Change the plan")
-    user.field("Budget of trials").fill("")
-    user.press("Save")
-    until(lambda: study.read()["max_trials"] is None)
-    assert study.read()["parameters"]["base"]["choices"] == [1, 3, 4]
+    user.save("Save anyway")
+    assert study.read()["parameters"]["ligand"]["descriptors"]["cone"] == [180, 145, 160, 170, None]
+
+    stock = list(product(["L1", "L2", "L3", "L4"], [40, 60, 80], [1, 2, 4]))
+    user.tab("Catalogue")
+    rows = "".join(f"{ligand},{heat},{hours}\n" for ligand, heat, hours in stock)
+    user.upload("Sheet of points", "stock.csv", "ligand,T,hours\n" + rows)
+    user.press("Import 36 points")
+    user.page.get_by_role("button", name="Withdraw").first.click()
+    user.sees("35 points")
+    user.check_usable()
 
     user.tab("Run trials")
-    user.press("Add a trial of your own")
-    user.field("base").select_option(label="4")
-    user.press("Add")
+    user.unfold("Fix or share values")
+    user.fill({"How many": "4", "hours": "2", "Same T for all": True})
+    user.press("Suggest trials")
+    user.told("substrate", "Fill this in")
+    user.fill({"substrate": "Cl"})
+    user.press("Suggest trials")
+    expect(user.field("value of trial 0")).to_be_focused()
+    points = [trial["params"] for trial in study.trials()]
+    assert {(each["substrate"], each["T"], each["hours"]) for each in points} == {
+        ("Cl", points[0]["T"], 2)
+    }
+    assert len({each["ligand"] for each in points}) == 4
+
+    history = [
+        {"params": dict(zip(parameters, ("Cl", *each), strict=True)), "value": each[1] + each[2]}
+        for each in stock[::2]
+    ]
+    study.add(history)
+    card = user.tab("Overview").get_by_label("What should I use?")
+    user.fill({"substrate": "Cl"})
+    user.press("Recommend settings")
+    expect(card.get_by_label("Recommendation")).to_contain_text("T80")
+    expect(card).to_contain_text("8 in 10 results")
+    expect(card).to_contain_text("which gave 84")
+    user.check_usable()
+    user.press("Run this next")
     user.sees("is queued")
-    assert study.ask()["params"] == {"base": 4}
+    assert study.trials(state="queued")[0]["params"]["T"] == 80
 
-    user.refusals = {404}
-    user.tab("Settings")
-    user.press("Delete the study")
-    user.press("Delete")
-    user.field("Search").fill(study.name)
-    user.sees("No study matches")
-    user.field("Show deleted studies").check()
-    user.press(f"Restore {study.name}")
-    user.sees("is back")
-    assert study.read()["deleted_at"] is None
+
+def test_descriptors_bring_the_choices_of_a_new_study(clerk, own_server):
+    clerk.go("new")
+    clerk.fill({"Study name": "ligands", "Kind": "categorical", "Goal": "maximize"})
+    clerk.fill({"Name": "ligand"}, clerk.entry("parameter"))
+    clerk.fill({"Name": "yield"}, clerk.entry("result"))
+    clerk.unfold("descriptors")
+    clerk.upload("Sheet of descriptors", "ligands.csv", LIGANDS)
+    expect(clerk.field("Values, one on each line")).to_have_value("L1\nL2\nL3\nL4")
+    clerk.fill({"Values, one on each line": "L3\nL1"})
+    clerk.press("Create the study")
+    clerk.sees("Ask what to try")
+    assert ok(own_server.http.get("/studies/ligands"))["parameters"]["ligand"] == {
+        "type": "categorical",
+        "choices": ["L3", "L1"],
+        "descriptors": {"cone": [170, 145], "mass": [None, 262]},
+    }
 
 
 def test_a_model_in_trouble_is_explained(visit, own_server):
@@ -225,12 +171,10 @@ def test_a_model_in_trouble_is_explained(visit, own_server):
     user = visit(own_server)
     user.open(study)
     model = user.tab("Model")
-    for words in (
-        "No worker is running",
-        "yet to see 40 new results",
-        "2 of the last 2 suggestions",
-        "The error was: MemoryError: <none left>",
-    ):
+    for words in ("yet to see 40 new results", "2 of the last 2 suggestions"):
         expect(model).to_contain_text(words)
+    user.page.set_viewport_size(NARROW)
+    for words in ("No worker is running", "The cause: MemoryError: <none left>"):
+        expect(user.page.get_by_text(words)).to_be_in_viewport()
     user.go("new")
     own_server.http.delete(study.path)

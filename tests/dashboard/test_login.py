@@ -1,5 +1,11 @@
 """A server with tokens."""
 
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -81,6 +87,54 @@ def test_a_token_revoked_in_mid_work_loses_nothing(visit, guarded):
     user.page.context.clear_cookies()
 
 
+@contextmanager
+def proxied(server, prefix):
+    """A proxy that puts the server under a path, and tells it nothing of that."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            url, headers = server.url + self.path.removeprefix(prefix), self.headers.items()
+            answer = transport.handle_request(
+                httpx.Request(self.command, url, headers=headers, content=body)
+            )
+            self.send_response_only(answer.status_code if self.path.startswith(prefix) else 404)
+            for name, value in answer.headers.multi_items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.writelines(answer.iter_raw())
+
+        do_GET = do_POST = do_PUT = do_DELETE = forward
+
+    with (
+        httpx.HTTPTransport() as transport,
+        ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy,
+    ):
+        threading.Thread(target=proxy.serve_forever, args=[0.05]).start()
+        try:
+            yield SimpleNamespace(url=f"http://127.0.0.1:{proxy.server_port}{prefix}")
+        finally:
+            proxy.shutdown()
+
+
+def test_under_a_proxys_path_the_pages_work_and_the_token_stays_there(visit, guarded):
+    with proxied(guarded, "/tools/q") as proxy:
+        user = visit(proxy)
+        user.refusals = {401}
+        user.go("studies/lab-one/run")
+        sign_in(user, guarded.admin)
+        user.fill({"value of trial 0": "2"})
+        user.press("Save results")
+        user.sees("1 result saved")
+        user.tab("Files")
+        assert b"quantiler_trial" in user.download("CSV")
+        assert [cookie["path"] for cookie in user.page.context.cookies()] == ["/tools/q"]
+        user.press("Sign out")
+        expect(user.field("Access token")).to_be_visible()
+        assert user.page.context.cookies() == []
+        user.page.goto("about:blank")
+
+
 def test_no_data_is_served_without_the_right_token(guarded):
     limited = bearer(guarded.token("limited", Scope.ADMIN, "lab-"))
     for page in ("/", "/docs"):
@@ -88,7 +142,7 @@ def test_no_data_is_served_without_the_right_token(guarded):
         assert guarded.http.get(page, headers=limited).status_code == 200
     refused(guarded.http.get("/ui/studies"), 401, "unauthorized")
     models = ["/findings?metric=value", "/bands?metric=value&parameter=x"]
-    for part in ("", "/pulse", "/sample", "/curves", "/failures", *models):
+    for part in ("", "/pulse", "/trials", "/waiting", "/sample", "/curves", "/failures", *models):
         path = f"/ui/studies/{guarded.theirs.id}{part}"
         refused(guarded.http.get(path), 401, "unauthorized")
         refused(guarded.http.get(path, headers=limited), 403, "forbidden")
@@ -103,6 +157,7 @@ def test_the_cookie_is_kept_from_scripts_and_other_sites(guarded):
     cookie = login().headers["set-cookie"]
     assert "HttpOnly" in cookie and "SameSite=strict" in cookie and "Secure" not in cookie
     assert "Secure" in login(Origin=guarded.url.replace("http", "https")).headers["set-cookie"]
+    assert "Path=/q;" in login(**{"X-Forwarded-Prefix": "/q"}).headers["set-cookie"]
     elsewhere = {"Sec-Fetch-Site": "cross-site"}
     refused(login(**elsewhere), 403, "forbidden")
     forged = elsewhere | {"Cookie": cookie.partition(";")[0]}

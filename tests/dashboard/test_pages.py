@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.pages import NARROW, TABS
+from tests.dashboard.pages import NARROW, TABS, WIDE
 from tests.support.study import UNIT, Study, ok
 
 LOG = {"type": "float", "low": 1e-4, "high": 1, "log": True}
@@ -31,14 +31,28 @@ def test_an_empty_study_on_a_narrow_screen(user, server):
 
 def test_a_study_with_only_failures(user, server):
     study = Study(server.http, strategy="random")
-    reasons = ["out of memory at 1.5 GiB", "exit code 2", "out of memory at 12.25 GiB", None]
-    for trial, reason in zip(study.ask_batch(4), reasons, strict=True):
+    reasons = [
+        "CUDA out of memory. Tried to allocate 512.00 MiB (GPU 0; 15 GiB total)",
+        "Traceback (most recent call last):\n  File 'a.py'\nMemoryError: Unable to allocate 2 GiB",
+        "exit code 2",
+        "exit code 3",
+        "no file /tmp/run_a/ckpt after 12 s",
+        "no file /tmp/run_b/ckpt after 7.5 s",
+        None,
+    ]
+    for trial, reason in zip(study.ask_batch(7), reasons, strict=True):
         study.tell(trial, failed=True, reason=reason)
     tour(user, study, ["Run trials", "Trials", *CHART_TABS])
     user.sees("No trial has succeeded yet")
     user.tab("Activity")
     groups = {reason: count for reason, count, _ in user.rows("Failures by reason")}
-    assert groups == {"out of memory at … GiB": "2", "exit code 2": "1", "No reason given": "1"}
+    assert groups == {
+        "Out of memory": "2",
+        "no file … after … s": "2",
+        "exit code 2": "1",
+        "exit code 3": "1",
+        "No reason given": "1",
+    }
 
 
 def test_a_pareto_study(user, server):
@@ -58,7 +72,7 @@ def test_a_pareto_study(user, server):
     user.field("Result").select_option(label="cost")
     user.page.locator(".ytitle", has_text="cost").nth(1).wait_for()
     traces, _ = user.chart("Results by trial, and the best so far")
-    assert traces["Best so far"]["y"] == [1, 1]
+    assert traces["Record so far"]["y"] == [1, 1]
 
 
 def test_a_bandit_study(user, server):
@@ -115,11 +129,141 @@ def test_the_trial_table_sorts_and_pages_by_keyboard(user, server):
     table.get_by_role("button", name="Next").press("Enter")
     user.sees("Page 2")
     assert [row[3] for row in user.rows("Trials")] == [str(n / 100) for n in range(50, 60)]
+    user.page.reload()
+    user.sees("Page 2")
+    shown = user.rows("Trials")
+    study.add([{"params": {"x": 0}, "value": 3}])
+    ok(study.put_result(int(shown[0][0]), {"value": 1550.002}, overwrite=True))
+    user.sees("1550.002")
+    assert [row[0] for row in user.rows("Trials")] == [row[0] for row in shown]
+    user.press("Show what is new")
+    expect(table.locator("tbody tr")).to_have_count(11)
+
     link = table.locator("tbody button").first
     link.press("Enter")
     expect(user.page.get_by_role("dialog")).to_contain_text("a person or a file")
     user.page.keyboard.press("Escape")
     expect(link).to_be_focused()
+
+
+def test_numbers_keep_every_digit_that_was_typed(user):
+    user.go("new")
+    shown = user.page.evaluate(
+        """async (values) => {
+            const format = await import("./ui/static/lib/format.js");
+            const narrow = {type: "float", low: 1550, high: 1550.01};
+            return [...values.map((each) => format.value(each)), format.range(1, 1),
+                format.range(1000.01, 1000.04), format.setting(1550.0021234567891, narrow)];
+        }""",
+        [1550.002, 3.999999999999539, -1234.567890123, 0.1 + 0.2, 2**53, 1.25e-7, 1 / 3, 0, None],
+    )
+    assert shown == [
+        *("1550.002", "4", "-1234.567890123", "0.3", "9007199254740992", "1.25e-7", "0.333333"),
+        *("0", "null", "1", "1000.01 to 1000.04", "1550.00212"),
+    ]
+
+
+def test_every_view_has_the_servers_best(user, server):
+    kind = {"type": "categorical", "choices": ["a", None]}
+    parameters = {"kind": kind, "x": UNIT, "y": LOG | {"when": {"kind": [None]}}}
+    study = Study(server.http, parameters, strategy="random", constraints=["x <= 0.8"])
+    points = [{"kind": "a", "x": n / 10} for n in range(10)]
+    points += [{"kind": None, "x": n / 10, "y": 0.5**n} for n in range(4)]
+    study.add([{"params": each, "value": len(each) - 2 - each["x"]} for each in points])
+    assert [trial["number"] for trial in study.best()] == [8]  # 9 is lower, and breaks the rule
+
+    expect(user.open(fitted(study)).get_by_label("Best so far", exact=True)).to_contain_text("-0.8")
+    user.fill({"Log scale": True})
+    user.sees("linear: some are 0 or less")
+    traces, _ = user.chart("Results by trial, and the best so far")
+    assert traces["Best so far"]["y"][-1] == -0.8
+    assert traces["Outside the plan"]["customdata"] == [9]
+    user.tab("Explore")
+    assert set(user.chart("Parallel coordinates")[0]["Best"]["customdata"]) == {8}
+    assert user.chart("value against x")[0]["Best"]["customdata"] == [8]
+    user.tab("Model")
+    traces, layout = user.chart("value against y")
+    assert (traces["Best"]["customdata"], traces["Starting point"]["customdata"]) == ([], [13])
+    assert {"0.0001", "0.01", "1"} <= set(layout["xaxis"]["ticktext"])
+
+
+def test_a_long_or_noisy_front_says_what_is_shown(user, server):
+    metrics = {"a": {"goal": "minimize"}, "b": {"goal": "minimize"}}
+    front = [{"params": {"x": n / 60}, "metrics": {"a": n, "b": -n}} for n in range(60)]
+    study = Study(server.http, metrics=metrics, strategy="random")
+    study.add(front)
+    user.open(study)
+    user.sees("Of the 60 trials on the front, the chart shows 60 and the table 50")
+
+    ok(study.patch({"noisy": True}))
+    best = fitted(study).best(wait=60)
+    user.sees("By the model's estimates")
+    user.sees("Pareto front, as estimated")
+    drawn = user.chart("The Pareto front")[0]["Pareto front, as estimated"]
+    assert drawn["x"] == sorted(trial["estimates"]["a"] for trial in best)
+
+
+def test_a_search_for_a_record_leads_with_the_record(user, server):
+    study = Study(server.http, {"arm": {"type": "int", "low": 1, "high": 3}}, strategy="maxsearch")
+    results = [(1, 1), (1, 1), (1, 1), (2, 9), (2, -6), (2, 3)]
+    study.add([{"params": {"arm": arm}, "value": value} for arm, value in results])
+    expect(user.open(study).locator(".figure").first).to_have_text("-6")
+    steady, _, untried = user.rows("Arms")
+    assert (steady[4:7], untried[-1]) == (["1", "–", "1"], "none yet")
+
+
+def test_cost_outlook_sources_caveats_and_a_comparison(user, server):
+    def bowl(count, **fields):
+        metrics = {"loss": {"goal": "minimize"}, "hours": {}}
+        parameters = {"x": UNIT, "idle": UNIT}
+        study = Study(server.http, parameters, metrics=metrics, cost="hours", seed=0, **fields)
+        results = [(n / count, {"loss": (n / count - 0.5) ** 2, "hours": n}) for n in range(count)]
+        study.add([{"params": {"x": x, "idle": 0.5}, "metrics": each} for x, each in results])
+        return study
+
+    earlier = bowl(10)
+    study = bowl(20, learn_from=[earlier.name], max_cost=1000)
+    ok(study.put_result(3, {"metrics": {"loss": -1000, "hours": 3}}, overwrite=True))
+    overview = user.open(fitted(study))
+    expect(overview.get_by_label("Is it worth going on?")).to_contain_text("20 more trials improve")
+    expect(overview.get_by_label("Learning from")).to_contain_text(earlier.name)
+    expect(overview.get_by_label("What matters").locator(".notice")).to_contain_text("idle")
+    expect(overview.locator(".notice", has_text="Please check")).to_contain_text("Trial 3")
+    user.sees("190 of 1000 hours")
+    traces, _ = user.chart("Results by cost, and the best so far")
+    assert traces["Best so far"]["x"] == [0, 1, 3, 6, 190]
+
+    history = user.page.get_by_role("figure", name="Results by trial")
+    history.locator(".legend .traces", has_text="Result").locator(".legendtoggle").click()
+    expect(history.locator(".scatterlayer .point")).to_have_count(0)
+    study.add([{"params": {"x": 2, "idle": 0.5}, "metrics": {"loss": 2, "hours": 0}}])
+    user.sees("Outside the plan")
+    traces, _ = user.chart("Results by trial, and the best so far")
+    assert [name for name, each in traces.items() if each["visible"] is not True] == ["Result"]
+
+    user.go()
+    user.fill({f"Compare {earlier.name}": True, f"Compare {study.name}": True})
+    user.page.get_by_role("link", name="Compare 2 studies").click()
+    user.fill({"Against cost": True})
+    user.sees("Cost spent")
+    traces, _ = user.chart("The studies' records")
+    assert traces[earlier.name]["x"] == [0, 1, 3, 6, 10, 15, 45]
+    assert traces[study.name]["y"][-1] == -1000
+
+
+def test_the_longest_names_fit_a_phone(user, server):
+    name = "n" * 200
+    study = Study(server.http, {name: UNIT}, name=name, tags=["t" * 200], strategy="random")
+    study.add([{"params": {name: 0.5}, "value": 1}])
+    for size in (WIDE, NARROW):
+        user.page.set_viewport_size(size)
+        user.go()
+        user.sees(name)
+        user.check_usable()
+        assert user.page.get_by_label("Studies").evaluate("x => x.scrollWidth <= x.clientWidth")
+    user.open(study, "settings")
+    user.check_usable()
+    server.http.delete(study.path)
 
 
 def test_markup_in_names_stays_text(user, server):

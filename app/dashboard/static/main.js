@@ -1,43 +1,73 @@
 // Shows the page that the address names. Pages live after the `#`, so any path prefix works.
 
-import { h, notice } from "./lib/dom.js";
-import { loadSession } from "./lib/session.js";
-import { createPage } from "./pages/create.js";
-import { studiesPage } from "./pages/studies.js";
-import { studyPage } from "./pages/study.js";
+import { html, render, useLayoutEffect, useRef } from "./lib/html.js";
+import { outages, useLoaded } from "./lib/live.js";
+import { loadSession, may, session, signOut } from "./lib/session.js";
+import { Store } from "./lib/store.js";
+import { chooseTheme, theme } from "./lib/theme.js";
+import { ComparePage } from "./pages/compare.js";
+import { CreatePage } from "./pages/create.js";
+import { StudiesPage } from "./pages/studies.js";
+import { StudyPage } from "./pages/study.js";
+import { useAction } from "./ui/action.js";
+import { Button, Notice, Toast } from "./ui/basics.js";
 
-const main = document.querySelector("main");
-let shown = null;
+const PAGES = new Map(
+  Object.entries({ studies: StudyPage, new: CreatePage, compare: ComparePage }),
+);
 
-function route() {
-  const [section = "", name = "", tab = ""] = location.hash.replace(/^#\/?/, "").split("/");
+const hash = new Store(location.hash);
+addEventListener("hashchange", () => hash.set(location.hash));
+addEventListener("signedin", loadSession);
+
+function App() {
+  const [section = "", name = "", tab = ""] = hash.use().replace(/^#\/?/, "").split("/");
+  const { scope, prefix } = session.use();
+  const Page = (section === "studies" && !name ? null : PAGES.get(section)) ?? StudiesPage;
   const key = `${section}/${name}`;
-  document.querySelectorAll("dialog.passing").forEach((dialog) => dialog.close());
-  if (shown?.key !== key) {
-    const isFirst = shown === null;
-    shown?.leaving.abort();
-    const leaving = new AbortController();
-    shown = { key, leaving, page: pageFor(section, name, leaving.signal) };
-    main.replaceChildren(shown.page.element);
+  const main = useRef(/** @type {HTMLElement | null} */ (null));
+  useLoaded(loadSession, []);
+  useLayoutEffect(() => {
     scrollTo(0, 0);
-    if (!isFirst) main.focus({ preventScroll: true });
-  }
-  shown.page.showTab?.(tab);
+    if (scope) main.current?.focus({ preventScroll: true });
+  }, [key]);
+  return html`
+    <header class="masthead">
+      <a class="brand" href="#/"><img src="ui/static/icon.svg" alt="" />Quantiler</a>
+      <nav aria-label="Site"><a href="#/">Studies</a><a href="docs">API</a></nav>
+      <${Account} />
+    </header>
+    <${Outage} />
+    <main ref=${main} tabindex="-1">
+      ${scope && html`<${Page} key="${key} ${scope} ${prefix}" name=${name} tab=${tab} />`}
+    </main>
+    <${Toast} />`;
 }
 
-function pageFor(section, name, signal) {
-  if (section === "studies" && name) return studyPage(name, signal);
-  return section === "new" ? createPage() : studiesPage(signal);
+function Account() {
+  const { token_name: name, scope } = session.use();
+  const action = useAction();
+  const other = theme.use() === "dark" ? "light" : "dark";
+  const label = `Switch to the ${other} theme`;
+  return html`
+    <div id="account" class="row">
+      ${
+        name &&
+        html`
+        <span class="muted">${name} · ${may("write") ? scope : "read only"}</span>
+        <${Button} class="quiet" onClick=${() => action.run(signOut)}>Sign out<//>`
+      }
+      ${action.failure}
+      <${Button} class="quiet" title=${label} aria-label=${label} onClick=${() => chooseTheme(other)}>◐<//>
+    </div>`;
 }
 
-try {
-  await loadSession();
-  addEventListener("hashchange", route);
-  addEventListener("account", () => {
-    shown.key = null;
-    route();
-  });
-  route();
-} catch (error) {
-  main.replaceChildren(notice("bad", error.message, " ", h("a", { href: "" }, "Try again")));
+function Outage() {
+  const [outage] = outages.use();
+  return html`
+    <div id="connection" role="alert">
+      ${outage && html`<${Notice} kind="warn">${outage.text} What you see may be out of date; trying again.<//>`}
+    </div>`;
 }
+
+render(html`<${App} />`, /** @type {HTMLElement} */ (document.querySelector("#app")));

@@ -3,9 +3,12 @@
 import { get } from "./lib/api.js";
 
 const spec = await get("openapi.json");
-window.SwaggerUIBundle({
+/** @type {any} */ (window).SwaggerUIBundle({
   // Swagger UI wants ordinary objects; the server is wherever this page came from.
-  spec: structuredClone({ ...spec, servers: [{ url: new URL(".", location).href.slice(0, -1) }] }),
+  spec: structuredClone({
+    ...spec,
+    servers: [{ url: new URL(".", location.href).href.slice(0, -1) }],
+  }),
   domNode: document.querySelector("main"),
   deepLinking: true,
   defaultModelsExpandDepth: 0,

@@ -5,7 +5,7 @@ import { axisTitle } from "./axes.js";
 import { plain } from "./plot.js";
 
 /** Each arm has a `label`, and a `bound` that is drawn if it is in the metric's units. */
-export const armsFigure = (arms, metric, boundName) => (colours, width) => {
+export const armsFigure = ({ arms, metric, hasBound }, colours, width) => {
   const tried = arms.filter((arm) => arm.pulls);
   if (!tried.length) return "No arm has a result yet.";
   const rows = [...tried.keys()];
@@ -18,7 +18,7 @@ export const armsFigure = (arms, metric, boundName) => (colours, width) => {
     marker,
     hovertext: tried.map(
       (arm) =>
-        `${plain(format.shorten(arm.label, 80))}<br>${name}: ${format.value(read(arm) ?? undefined)}`,
+        `${plain(format.shorten(arm.label, 80))}<br>${name}: ${format.estimate(read(arm) ?? 0, arm.interval)}`,
     ),
     hoverinfo: "text",
   });
@@ -35,7 +35,7 @@ export const armsFigure = (arms, metric, boundName) => (colours, width) => {
     }),
   ];
   const bound = { symbol: "line-ns", size: 16, line: { color: colours.orange, width: 3 } };
-  if (boundName) data.push(trace(boundName, (arm) => arm.bound, bound));
+  if (hasBound) data.push(trace("Bound", (arm) => arm.bound, bound));
   const ticktext = tried.map((arm) => plain(format.shorten(arm.label, width < 500 ? 14 : 36)));
   const yaxis = {
     tickvals: rows,
@@ -45,6 +45,6 @@ export const armsFigure = (arms, metric, boundName) => (colours, width) => {
   };
   return {
     data,
-    layout: { height: 110 + 30 * tried.length, xaxis: { title: axisTitle(metric.name) }, yaxis },
+    layout: { height: 130 + 30 * tried.length, xaxis: { title: axisTitle(metric.name) }, yaxis },
   };
 };

@@ -8,19 +8,39 @@ const MOST_TICKS = 25;
 
 export const axisTitle = (name) => plain(format.shorten(name, 40));
 
-/** Without the 2s and 5s that Plotly writes between wide decades. */
-const logarithmic = (low, high) => ({
-  type: "log",
-  ...(high / low >= 100 && { dtick: Math.ceil(Math.log10(high / low) / 6) }),
-});
+/** With ticks written out in full: Plotly's own read "2" for 0.002, and crowd a narrow range. */
+function logarithmic(low, high) {
+  const decades = Math.log10(high / low);
+  const [first, last] = [Math.floor(Math.log10(low)) - 1, Math.ceil(Math.log10(high)) + 1];
+  if (!(decades >= 0.7)) return { type: "log", dtick: `L${roundStep((high - low || high) / 3)}` };
+  const stride = Math.ceil(decades / 6);
+  const powers = Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  const tickvals = powers
+    .filter((power) => power % stride === 0)
+    .flatMap((power) =>
+      (decades < 2.5 ? [1, 2, 5] : [1]).map((digit) => Number(`${digit}e${power}`)),
+    );
+  const ticktext = tickvals.map((tick) =>
+    tick >= 1e6 ? tick.toExponential() : format.value(tick),
+  );
+  return { type: "log", tickvals, ticktext };
+}
 
-/** `values` only choose the ticks of a log scale. */
-export function metricAxis(metric, log = false, values = []) {
-  const positive = values.filter((value) => value > 0);
-  const scale = log
-    ? logarithmic(Math.min(...positive), Math.max(...positive))
-    : { type: "linear" };
-  return { title: axisTitle(metric.name), ...scale };
+function roundStep(rough) {
+  const power = 10 ** Math.floor(Math.log10(rough));
+  return power * (rough < 2 * power ? 1 : rough < 5 * power ? 2 : 5);
+}
+
+/** A log scale would drop results of 0 or less, so with any of those the axis stays linear. */
+export function metricAxis(metric, log, values) {
+  const known = values.filter((value) => typeof value === "number");
+  const [low, high] = [Math.min(...known), Math.max(...known)];
+  const title = axisTitle(metric.name);
+  if (log && low > 0 && known.length) return { title, ...logarithmic(low, high) };
+  return {
+    title: log && low <= 0 ? `${title}<br>(linear: some are 0 or less)` : title,
+    type: "linear",
+  };
 }
 
 export const countAxis = (title, most) => ({
@@ -29,19 +49,19 @@ export const countAxis = (title, most) => ({
   ...(most <= 10 && { dtick: 1 }),
 });
 
-/** Lines at a metric's limits. */
+/** Lines at a metric's limits and its target. */
 export function limitLines(metric, colours, along = "y") {
   const across = along === "y" ? "x" : "y";
-  return [metric.min, metric.max]
-    .filter((limit) => limit !== null)
-    .map((limit) => ({
+  return ["min", "max", "target"]
+    .filter((key) => metric[key] !== null)
+    .map((key) => ({
       type: "line",
       [`${across}ref`]: "paper",
       [`${across}0`]: 0,
       [`${across}1`]: 1,
-      [`${along}0`]: limit,
-      [`${along}1`]: limit,
-      line: { color: colours.red, width: 1, dash: "dash" },
+      [`${along}0`]: metric[key],
+      [`${along}1`]: metric[key],
+      line: { color: key === "target" ? colours.green : colours.red, width: 1, dash: "dash" },
     }));
 }
 
@@ -52,11 +72,12 @@ export function limitLines(metric, colours, along = "y") {
 export function parameterAxis(parameter, seen) {
   const listed = optionsOf(parameter);
   if (!listed) {
-    const { low, high } = parameter;
+    const [low, high] = [Math.min(parameter.low, ...seen), Math.max(parameter.high, ...seen)];
     const isFewWholes = parameter.type === "int" && high - low <= 10;
-    const scale = parameter.log
-      ? logarithmic(low, high)
-      : { type: "linear", ...(isFewWholes && { dtick: 1 }) };
+    const scale =
+      parameter.log && low > 0
+        ? logarithmic(low, high)
+        : { type: "linear", ...(isFewWholes && { dtick: 1 }) };
     return { place: (value) => value, axis: scale };
   }
   const options = [...new Set([...listed, ...seen])];

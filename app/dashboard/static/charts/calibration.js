@@ -4,7 +4,8 @@ import * as format from "../lib/format.js";
 import { metricAxis } from "./axes.js";
 import { faded } from "./plot.js";
 
-export const calibrationFigure = (held, metric, log) => (colours) => {
+export const calibrationFigure = ({ held, metric, log }, colours) => {
+  if (!held?.numbers.length) return "There are no predictions yet.";
   const { numbers, observed, low, median, high } = held;
   const isInside = (index) => low[index] <= observed[index] && observed[index] <= high[index];
   const trace = (name, inside, colour, symbol) => {
@@ -31,10 +32,9 @@ export const calibrationFigure = (held, metric, log) => (colours) => {
       hoverinfo: "text",
     };
   };
-  const shown = observed.filter((value) => !log || value > 0);
-  const ends = [Math.min(...shown), Math.max(...shown)];
+  const ends = [Math.min(...observed), Math.max(...observed)];
   const line = { color: colours.grey, width: 1, dash: "dash" };
-  const axis = metricAxis(metric, log, observed);
+  const axis = metricAxis(metric, log, [...observed, ...median]);
   return {
     data: [
       trace("Inside its band", true, colours.blue, "circle"),

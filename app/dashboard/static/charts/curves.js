@@ -4,9 +4,9 @@ import * as format from "../lib/format.js";
 import { countAxis, metricAxis } from "./axes.js";
 import { faded } from "./plot.js";
 
-export const curvesFigure = (curves, best, metric, log) => (colours) => {
+export const curvesFigure = ({ curves, best, metric, log }, colours) => {
   const shown = curves.filter((curve) =>
-    curve.metrics[metric.name].some((value) => value !== null),
+    curve.metrics[metric.name]?.some((value) => value !== null),
   );
   if (!shown.length) return "No trial has reported progress in this metric.";
   const styles = {

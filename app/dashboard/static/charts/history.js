@@ -1,46 +1,70 @@
-// Every result in order, under the best so far.
+// Every result in order, or against the cost spent, under the best so far.
 
-import { countAxis, limitLines, metricAxis } from "./axes.js";
+import { goalsOf, lossOf } from "../lib/metrics.js";
+import { costWords } from "../study/standing.js";
+import { axisTitle, countAxis, limitLines, metricAxis } from "./axes.js";
 import { failureRug, measured, pointsByKind, withRug } from "./marks.js";
 
-/** `records` are the server's, which knows them for the first goal; else they come from the sample. */
-export const historyFigure = (sample, metric, log, records) => (colours) => {
+/** @param {{study: Study, sample: Sample, metric: Metric, log: boolean, byCost: boolean}} of */
+export function historyFigure({ study, sample, metric, log, byCost }, colours) {
   const trials = measured(sample.trials, metric);
-  const number = (trial) => trial.number;
+  const x = (trial) => (byCost ? trial.spent : trial.number);
   const value = (trial) => trial.metrics[metric.name];
-  const failures = failureRug(sample.trials, number, colours);
+  const failures = failureRug(sample.trials, x, colours);
   if (!trials.length) return failures.length ? "No trial has succeeded yet." : "No results yet.";
-  const steps = records ?? (metric.goal ? recordsAmong(trials, metric) : []);
-  const line = steps.length && {
-    type: "scatter",
-    mode: "lines",
-    name: "Best so far",
-    x: [...steps.map(number), sample.total - 1],
-    y: [...steps, steps.at(-1)].map((step) => step.value),
+  // Where the best is not simply the highest result, the line must not claim to be it.
+  const name = study.noisy || goalsOf(study).length > 1 ? "Record so far" : "Best so far";
+  const line = {
+    ...recordLine(study, sample, metric, byCost),
+    name,
     line: { shape: "hv", color: colours.orange, width: 2.5 },
-    hoverinfo: "skip",
+  };
+  const layout = {
+    showlegend: true,
+    xaxis: byCost
+      ? { title: axisTitle(costWords(study)), rangemode: "tozero" }
+      : countAxis("Trial", sample.total),
+    yaxis: metricAxis(metric, log, trials.map(value)),
+    shapes: limitLines(metric, colours),
   };
   return {
-    data: [...(line ? [line] : []), ...pointsByKind(trials, number, value, colours), ...failures],
-    layout: withRug(
-      {
-        showlegend: true,
-        xaxis: countAxis("Trial", sample.total),
-        yaxis: metricAxis(metric, log, trials.map(value)),
-        shapes: limitLines(metric, colours),
-      },
-      failures,
-    ),
+    data: [
+      ...(line.x.length ? [{ ...line, hoverinfo: "skip" }] : []),
+      ...pointsByKind(trials, x, value, colours),
+      ...failures,
+    ],
+    layout: withRug(layout, failures),
   };
-};
+}
+
+/**
+ * The server knows the records of the first goal. Those of the others come from the sample.
+ * @param {Study} study
+ * @param {Sample} sample
+ */
+export function recordLine(study, sample, metric, byCost) {
+  const records =
+    metric.name === goalsOf(study)[0].name ? sample.records : recordsAmong(sample.trials, metric);
+  const steps = records.length
+    ? [...records, { ...records.at(-1), number: sample.total - 1, spent: study.cost_spent }]
+    : [];
+  return {
+    type: "scatter",
+    mode: "lines",
+    x: steps.map((step) => (byCost ? step.spent : step.number)),
+    y: steps.map((step) => step.value),
+  };
+}
 
 function recordsAmong(trials, metric) {
-  const sign = metric.goal === "maximize" ? -1 : 1;
   const records = [];
-  for (const { number, metrics, eligible } of trials) {
+  for (const { number, spent, metrics, eligible } of metric.goal ? trials : []) {
     const value = metrics[metric.name];
-    if (eligible && (!records.length || sign * value < sign * records.at(-1).value))
-      records.push({ number, value });
+    if (
+      eligible &&
+      (!records.length || lossOf(metric, value) < lossOf(metric, records.at(-1).value))
+    )
+      records.push({ number, spent, value });
   }
   return records;
 }

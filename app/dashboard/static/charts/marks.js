@@ -5,21 +5,36 @@ import { plain } from "./plot.js";
 
 const MOST_HOVER_LINES = 12;
 
+// A trial is of the first kind that holds.
 const KINDS = [
+  {
+    name: "Outside the plan",
+    symbol: "circle-x-open",
+    colour: "grey",
+    holds: (trial) => trial.state === "completed" && trial.violations.length > 0,
+  },
   { name: "Result", symbol: "circle", colour: "blue", holds: (trial) => trial.eligible },
   {
     name: "Breaks a limit",
     symbol: "square-open",
     colour: "red",
-    holds: (trial) => !trial.eligible && !trial.excluded && trial.state === "completed",
+    holds: (trial) => trial.breaks_limit,
+  },
+  {
+    name: "Preview or incomplete",
+    symbol: "circle-open",
+    colour: "blue",
+    holds: (trial) => trial.state === "completed",
   },
   {
     name: "Stopped early",
     symbol: "triangle-up-open",
     colour: "green",
-    holds: (trial) => !trial.excluded && trial.state === "stopped",
+    holds: (trial) => trial.state === "stopped",
   },
 ];
+
+const kindOf = (trial) => KINDS.find((kind) => kind.holds(trial));
 
 export const hoverLine = (name, value) =>
   plain(`${format.shorten(name, 40)}: ${format.shorten(value, 40)}`);
@@ -44,7 +59,7 @@ function describe(trial) {
 export const measured = (trials, ...metrics) =>
   trials.filter(
     (trial) =>
-      KINDS.some((kind) => kind.holds(trial)) && metrics.every(({ name }) => name in trial.metrics),
+      !trial.excluded && kindOf(trial) && metrics.every(({ name }) => name in trial.metrics),
   );
 
 export function points(name, trials, x, y, marker) {
@@ -62,11 +77,14 @@ export function points(name, trials, x, y, marker) {
 }
 
 /** One trace for each kind that occurs. `style(trials)` adds to its marker. */
-export function pointsByKind(trials, x, y, colours, style = () => ({})) {
+export function pointsByKind(trials, x, y, colours, style = (_trials) => ({})) {
   const size = trials.length > 300 ? 5 : 7;
-  return KINDS.map((kind) => [kind, trials.filter(kind.holds)])
-    .filter(([, members]) => members.length)
-    .map(([{ name, symbol, colour }, members]) =>
+  return KINDS.map((kind) => ({
+    ...kind,
+    members: trials.filter((trial) => kindOf(trial) === kind),
+  }))
+    .filter(({ members }) => members.length)
+    .map(({ name, symbol, colour, members }) =>
       points(name, members, x, y, {
         symbol,
         size,

@@ -1,6 +1,7 @@
 // Parallel coordinates, drawn with plain lines: Plotly's own need WebGL and `eval`.
 
 import * as format from "../lib/format.js";
+import { bestName, lossOf } from "../lib/metrics.js";
 import { optionLabel } from "../lib/parameters.js";
 import { parameterAxis } from "./axes.js";
 import { hoverText, measured } from "./marks.js";
@@ -11,83 +12,79 @@ const LEAST_AXIS_GAP = 90;
 const LETTER_WIDTH = 7;
 
 /** The best `share` of the trials stand out. */
-export const parallelFigure =
-  ({ study, sample, names, metric, log, share }) =>
-  (colours, width) => {
-    const sign = metric.goal === "maximize" ? -1 : 1;
-    const value = (trial) => trial.metrics[metric.name];
-    const trials = measured(sample.trials, metric).filter(
-      (trial) => trial.eligible && (!log || value(trial) > 0),
-    );
-    if (!trials.length) return "No results yet.";
-    trials.sort((a, b) => sign * (value(a) - value(b)));
-    const axes = [
-      ...names.map((name) => parameterScale(name, study.parameters[name], trials)),
-      { name: metric.name, read: value, ...rangeScale(trials.map(value), log) },
-    ];
-    const heights = (trial) =>
-      axes.map((axis) => (axis.read(trial) === undefined ? null : axis.place(axis.read(trial))));
-    const lines = (name, members, line) => ({
-      type: "scatter",
-      mode: "lines",
-      name,
-      x: members.flatMap(() => [...axes.keys(), null]),
-      y: members.flatMap((trial) => [...heights(trial), null]),
-      customdata: members.flatMap((trial) => Array(axes.length + 1).fill(trial.number)),
-      hovertext: members.flatMap((trial) => Array(axes.length + 1).fill(hoverText(trial))),
-      hoverinfo: "text",
-      line,
-    });
-    const leading = Math.ceil(share * trials.length);
-    const fullWidth = Math.max(width, LEAST_AXIS_GAP * axes.length);
-    const fitted = (text) =>
-      plain(format.shorten(text, Math.floor(fullWidth / axes.length / LETTER_WIDTH)));
-    const annotations = axes.flatMap((axis, x) =>
-      axis.labels.map(([y, text]) => ({
-        x,
-        y,
-        text: fitted(text),
-        showarrow: false,
-        xanchor: "left",
-        xshift: 3,
-        bgcolor: faded(colours.surface, 0.8),
-        font: { size: 11, color: colours.text },
-      })),
-    );
-    const word = metric.goal ? "Best" : "Lowest";
-    return {
-      data: [
-        lines("The rest", trials.slice(leading), {
-          color: faded(colours.grey, trials.length > 200 ? 0.25 : 0.4),
-          width: 1,
-        }),
-        lines(`${word} ${format.count(leading, "trial")}`, trials.slice(0, leading), {
-          color: faded(colours.blue, 0.75),
-          width: 1.8,
-        }),
-        lines(word, trials.slice(0, 1), { color: colours.orange, width: 3.5 }),
-      ],
-      layout: {
-        width: fullWidth,
-        annotations,
-        dragmode: false,
-        xaxis: {
-          tickvals: [...axes.keys()],
-          ticktext: axes.map((axis) => `<b>${fitted(axis.name)}</b>`),
-          range: [-0.5, axes.length - 0.4],
-          ticklabeloverflow: "allow",
-          gridcolor: colours.grey,
-          showline: false,
-        },
-        yaxis: { visible: false, range: [-0.05, 1.05] },
+export const parallelFigure = ({ study, sample, names, metric, log, share }, colours, width) => {
+  const value = (trial) => trial.metrics[metric.name];
+  const trials = measured(sample.trials, metric).filter((trial) => trial.eligible || trial.best);
+  if (!trials.length) return "No results yet.";
+  trials.sort((a, b) => lossOf(metric, value(a)) - lossOf(metric, value(b)));
+  const axes = [
+    ...names.map((name) => parameterScale(name, study.parameters[name], trials)),
+    { name: metric.name, read: value, ...rangeScale(trials.map(value), log) },
+  ];
+  const heights = (trial) =>
+    axes.map((axis) => (axis.read(trial) === undefined ? null : axis.place(axis.read(trial))));
+  const lines = (name, members, line) => ({
+    type: "scatter",
+    mode: "lines",
+    name,
+    x: members.flatMap(() => [...axes.keys(), null]),
+    y: members.flatMap((trial) => [...heights(trial), null]),
+    customdata: members.flatMap((trial) => Array(axes.length + 1).fill(trial.number)),
+    hovertext: members.flatMap((trial) => Array(axes.length + 1).fill(hoverText(trial))),
+    hoverinfo: "text",
+    line,
+  });
+  const best = trials.filter((trial) => trial.best);
+  const leading = Math.ceil(share * trials.length);
+  const fullWidth = Math.max(width, LEAST_AXIS_GAP * axes.length);
+  const fitted = (text) =>
+    plain(format.shorten(text, Math.floor(fullWidth / axes.length / LETTER_WIDTH)));
+  const annotations = axes.flatMap((axis, x) =>
+    axis.labels.map(([y, text]) => ({
+      x,
+      y,
+      text: fitted(text),
+      showarrow: false,
+      xanchor: "left",
+      xshift: 3,
+      bgcolor: faded(colours.surface, 0.8),
+      font: { size: 11, color: colours.text },
+    })),
+  );
+  const word = metric.goal ? "Top" : "Lowest";
+  return {
+    data: [
+      lines("The rest", trials.slice(leading), {
+        color: faded(colours.grey, trials.length > 200 ? 0.25 : 0.4),
+        width: 1,
+      }),
+      lines(`${word} ${format.percent(share)}`, trials.slice(0, leading), {
+        color: faded(colours.blue, 0.75),
+        width: 1.8,
+      }),
+      lines(bestName(study), best, { color: colours.orange, width: best.length > 3 ? 1.8 : 3.5 }),
+    ],
+    layout: {
+      width: fullWidth,
+      annotations,
+      dragmode: false,
+      xaxis: {
+        tickvals: [...axes.keys()],
+        ticktext: axes.map((axis) => `<b>${fitted(axis.name)}</b>`),
+        range: [-0.5, axes.length - 0.4],
+        ticklabeloverflow: "allow",
+        gridcolor: colours.grey,
+        showline: false,
       },
-    };
+      yaxis: { visible: false, range: [-0.05, 1.05] },
+    },
   };
+};
 
 function parameterScale(name, parameter, trials) {
   const read = (trial) => trial.params[name];
   const seen = trials.map(read).filter((value) => value !== undefined);
-  const { options, place } = parameterAxis(parameter, seen);
+  const { options, place } = /** @type {any} */ (parameterAxis(parameter, seen));
   if (!options)
     return {
       name,
@@ -111,7 +108,8 @@ function parameterScale(name, parameter, trials) {
 }
 
 function rangeScale(values, log, isWhole = false) {
-  const [scaled, unscaled] = log ? [Math.log, Math.exp] : [Number, Number];
+  const [scaled, unscaled] =
+    log && Math.min(...values) > 0 ? [Math.log, Math.exp] : [Number, Number];
   const [low, high] = [scaled(Math.min(...values)), scaled(Math.max(...values))];
   const place = (value) => (high > low ? (scaled(value) - low) / (high - low) : 0.5);
   const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) => unscaled(low + share * (high - low)));
@@ -119,7 +117,7 @@ function rangeScale(values, log, isWhole = false) {
     place,
     labels: [...new Set(isWhole ? ticks.map(Math.round) : ticks)].map((tick) => [
       place(tick),
-      format.number(tick, format.digitsBetween(ticks[0], ticks.at(-1))),
+      format.estimate(tick, [ticks[0], ticks[4]]),
     ]),
   };
 }

@@ -1,40 +1,53 @@
 // Two metrics against each other, with the Pareto front.
 
-import * as format from "../lib/format.js";
+import { goalsOf, goalWords } from "../lib/metrics.js";
 import { axisTitle, limitLines } from "./axes.js";
 import { bestMarker, measured, points, pointsByKind } from "./marks.js";
 
-export const paretoFigure = (study, sample, across, up) => (colours) => {
+/** @param {{study: Study, sample: Sample, across: Metric, up: Metric}} of */
+export function paretoFigure({ study, sample, across, up }, colours, width) {
   const trials = measured(sample.trials, across, up);
   if (!trials.length) return "No results yet.";
-  const x = (trial) => trial.metrics[across.name];
-  const y = (trial) => trial.metrics[up.name];
-  // With noise, the front goes by the model's estimates and not by lucky draws.
-  const front = (study.noisy ? [...study.best] : trials.filter((trial) => trial.on_front)).sort(
-    (a, b) => x(a) - x(b),
+  const [x, y] = [across, up].map(
+    ({ name }) =>
+      (trial) =>
+        trial.metrics[name],
   );
-  const onFront = new Set(front.map((trial) => trial.number));
-  const isWholeFront =
-    !study.noisy &&
-    across.goal &&
-    up.goal &&
-    study.outcomes.filter((each) => each.goal).length === 2;
+  // With noise the front goes by the model's estimates, so that is where it is drawn.
+  const [frontX, frontY] = [across, up].map(
+    ({ name }) =>
+      (trial) =>
+        trial.estimates?.[name] ?? trial.metrics[name],
+  );
+  const front = trials.filter((trial) => trial.best).sort((a, b) => frontX(a) - frontX(b));
+  const isEstimated = front.some((trial) => trial.estimates);
+  const isStaircase =
+    goalsOf(study).length === 2 &&
+    [across, up].every(({ goal }) => goal === "minimize" || goal === "maximize");
   const staircase = {
     mode: "lines+markers",
     line: { color: colours.orange, width: 1.5, shape: across.goal === "minimize" ? "hv" : "vh" },
   };
-  const axis = (metric) => ({ title: `${axisTitle(metric.name)} (${format.goalWords(metric)})` });
+  const axis = (metric) => ({
+    title: `${axisTitle(metric.name)}${width < 500 ? "<br>" : " "}(${goalWords(metric)})`,
+  });
   return {
     data: [
       ...pointsByKind(
-        trials.filter((trial) => !onFront.has(trial.number)),
+        trials.filter((trial) => isEstimated || !trial.best),
         x,
         y,
         colours,
       ),
       {
-        ...points("Pareto front", front, x, y, bestMarker(colours)),
-        ...(isWholeFront && staircase),
+        ...points(
+          isEstimated ? "Pareto front, as estimated" : "Pareto front",
+          front,
+          frontX,
+          frontY,
+          bestMarker(colours),
+        ),
+        ...(isStaircase && staircase),
       },
     ],
     layout: {
@@ -44,4 +57,4 @@ export const paretoFigure = (study, sample, across, up) => (colours) => {
       shapes: [...limitLines(across, colours, "x"), ...limitLines(up, colours)],
     },
   };
-};
+}

@@ -1,6 +1,9 @@
 // The one door to Plotly: loading it, the common look, and escaping.
 
-import { empty, fill, h } from "../lib/dom.js";
+import { html, useLayoutEffect, useRef, useState } from "../lib/html.js";
+import { useLoaded } from "../lib/live.js";
+import { theme } from "../lib/theme.js";
+import { Empty } from "../ui/basics.js";
 
 const CONFIG = {
   displaylogo: false,
@@ -9,9 +12,22 @@ const CONFIG = {
   modeBarButtons: [["toImage", "resetScale2d"]],
   toImageButtonOptions: { filename: "quantiler", scale: 2 },
 };
-const COLOURS = ["text", "muted", "line", "surface", "blue", "orange", "red", "green", "grey"];
+const COLOURS = [
+  "text",
+  "muted",
+  "line",
+  "surface",
+  "blue",
+  "orange",
+  "red",
+  "green",
+  "purple",
+  "grey",
+];
 
+/** @type {Promise<any> | null} */
 let loading = null;
+let turn = Promise.resolve();
 
 /** Plotly reads tags, entities, `%{templates}` and `$math$` in every text that it draws. */
 export const plain = (text) =>
@@ -20,63 +36,95 @@ export const plain = (text) =>
 export const faded = (colour, opacity) => colour.replace(/^rgb\((.*)\)$/, `rgba($1, ${opacity})`);
 
 /**
- * A place for one chart. `draw(figure)` takes a function of the theme's colours and the width. It
- * gives `{data, layout}`, or a sentence that says why there is nothing to draw.
+ * Draws `figure(of, colours, width)`, which gives `{data, layout}` or a sentence that says why there
+ * is nothing to draw, and again whenever a value in `of` changes.
  * A click on a point whose `customdata` is a trial's number calls `onTrial`.
  */
-export function chart(label, { signal, openTrial: onTrial }, height = 320) {
-  const canvas = h("div", { role: "figure", "aria-label": label });
-  const element = h("div", { class: "chart" });
-  let figure = null;
-  let drawnWidth = 0;
-  loadPlotly().catch(() => {}); // only a head start: `draw` reports a failure
+export function Chart({ label, figure, of, height = 320, onTrial }) {
+  /** @type {{current: any}[]} */
+  const [frame, canvas] = [useRef(null), useRef(null)];
+  const [width, setWidth] = useState(0);
+  // By name, so that a series stays hidden wherever an update puts it.
+  const [hidden, setHidden] = useState(/** @type {string[]} */ ([]));
 
-  async function draw(next = figure) {
-    figure = next;
-    if (!figure || signal.aborted || !element.clientWidth) return;
-    const colours = themeColours();
-    const made = figure(colours, (drawnWidth = element.clientWidth));
-    if (typeof made === "string") return fill(element, empty(made));
-    if (!canvas.isConnected) element.replaceChildren(canvas);
-    const isNew = !canvas.data;
-    canvas.style.height = `${made.layout.height ?? height}px`;
-    const layout = styled({ width: drawnWidth, height, ...made.layout }, colours);
-    await (await loadPlotly()).react(canvas, made.data, layout, CONFIG);
-    if (isNew) {
-      canvas.removeAllListeners("plotly_click");
-      canvas.on(
-        "plotly_click",
-        ({ points: [point] }) => Number.isInteger(point.customdata) && onTrial(point.customdata),
-      );
+  async function draw() {
+    const plotly = await loadPlotly();
+    await nextTurn();
+    if (!frame.current?.clientWidth) return null;
+    const [colours, room] = [themeColours(), frame.current.clientWidth];
+    const made = figure(of, colours, room);
+    const element = canvas.current;
+    if (typeof made === "string") {
+      plotly.purge(element);
+      element.style.height = "";
+      return made;
     }
+    const data = made.data.map((trace) => ({
+      ...trace,
+      visible: hidden.includes(trace.name) ? "legendonly" : true,
+    }));
+    const layout = styled({ width: room, height, ...made.layout }, colours);
+    element.style.height = `${layout.height}px`;
+    await plotly.react(element, data, layout, CONFIG);
+    const handlers = {
+      plotly_click: ({ points: [{ customdata }] }) =>
+        Number.isInteger(customdata) && onTrial?.(customdata),
+      plotly_legenddoubleclick: () => false,
+      plotly_legendclick({ curveNumber }) {
+        const { name } = data[curveNumber];
+        setHidden((names) =>
+          names.includes(name) ? names.filter((each) => each !== name) : [...names, name],
+        );
+        return false;
+      },
+    };
+    for (const [event, handle] of Object.entries(handlers)) {
+      element.removeAllListeners?.(event);
+      element.on?.(event, handle);
+    }
+    return null;
   }
+  const [absence] = useLoaded(draw, [...Object.values(of), width, hidden, theme.use()]);
 
-  const sizes = new ResizeObserver(() =>
-    requestAnimationFrame(() => element.clientWidth !== drawnWidth && draw()),
-  );
-  sizes.observe(element);
-  addEventListener("theme", () => draw(), { signal });
-  signal.addEventListener("abort", () => {
-    sizes.disconnect();
-    if (canvas.data) window.Plotly.purge(canvas);
-  });
-  return { element, draw, rename: (text) => (canvas.ariaLabel = text) };
+  useLayoutEffect(() => {
+    const [element, first] = [canvas.current, frame.current.clientWidth];
+    const sizes = new ResizeObserver(([{ target }]) => setWidth(target.clientWidth - first));
+    sizes.observe(frame.current);
+    return () => {
+      sizes.disconnect();
+      if (element.data) loading?.then((plotly) => plotly.purge(element));
+    };
+  }, []);
+  // The room is kept from the start, so that nothing below moves when the chart comes.
+  return html`
+    <div class="chart" ref=${frame} style=${{ minHeight: absence ? null : `${Math.min(height, 320)}px` }}>
+      <div role="figure" aria-label=${label} ref=${canvas} />
+      ${absence && html`<${Empty}>${absence}<//>`}
+    </div>`;
+}
+
+/** Lets the browser paint and take input between one chart and the next. */
+function nextTurn() {
+  turn = turn.then(() => new Promise((resume) => setTimeout(resume)));
+  return turn;
 }
 
 function loadPlotly() {
   loading ??= new Promise((resolve, reject) => {
-    const onerror = () => {
+    const script = document.createElement("script");
+    script.onload = () => resolve(/** @type {any} */ (window).Plotly);
+    script.onerror = () => {
       loading = null;
       reject(new Error("The plotting library could not be loaded."));
     };
-    const onload = () => resolve(window.Plotly);
-    document.head.append(h("script", { src: "ui/static/libraries/plotly.js", onload, onerror }));
+    script.src = "ui/static/libraries/plotly.js";
+    document.head.append(script);
   });
   return loading;
 }
 
 function themeColours() {
-  const probe = document.body.appendChild(h("span", { hidden: true }));
+  const probe = document.body.appendChild(document.createElement("span"));
   const resolved = COLOURS.map((name) => {
     probe.style.color = `var(--${name})`;
     return [name, getComputedStyle(probe).color];
@@ -86,7 +134,7 @@ function themeColours() {
 }
 
 function styled(layout, colours) {
-  const axis = (own = {}) => ({
+  const axis = (own) => ({
     gridcolor: faded(colours.line, 0.6),
     linecolor: colours.line,
     zeroline: false,
@@ -94,14 +142,22 @@ function styled(layout, colours) {
     exponentformat: "e",
     minexponent: 5,
     ...own,
-    title: { text: own.title, standoff: 10 },
+    title: { text: own?.title, standoff: 10 },
   });
   return {
     paper_bgcolor: colours.surface,
     plot_bgcolor: colours.surface,
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colours.muted },
     margin: { l: 12, r: 12, t: 24, b: 12 },
-    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
+    // Below the axis, where neither points nor the tool bar can cover it.
+    legend: {
+      orientation: "h",
+      x: 0,
+      y: 0,
+      yref: "container",
+      yanchor: "bottom",
+      traceorder: "normal",
+    },
     hovermode: "closest",
     hoverlabel: {
       align: "left",

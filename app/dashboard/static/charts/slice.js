@@ -13,60 +13,69 @@ import {
 } from "./marks.js";
 import { faded } from "./plot.js";
 
-export const sliceFigure =
-  ({ study, sample, name, metric, log, band }) =>
-  (colours) => {
-    const active = sample.trials.filter((trial) => name in trial.params);
-    const trials = measured(active, metric);
-    const scale = parameterAxis(
-      study.parameters[name],
-      active.map((trial) => trial.params[name]),
-    );
-    // Trials with the same listed value are moved a little apart.
-    const jitter = (trial) => (scale.options ? (((trial.number * 0.618) % 1) - 0.5) * 0.36 : 0);
-    const x = (trial) => scale.place(trial.params[name]) + jitter(trial);
-    const y = (trial) => trial.metrics[metric.name];
-    const failures = failureRug(active, x, colours);
-    if (!trials.length && !failures.length) return "No result has this parameter yet.";
+export const sliceFigure = ({ study, sample, name, metric, log, band }, colours) => {
+  const active = sample.trials.filter((trial) => name in trial.params);
+  const trials = measured(active, metric);
+  const scale = parameterAxis(
+    study.parameters[name],
+    active.map((trial) => trial.params[name]),
+  );
+  // Trials with the same listed value are moved a little apart.
+  const jitter = (trial) => (scale.options ? (((trial.number * 0.618) % 1) - 0.5) * 0.36 : 0);
+  const x = (trial) => scale.place(trial.params[name]) + jitter(trial);
+  const y = (trial) => trial.metrics[metric.name];
+  const failures = failureRug(active, x, colours);
+  if (!trials.length && !failures.length) return "No result has this parameter yet.";
 
-    const best = new Set(band ? [band.trial] : study.best.map((trial) => trial.number));
-    const opacity = band
-      ? (trial) => 0.14 + 0.76 * likeness(study.parameters, trial.params, band.at, name)
-      : (trial) => 0.2 + (0.7 * (trial.number + 1)) / sample.total;
-    const style = (members) => ({
-      opacity: members.map(opacity),
-      ...(band && { color: colours.text }),
-    });
-    const data = [
-      ...(band
-        ? (scale.options ? boxes : ribbons)(band, band.values.map(scale.place), colours)
-        : []),
-      ...pointsByKind(
-        trials.filter((trial) => !best.has(trial.number)),
-        x,
-        y,
-        colours,
-        style,
-      ),
-      points(
-        "Best",
-        trials.filter((trial) => best.has(trial.number)),
-        x,
-        y,
-        bestMarker(colours),
-      ),
-      ...failures,
-    ];
-    const yaxis = { ...metricAxis(metric, log, trials.map(y)), showticklabels: trials.length > 0 };
-    const shapes = limitLines(metric, colours);
-    const layout = { showlegend: false, barmode: "overlay", xaxis: scale.axis, yaxis, shapes };
-    return { data, layout: withRug(layout, failures) };
+  const yaxis = { ...metricAxis(metric, log, trials.map(y)), showticklabels: trials.length > 0 };
+  // On a log scale a band that reaches below 0 ends under the lowest result.
+  const floor = yaxis.type === "log" ? Math.min(...trials.map(y)) / 2 : -Infinity;
+  const drawn = band && {
+    ...band,
+    floored: band.quantiles.map((level) => level.map((each) => Math.max(each, floor))),
   };
+  const anchors = trials.filter((trial) => trial.number === band?.trial && !trial.best);
+  const opacity = band
+    ? (trial) => 0.14 + 0.76 * likeness(study.parameters, trial.params, band.at, name)
+    : (trial) => 0.2 + (0.7 * (trial.number + 1)) / sample.total;
+  const style = (members) => ({
+    opacity: members.map(opacity),
+    ...(band && { color: colours.text }),
+  });
+  const data = [
+    ...(band
+      ? (scale.options ? boxes : ribbons)(drawn, band.values.map(scale.place), colours)
+      : []),
+    ...pointsByKind(
+      trials.filter((trial) => !trial.best),
+      x,
+      y,
+      colours,
+      style,
+    ),
+    points("Starting point", anchors, x, y, {
+      symbol: "circle-open",
+      size: 14,
+      color: colours.orange,
+    }),
+    points(
+      "Best",
+      trials.filter((trial) => trial.best),
+      x,
+      y,
+      bestMarker(colours),
+    ),
+    ...failures,
+  ];
+  const shapes = limitLines(metric, colours);
+  const layout = { showlegend: false, barmode: "overlay", xaxis: scale.axis, yaxis, shapes };
+  return { data, layout: withRug(layout, failures) };
+};
 
 /** 1 for a point that differs from the anchor only along this parameter, falling towards 0. */
 function likeness(parameters, point, anchor, along) {
   const gaps = Object.keys(anchor)
-    .filter((name) => name !== along)
+    .filter((name) => name !== along && name in parameters)
     .map((name) => {
       const { low, high, log } = parameters[name];
       if (point[name] === anchor[name]) return 0;
@@ -84,8 +93,8 @@ function hover(band) {
   const [low, , median, , high] = band.quantiles;
   const hovertext = band.values.map((value, index) =>
     [
-      hoverLine(band.name, format.value(value)),
-      `Expected: ${format.number(median[index], 3)}`,
+      hoverLine(band.name, format.setting(value)),
+      `Expected: ${format.estimate(median[index], [low[index], high[index]])}`,
       `8 in 10 results: ${format.range(low[index], high[index])}`,
       ...(band.allowed[index] ? [] : ["This point breaks a constraint"]),
     ].join("<br>"),
@@ -94,7 +103,7 @@ function hover(band) {
 }
 
 function ribbons(band, x, colours) {
-  const [lowest, low, median, high, highest] = band.quantiles;
+  const [lowest, low, median, high, highest] = band.floored;
   const line = { type: "scatter", mode: "lines", x, hoverinfo: "skip" };
   const ribbon = (from, to, opacity) => [
     { ...line, y: from, line: { width: 0 } },
@@ -119,7 +128,7 @@ function ribbons(band, x, colours) {
 }
 
 function boxes(band, x, colours) {
-  const [lowest, low, median, high, highest] = band.quantiles;
+  const [lowest, low, median, high, highest] = band.floored;
   const box = (from, to, opacity) => ({
     type: "bar",
     x,

@@ -16,7 +16,8 @@ const STATES = {
 const wallClock = (time) =>
   new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, -1);
 
-export const timelineFigure = (trials) => (colours) => {
+export const timelineFigure = ({ trials }, colours) => {
+  if (!trials.length) return "No trials yet.";
   const started = trials.filter((trial) => trial.started_at);
   if (!started.length)
     return "None of the latest trials was handed out by this server, so none has times.";
@@ -46,7 +47,7 @@ export const timelineFigure = (trials) => (colours) => {
       customdata: thrice((span) => span.number),
       hovertext: thrice(
         (span) =>
-          `<b>Trial ${span.number}</b><br>${state}, ${format.duration(Math.max(span.to - span.from, 0) / 1000)}`,
+          `<b>Trial ${span.number}</b><br>${state}, ${format.duration(Math.max(span.to.getTime() - span.from.getTime(), 0) / 1000)}`,
       ),
       hoverinfo: "text",
     };

@@ -1,36 +1,66 @@
-// Numbers, values and times as people read them.
+// Numbers, values and times as people read them. Every number on a page goes through `number`.
 
-/** About that many digits, and more where rounding would change a whole number. */
-export function number(value, digits = 5) {
+// A float holds any 15 digits that were typed. One that needs more came out of a computation.
+const TYPED_DIGITS = 15;
+// Suggestions are computed too, unless they lie on a step or are the user's own guess.
+const STEP_DIGITS = 12;
+
+const rounded = (value, digits) => Number(value.toPrecision(Math.min(digits, 17)));
+const wholeDigits = (value) => Math.max(Math.floor(Math.log10(Math.abs(value))) + 1, 0);
+
+/** To that many digits, and never fewer than stand before the decimal point. */
+function number(value, digits) {
   const size = Math.abs(value);
-  if (size >= 1e15 || (size > 0 && size < 1e-4))
-    return Number(value.toPrecision(digits)).toExponential();
-  return String(
-    Number(
-      size >= 10 ** (digits - 1) ? value.toFixed(digits > 3 ? 2 : 0) : value.toPrecision(digits),
-    ),
-  );
+  return size >= 1e16 || (size > 0 && size < 1e-4)
+    ? rounded(value, digits).toExponential()
+    : String(rounded(value, Math.max(digits, wholeDigits(value))));
 }
 
-/** A parameter's or a metric's value. A number that is short as it stands is not rounded. */
-export function value(given) {
-  if (given === undefined) return "–";
-  return typeof given === "number" && String(given).length > 7 ? number(given) : String(given);
+/** A stored value. A number keeps every digit that anybody can have typed. */
+export function value(given, typedDigits = TYPED_DIGITS, leastDigits = 6) {
+  if (typeof given !== "number") return given === undefined ? "–" : String(given);
+  if (rounded(given, typedDigits) === given) return number(given, typedDigits);
+  return number(given, Math.max(leastDigits, Math.abs(given) < 1e16 ? wholeDigits(given) + 3 : 0));
 }
+
+/** A parameter's value: if the server chose it, to the digits that tell values in its range apart. */
+export function setting(given, parameter, isSuggested = true) {
+  const digits = parameter?.type === "float" ? digitsBetween(parameter.low, parameter.high) + 2 : 6;
+  return value(given, isSuggested ? STEP_DIGITS : TYPED_DIGITS, digits);
+}
+
+/** @param {Study} study */
+export const settingOf = (study, trial, name) =>
+  setting(
+    trial.params[name],
+    study.parameters[name],
+    trial.source !== "user" &&
+      (trial.suggested_params ?? trial.params)[name] === trial.params[name],
+  );
 
 /** Three digits, or as many as it takes to tell apart the values between these two. */
-export function digitsBetween(low, high) {
+function digitsBetween(low, high) {
   const needed = Math.ceil(Math.log10(Math.max(Math.abs(low), Math.abs(high)) / (high - low))) + 1;
-  return Number.isFinite(needed) ? Math.min(Math.max(needed, 3), 16) : 3;
+  return Number.isFinite(needed) ? Math.min(Math.max(needed, 3), STEP_DIGITS) : 3;
 }
 
-export const range = (low, high) =>
-  [low, high].map((end) => number(end, digitsBetween(low, high))).join(" to ");
+/**
+ * What a model or a sum gave, to the digits that the interval around it warrants.
+ * @param {any} [interval]
+ */
+export const estimate = (given, interval) =>
+  number(given, interval?.[0] < interval?.[1] ? digitsBetween(interval[0], interval[1]) : 4);
+
+export function range(low, high) {
+  const ends = new Set([low, high].map((end) => estimate(end, [low, high])));
+  return [...ends].join(" to ");
+}
 
 export const whole = (count) => count.toLocaleString("en");
 export const count = (many, noun, plural = `${noun}s`) =>
   `${whole(many)} ${many === 1 ? noun : plural}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
+export const list = (texts) => new Intl.ListFormat("en-GB").format(texts);
 
 /** Cut in the middle, since long names often differ only at the end. */
 export function shorten(text, length) {
@@ -48,29 +78,13 @@ export const moment = (time) =>
 export function duration(seconds) {
   if (seconds < 1) return `${Math.round(1000 * seconds)} ms`;
   if (seconds < 120) return `${number(seconds, 2)} s`;
-  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  if (seconds < 7200) return `${number(seconds / 60, 2)} min`;
   return seconds < 172_800
-    ? `${Math.round(seconds / 3600)} h`
-    : `${Math.round(seconds / 86_400)} days`;
+    ? `${number(seconds / 3600, 2)} h`
+    : `${number(seconds / 86_400, 2)} days`;
 }
 
 export function ago(time) {
-  const seconds = (Date.now() - new Date(time)) / 1000;
+  const seconds = (Date.now() - Date.parse(time)) / 1000;
   return seconds < 120 ? "just now" : `${duration(seconds)} ago`;
 }
-
-export const goalWords = (metric) =>
-  [
-    metric.goal && `${metric.goal === "maximize" ? "higher" : "lower"} is better`,
-    metric.min !== null && `at least ${value(metric.min)}`,
-    metric.max !== null && `at most ${value(metric.max)}`,
-  ]
-    .filter(Boolean)
-    .join(", ") || "recorded only";
-
-export const SOURCES = {
-  initial: "the even spread that starts a study",
-  model: "the model",
-  fallback: "an even spread, as no model was ready",
-  user: "a person or a file",
-};

@@ -1,41 +1,75 @@
-// Parameters in words.
+// Parameters and their values, in words and back.
 
 import * as format from "./format.js";
+import { limitWords } from "./metrics.js";
+import { parseNumber } from "./parse.js";
 
 /** The values of an ordinal or a categorical; undefined for a range. */
 export const optionsOf = (parameter) => parameter.choices ?? parameter.values;
 
-/** Text is quoted only where it could be mistaken for another option, as `"1"` beside `1`. */
+/** Text is quoted only where it could be misread: `"1"` beside `1`, or what a list would split. */
 export function optionLabel(option, options) {
-  const isText = typeof option === "string";
+  if (typeof option !== "string") return String(option);
   const hasTwin =
-    isText &&
     /^([-\d]|true$|false$|null$)/.test(option) &&
     options.some((other) => other !== option && String(other) === option);
-  return option === "" || hasTwin ? JSON.stringify(option) : String(option);
+  const isOdd =
+    /^$|^["\s]|\s$|[\r\n]/.test(option) || (options.length === 1 && /[,;\t]/.test(option));
+  return hasTwin || isOdd ? JSON.stringify(option) : option;
 }
 
-export function describeParameter(parameter) {
+/** @returns {Map<string, Scalar>} */
+export const byLabel = (options) =>
+  new Map(options.map((option) => [optionLabel(option, options), option]));
+
+/** A value as the text of its field. */
+export function valueText(parameter, value) {
+  return value === undefined ? "" : optionLabel(value, optionsOf(parameter) ?? []);
+}
+
+/** The value that this text names; `undefined` for an empty text. */
+export function parseValue(parameter, text) {
   const options = optionsOf(parameter);
-  const values = options
-    ? format.shorten(options.map(String).join(" · "), 300)
-    : [
-        `${format.value(parameter.low)} to ${format.value(parameter.high)}`,
-        parameter.step &&
-          (parameter.type === "float" || parameter.step > 1) &&
-          `in steps of ${parameter.step}`,
-        parameter.log && "on a log scale",
-      ]
-        .filter(Boolean)
-        .join(", ");
-  return parameter.when ? `${values} (${describeConditions(parameter.when)})` : values;
+  if (!options || !text) return parseNumber(text);
+  const labels = byLabel(options);
+  if (labels.has(text)) return labels.get(text);
+  throw new Error(`“${text}” is not one of the values.`);
 }
 
-export function describeConditions(when) {
-  const parts = Object.entries(when).map(([parent, condition]) => {
-    if (Array.isArray(condition)) return `${parent} is ${condition.map(String).join(" or ")}`;
-    const { min = null, max = null } = condition;
-    return `${parent} is ${format.goalWords({ min, max })}`;
-  });
-  return `only when ${parts.join(" and ")}`;
+/** @param {Parameter} parameter */
+export const isOutside = ({ low, high }, value) => value < low || value > high;
+
+/** @param {Parameter} parameter */
+export function describeValues(parameter) {
+  const options = optionsOf(parameter);
+  if (options) return format.shorten(options.map(String).join(" · "), 300);
+  const { low, high, step, type, log } = parameter;
+  return [
+    `${format.value(low)} to ${format.value(high)}`,
+    step && (type === "float" || step > 1) && `in steps of ${format.value(step)}`,
+    log && "on a log scale",
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/**
+ * All that a parameter has beside its values. `descriptors` are their names.
+ * @param {Parameter} parameter
+ */
+export function describeExtras({ when, guess, context, fidelity }, descriptors) {
+  const conditions = Object.entries(when ?? {}).map(([parent, condition]) =>
+    Array.isArray(condition)
+      ? `${parent} is ${condition.map(String).join(" or ")}`
+      : `${parent} is ${limitWords(condition)}`,
+  );
+  return [
+    conditions.length > 0 && `only when ${conditions.join(" and ")}`,
+    context && "given, not chosen",
+    fidelity && "lower values are cheap previews",
+    guess !== undefined && `first guess ${format.value(guess)}`,
+    descriptors && format.count(descriptors.length, "descriptor"),
+  ]
+    .filter(Boolean)
+    .join("; ");
 }

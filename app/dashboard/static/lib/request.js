@@ -19,13 +19,18 @@ export function address(path, query = {}) {
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-/** `body` is sent as JSON, and `file` as it is. */
-export async function request(method, path, { query, body, file, headers } = {}) {
-  const type = body === undefined ? {} : { "Content-Type": "application/json" };
-  const options = { method, headers: { ...type, ...headers }, body: file ?? JSON.stringify(body) };
+/**
+ * `body` is sent as JSON, and `file` as it is.
+ * @param {{query?: object, body?: unknown, file?: Blob, headers?: object}} options
+ * @returns {Promise<{status: number, answer: any}>}
+ */
+export async function request(method, path, options = {}) {
+  const { query, body, file, headers } = options;
+  const type = body === undefined ? undefined : { "Content-Type": "application/json" };
+  const init = { method, headers: { ...type, ...headers }, body: file ?? JSON.stringify(body) };
   let response, text;
   try {
-    response = await fetch(address(path, query), options);
+    response = await fetch(address(path, query), init);
     text = await response.text();
   } catch {
     throw new Refusal(0, { detail: "The server cannot be reached." });
@@ -33,7 +38,7 @@ export async function request(method, path, { query, body, file, headers } = {})
   const isJson = response.headers.get("Content-Type")?.includes("json");
   const answer = isJson && text ? JSON.parse(text, withoutPrototype) : null;
   if (!response.ok) throw new Refusal(response.status, answer ?? {});
-  return answer;
+  return { status: response.status, answer };
 }
 
 /** Keys are users' names: a missing parameter called `constructor` must read as missing. */

@@ -1,37 +1,19 @@
 // Who is signed in, and what they may do. The server enforces it; pages only leave out controls.
 
+import { sessionQuery } from "../ui/login.js";
 import { get, send } from "./api.js";
-import { attempts, button } from "./controls.js";
-import { fill, h } from "./dom.js";
-import { themeButton } from "./theme.js";
+import { Store } from "./store.js";
 
 const SCOPES = ["read", "write", "admin"];
 
-export let session = null;
+export const session = new Store({ scope: "", prefix: "", token_name: null });
 
-export const may = (scope) => SCOPES.indexOf(session.scope) >= SCOPES.indexOf(scope);
+export const may = (scope) => SCOPES.indexOf(session.value.scope) >= SCOPES.indexOf(scope);
 
-export async function loadSession() {
-  const before = session;
-  session = await get("ui/session");
-  const errors = attempts();
-  const account = session.token_name && [
-    h(
-      "span",
-      { class: "muted" },
-      `${session.token_name} · ${may("write") ? session.scope : "read only"}`,
-    ),
-    button("Sign out", () => errors.run(signOut), { class: "quiet" }),
-    errors.element,
-  ];
-  fill(document.querySelector("#account"), account, themeButton);
-  if (!before) addEventListener("signedin", loadSession);
-  else if (before.scope !== session.scope || before.prefix !== session.prefix)
-    dispatchEvent(new Event("account"));
-}
+export const loadSession = async () => session.set(await get("ui/session"));
 
-async function signOut() {
-  await send("DELETE", "ui/session");
+export async function signOut() {
+  await send("DELETE", "ui/session", { query: sessionQuery });
   sessionStorage.clear();
   location.reload();
 }

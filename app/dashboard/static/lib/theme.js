@@ -1,23 +1,21 @@
-// Light or dark: as the system has it, until the user chooses. A `theme` event tells the charts.
+// Light or dark: as the system has it, until the user chooses.
 
-import { button } from "./controls.js";
+import { Store } from "./store.js";
 
-const root = document.documentElement;
+const KEY = "quantiler-theme";
 const system = matchMedia("(prefers-color-scheme: dark)");
-const other = () => (root.dataset.theme === "dark" ? "light" : "dark");
 
-export const themeButton = button("◐", choose, { class: "quiet" });
+export const theme = new Store("light");
 
-function choose() {
-  localStorage.setItem("quantiler-theme", other());
+export function chooseTheme(name) {
+  localStorage.setItem(KEY, name);
   apply();
 }
 
 function apply() {
-  root.dataset.theme =
-    localStorage.getItem("quantiler-theme") ?? (system.matches ? "dark" : "light");
-  themeButton.title = themeButton.ariaLabel = `Switch to the ${other()} theme`;
-  dispatchEvent(new Event("theme"));
+  const name = localStorage.getItem(KEY) ?? (system.matches ? "dark" : "light");
+  document.documentElement.dataset.theme = name;
+  theme.set(name);
 }
 
 system.addEventListener("change", apply);

@@ -1,133 +1,114 @@
 // The form for a new study.
 
-import { draftFromFile } from "../forms/draft.js";
-import { offerForImport } from "../forms/import.js";
-import { metricRow } from "../forms/metric.js";
-import { parameterRow } from "../forms/parameter.js";
-import { planFields } from "../forms/plan.js";
-import { rowList } from "../forms/rows.js";
-import { send } from "../lib/api.js";
-import { field, form, input, submit } from "../lib/controls.js";
-import { card, h, notice } from "../lib/dom.js";
+import { MetricFields, metricFields } from "../definition/metric.js";
+import { NoteFields } from "../definition/notes.js";
+import { ParameterFields, parameterFields } from "../definition/parameter.js";
+import { PlanFields } from "../definition/plan.js";
+import { SourceFields } from "../definition/sources.js";
+import { readStudy, readStudyName, studyFields } from "../definition/study.js";
+import { DRAFT, DraftFromFile, importOptions, isBackup } from "../files/draft.js";
+import { importKey } from "../files/import.js";
+import { holdFile, useHeldFile } from "../files/pending.js";
+import { exchange, get, send } from "../lib/api.js";
+import { useEdits } from "../lib/edits.js";
+import { html } from "../lib/html.js";
+import { useLoaded } from "../lib/live.js";
+import { Refusal } from "../lib/request.js";
 import { may, session } from "../lib/session.js";
-import { studyLink } from "../study/standing.js";
+import { studyLink, titleOf } from "../study/standing.js";
+import { Button, Card, Notice, toast } from "../ui/basics.js";
+import { Field, More, Rows } from "../ui/fields.js";
+import { Form } from "../ui/form.js";
 
-const BLANK = { parameters: { "": undefined }, metrics: { "": null } };
+const TAKEN =
+  "name: A study with this name exists already. Choose another, or find it in the list of studies";
 
-export function createPage() {
+/** With a `name`, the form starts as a copy of that study, and learns from it. */
+export function CreatePage({ name }) {
   document.title = "New study · Quantiler";
+  const [model] = useLoaded(async () => name && get(`studies/${encodeURIComponent(name)}`), []);
   if (!may("write"))
-    return { element: notice("info", "This token may read studies, but not create them.") };
-  const name = input(session.prefix, {
-    required: true,
-    maxlength: 200,
-    placeholder: "suzuki-coupling",
-    onchange: tidyName,
-  });
-  const [parameters, metrics] = [rowList("parameter", parameterRow), rowList("result", metricRow)];
-  const planPlace = h("div");
-  const details = h(
-    "fieldset",
-    { class: "stack bare" },
-    card(
-      "What can you vary?",
-      "A step keeps suggestions to amounts that you can measure out. Use a log scale where a range spans powers of ten.",
-      parameters.element,
-    ),
-    card(
-      "What do you measure?",
-      "With several goals, Quantiler looks for the best trade-offs between them.",
-      metrics.element,
-    ),
-    card("Plan", "All of this is optional, and can be changed later.", planPlace),
-  );
-  let source = null;
-  let plan;
-
-  function tidyName() {
-    name.value = name.value.trim().replace(/\s+/g, "-");
-  }
-
-  function show(definition) {
-    const shorthand = { value: { goal: definition.direction } };
-    const entries = Object.entries(definition.metrics ?? shorthand);
-    const hasGoal = entries.some(([, metric]) => metric?.goal);
-    parameters.set(definition.parameters);
-    metrics.set(
-      Object.fromEntries(entries.map(([each, metric]) => [each, hasGoal ? metric : null])),
-    );
-    plan = planFields(definition);
-    planPlace.replaceChildren(plan.element);
-    name.value = definition.name ?? name.value;
-  }
-
-  function ondraft(draft) {
-    source = draft;
-    details.hidden = details.disabled = Boolean(draft?.isBackup);
-    name.required = !draft?.isBackup;
-    if (draft?.definition) show(draft.definition);
-  }
-
-  async function create() {
-    tidyName();
-    if (source?.isBackup) {
-      location.hash = studyLink(
-        await send("POST", "studies/restore", { file: source.file, query: { name: name.value } }),
-      );
-      return;
-    }
-    // A definition from a file may hold more than the form shows, such as a seed.
-    const body = {
-      ...source?.definition,
-      name: name.value,
-      parameters: parameters.read(),
-      ...goalsOf(metrics.read()),
-      ...plan.read(),
-    };
-    const study = await send("POST", "studies", { body });
-    if (source?.file) offerForImport(study.id, source.file, source.reading);
-    location.hash = studyLink(study, source?.file ? "files" : "run");
-  }
-
-  show(BLANK);
-  const prefix = session.prefix && ` With this token it must start with “${session.prefix}”.`;
-  const element = h(
-    "div",
-    { class: "stack narrow" },
-    h("h1", {}, "New study"),
-    card(
-      "Start from a file",
-      "Optional. Past experiments fill in the form, and give the model a head start.",
-      draftFromFile(ondraft),
-    ),
-    form(
-      create,
-      h(
-        "section",
-        { class: "card" },
-        field("Study name", name, `Letters, digits, “.”, “_” and “-”.${prefix}`),
-      ),
-      details,
-      h(
-        "div",
-        { class: "row" },
-        submit("Create the study"),
-        h("a", { class: "button", href: "#/" }, "Cancel"),
-      ),
-    ),
-  );
-  return { element };
+    return html`<${Notice} kind="info">This token may read studies, but not create them.<//>`;
+  if (name && !model) return null;
+  const copy = model && { ...model, description: "", seed: null, learn_from: [titleOf(model)] };
+  return html`
+    <div class="stack narrow">
+      <h1>New study${model && ` like ${titleOf(model)}`}</h1>
+      <${StudyForm} like=${name} saved=${studyFields({ ...copy, name: session.value.prefix })} />
+    </div>`;
 }
 
-/** Written as a program would write it, so that one can join the study with the same definition. */
-function goalsOf(metrics) {
-  const { value, ...others } = metrics;
-  const isPlain =
-    value?.goal &&
-    value.min === undefined &&
-    value.max === undefined &&
-    !Object.keys(others).length;
-  return isPlain
-    ? { direction: value.goal, metrics: undefined }
-    : { direction: undefined, metrics };
+function StudyForm({ like, saved }) {
+  const edits = useEdits(`new ${like}`, saved);
+  const held = useHeldFile(DRAFT);
+  const { parameters, metrics, description, tags } = edits.values;
+  const namesOf = (rows) =>
+    rows.map((row) => (row.name === row.given ? row.name : row.name.trim()));
+
+  async function create(body) {
+    const study = await (isBackup(held) ? restore(held?.file, body) : createNew(body)).catch(
+      (error) => {
+        throw error.status === 409 ? new Refusal(409, { detail: TAKEN }) : error;
+      },
+    );
+    const hasSheet = held && !isBackup(held);
+    if (hasSheet) holdFile(importKey(study), held.file, importOptions(held.options, edits.values));
+    toast(`${titleOf(study)} is created.`, study.warnings);
+    clear();
+    location.hash = studyLink(
+      study,
+      hasSheet ? "files" : study.catalogue && !held ? "catalogue" : "run",
+    );
+  }
+  function clear() {
+    edits.discard();
+    holdFile(DRAFT);
+  }
+  const read = (form) =>
+    isBackup(held) ? { name: readStudyName(form, { required: false }) } : readStudy(form);
+  const prefix =
+    session.value.prefix && ` With this token it must start with “${session.value.prefix}”.`;
+  const byName = (row) => namesOf([row])[0];
+  return html`
+    ${
+      !like &&
+      html`
+      <${Card} title="Start from a file" about="Optional. Past experiments fill in the form, and give the model a head start.">
+        <${DraftFromFile} edits=${edits} />
+      <//>`
+    }
+    <${Form} isLong keeps edits=${edits} read=${read} save=${create} verb="Create the study"
+      buttons=${html`<${Button} onClick=${clear}>Clear the form<//>`}>
+      <section class="card">
+        <${Field} label="Study name" name="name" maxlength="200" placeholder="suzuki-coupling" hint="Letters, digits, “.”, “_” and “-”.${prefix}" />
+        ${!isBackup(held) && html`<${More} title="Description and tags" isUsed=${description || tags}><${NoteFields} /><//>`}
+      </section>
+      ${
+        !isBackup(held) &&
+        html`
+        <${Card} title="What can you vary?"
+          about="A step keeps suggestions to amounts that you can measure out. Use a log scale where a range spans powers of ten.">
+          <${Rows} name="parameters" noun="parameter" blank=${parameterFields()} api=${byName} Row=${ParameterFields} names=${namesOf(parameters)} />
+        <//>
+        <${Card} title="What do you measure?" about="With several goals, Quantiler looks for the best trade-offs between them.">
+          <${Rows} name="metrics" noun="result" blank=${metricFields()} api=${byName} Row=${MetricFields} />
+        <//>
+        <${Card} title="Learn from earlier studies"
+          about="Optional. Studies with some of the same parameters give a head start, and one that misleads is found out.">
+          <${SourceFields} />
+        <//>
+        <${Card} title="Plan" about="All of this is optional, and all but the seed can be changed later.">
+          <${PlanFields} metrics=${namesOf(metrics)} />
+        <//>`
+      }
+    <//>`;
+}
+
+const restore = (file, { name }) => send("POST", "studies/restore", { file, query: { name } });
+
+/** A program that sends a study's definition again joins it. A person means a new one. */
+async function createNew(body) {
+  const { status, answer } = await exchange("POST", "studies", { body });
+  if (status !== 201) throw new Refusal(409, {});
+  return answer;
 }

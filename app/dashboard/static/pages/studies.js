@@ -1,140 +1,111 @@
 // The list of studies.
 
 import { get, send } from "../lib/api.js";
-import { attempts, button, checkbox, field, input } from "../lib/controls.js";
-import { badge, empty, fill, h, table, toast } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { keepUpdated } from "../lib/live.js";
-import { pager } from "../lib/pager.js";
-import { may, session } from "../lib/session.js";
-import { bestInWords, progress, stateOf, studyLink } from "../study/standing.js";
+import { html } from "../lib/html.js";
+import { useLoaded } from "../lib/live.js";
+import { may } from "../lib/session.js";
+import { useView } from "../lib/store.js";
+import {
+  BestInWords,
+  Budgets,
+  countsInWords,
+  stateOf,
+  studyLink,
+  titleOf,
+} from "../study/standing.js";
+import { useAction } from "../ui/action.js";
+import { Badge, Button, Empty, toast } from "../ui/basics.js";
+import { Field } from "../ui/fields.js";
+import { Pager, Table } from "../ui/table.js";
+import { Welcome } from "./welcome.js";
 
-export function studiesPage(signal) {
-  document.title = "Studies · Quantiler";
-  const restart = () => pages.restart();
-  const search = input("", {
-    type: "search",
-    maxlength: 200,
-    placeholder: "Part of a name",
-    oninput: restart,
+const useListView = () =>
+  useView("studies", {
+    search: "",
+    tag: "",
+    deleted: false,
+    cursors: [],
+    ticked: /** @type {string[]} */ ([]),
   });
-  const deleted = checkbox(false, { onchange: restart });
-  const list = h("div");
-  const errors = attempts();
-  const pages = pager(() => refresh());
 
-  async function update() {
-    const query = {
-      search: search.value.trim(),
-      deleted: deleted.checked || null,
-      cursor: pages.cursor,
-    };
-    const { studies, next } = await get("ui/studies", query);
-    pages.show(next);
-    if (studies.length) {
-      const heads = [
-        "Study",
-        "State",
-        "Progress",
-        "Best so far",
-        query.deleted ? "Deleted" : "Last change",
-      ];
-      fill(
-        list,
-        h("div", { class: "card flush studies" }, table("Studies", heads, studies.map(row))),
-      );
-    } else if (query.search || query.deleted || query.cursor)
-      fill(list, empty("No study matches."));
-    else fill(list, welcome());
+/** Each leads to the studies that have it. */
+export function Tags({ tags }) {
+  const [, setView] = useListView();
+  const filter = (tag) => setView({ tag, search: "", deleted: false, cursors: [] });
+  return tags.map(
+    (tag) =>
+      html`<a class="badge tag" href="#/" onClick=${() => filter(tag)}>${format.shorten(tag, 30)}</a>`,
+  );
+}
+
+export function StudiesPage() {
+  document.title = "Studies · Quantiler";
+  const [{ search, tag, deleted, cursors, ticked }, setView] = useListView();
+  const query = {
+    search: search.trim(),
+    tag: tag.trim(),
+    deleted: deleted || null,
+    cursor: cursors.at(-1),
+  };
+  const isFiltered = Object.values(query).some(Boolean);
+  const load = async () => ({ ...(await get("ui/studies", query)), isFiltered });
+  const [page, reload] = useLoaded(load, Object.values(query), { polls: true });
+  const action = useAction();
+  const filter = (name) => (value) => setView({ [name]: value, cursors: [] });
+  const tick = (id) =>
+    setView({
+      ticked: ticked.includes(id) ? ticked.filter((each) => each !== id) : [...ticked, id],
+    });
+  async function restore(study) {
+    await send("POST", `studies/${study.id}/undelete`);
+    toast(`${titleOf(study)} is back.`);
+    await reload();
   }
 
   function row(study) {
-    const name = study.name ?? study.id;
-    const restore = () =>
-      errors.run(async () => {
-        await send("POST", `studies/${study.id}/undelete`);
-        toast(`${name} is back.`);
-        await refresh();
-      });
-    const title = study.deleted_at
-      ? h(
-          "div",
-          { class: "row" },
-          name,
-          button("Restore", restore, { "data-key": study.id, "aria-label": `Restore ${name}` }),
-        )
-      : h("a", { class: "strong", href: studyLink(study), "data-key": study.id }, name);
-    return [
-      title,
-      badge(stateOf(study)),
-      progress(study),
-      bestInWords(study),
-      format.ago(study.deleted_at ?? study.updated_at),
-    ];
+    const title = titleOf(study);
+    const name = study.deleted_at
+      ? html`<span>${title}</span><${Button} aria-label="Restore ${title}" onClick=${() => action.run(() => restore(study))}>Restore<//>`
+      : html`
+          <input type="checkbox" aria-label="Compare ${title}" checked=${ticked.includes(study.id)} onInput=${() => tick(study.id)} />
+          <a class="strong" href=${studyLink(study)}>${title}</a>`;
+    return html`
+      <tr key=${study.id}>
+        <td class="wrap">
+          <div class="name">${name}</div>
+          ${study.description && html`<small class="muted">${format.shorten(study.description, 120)}</small>`}
+          <div class="row"><${Tags} tags=${study.tags} /></div>
+        </td>
+        <td><${Badge} kind=${stateOf(study)} /></td>
+        <td>${countsInWords(study)}<${Budgets} study=${study} /></td>
+        <td><${BestInWords} study=${study} /></td>
+        <td>${format.ago(study.deleted_at ?? study.updated_at)}</td>
+      </tr>`;
   }
-
-  const refresh = keepUpdated(update, signal);
-  const element = h(
-    "div",
-    { class: "stack" },
-    h(
-      "div",
-      { class: "title" },
-      h("h1", {}, "Studies"),
-      may("write") && h("a", { class: "button primary", href: "#/new" }, "New study"),
-    ),
-    h(
-      "div",
-      { class: "toolbar" },
-      field("Search", search),
-      may("admin") && field("Show deleted studies", deleted),
-    ),
-    errors.element,
-    list,
-    pages.element,
-  );
-  return { element };
-}
-
-function welcome() {
-  if (!may("write")) return empty("There is no study that this token may see.");
-  const definition = `{"name": "${session.prefix}first-study", "direction": "minimize",
-       "parameters": {"x": {"type": "float", "low": -5, "high": 5}}}`;
-  const command = [
-    `curl ${new URL("studies", location)} -H 'Content-Type: application/json'`,
-    ...(session.token_name ? ['-H "Authorization: Bearer $QUANTILER_TOKEN"'] : []),
-    `-d '${definition}'`,
-  ].join(" \\\n  ");
-  const steps = [
-    [
-      "Describe",
-      "Say what you can vary and what you measure, or upload a sheet of past experiments.",
-    ],
-    ["Ask", "Quantiler suggests what to try next, one trial or a whole plate at a time."],
-    [
-      "Report",
-      "Enter the results. The model learns from each, and the next suggestions get better.",
-    ],
-  ];
-  return h(
-    "section",
-    { class: "card welcome" },
-    h("h2", {}, "No studies yet"),
-    h(
-      "ol",
-      { class: "steps" },
-      steps.map(([name, text]) =>
-        h("li", {}, h("strong", {}, name), h("p", { class: "muted" }, text)),
-      ),
-    ),
-    h("p", {}, h("a", { class: "button primary", href: "#/new" }, "Create your first study")),
-    h(
-      "p",
-      { class: "muted" },
-      "Or make one from a program; the ",
-      h("a", { href: "docs" }, "API reference"),
-      " has the rest.",
-    ),
-    h("pre", { tabindex: 0 }, command),
-  );
+  const heads = ["Study", "State", "Progress", "Best so far", deleted ? "Deleted" : "Last change"];
+  return html`
+    <div class="stack">
+      <div class="title">
+        <h1>Studies</h1>
+        <div class="row">
+          ${
+            ticked.length > 0 &&
+            html`
+            <${Button} class="quiet" onClick=${() => setView({ ticked: [] })}>Untick all<//>
+            <a class="button" href="#/compare/${ticked.join()}">Compare ${format.count(ticked.length, "study", "studies")}</a>`
+          }
+          ${may("write") && html`<a class="button primary" href="#/new">New study</a>`}
+        </div>
+      </div>
+      <div class="toolbar">
+        <${Field} label="Search" type="search" maxlength="200" placeholder="Part of a name" value=${search} onChange=${filter("search")} />
+        <${Field} label="Tag" type="search" maxlength="200" placeholder="Any" value=${tag} onChange=${filter("tag")} />
+        ${may("admin") && html`<${Field} label="Show deleted studies" type="checkbox" value=${deleted} onChange=${filter("deleted")} />`}
+      </div>
+      ${action.failure}
+      ${page?.studies.length > 0 && html`<div class="card flush"><${Table} label="Studies" kind="loose studies" heads=${heads}>${page.studies.map(row)}<//></div>`}
+      ${page?.studies.length === 0 && (page.isFiltered ? html`<${Empty}>No study matches.<//>` : html`<${Welcome} />`)}
+      <${Pager} cursors=${cursors} next=${page?.next} onChange=${(to) => setView({ cursors: to })} />
+    </div>`;
 }

@@ -1,138 +1,117 @@
-// One study: its heading, its tabs, and the loop that keeps the open tab up to date.
-//
-// A tab is a function of the `context` below. It gives an `element`, and an `update` that is called
-// whenever the study has changed and that must leave alone whatever the user is typing.
+// One study: its heading, its tabs, and the loop that keeps it up to date.
 
 import { get, send } from "../lib/api.js";
-import { attempts, button } from "../lib/controls.js";
-import { badge, fill, h, notice } from "../lib/dom.js";
-import { keepUpdated } from "../lib/live.js";
+import { isSame } from "../lib/edits.js";
+import { html, useLayoutEffect, useRef, useState } from "../lib/html.js";
+import { useLoaded } from "../lib/live.js";
+import { goalsOf } from "../lib/metrics.js";
 import { may } from "../lib/session.js";
-import { activityTab } from "../study/activity.js";
-import { benchTab } from "../study/bench.js";
-import { exploreTab } from "../study/explore.js";
-import { filesTab } from "../study/files.js";
-import { modelTab } from "../study/model.js";
-import { overviewTab } from "../study/overview.js";
-import { settingsTab } from "../study/settings.js";
-import { countsInWords, goalsOf, stateOf } from "../study/standing.js";
-import { openTrial } from "../study/trial.js";
-import { trialsTab } from "../study/trials.js";
+import { useView } from "../lib/store.js";
+import { ActivityTab } from "../study/activity.js";
+import { BenchTab } from "../study/bench.js";
+import { CatalogueTab } from "../study/catalogue.js";
+import { StudyContext, useStudy } from "../study/context.js";
+import { ExploreTab } from "../study/explore.js";
+import { FilesTab } from "../study/files.js";
+import { Findings, health } from "../study/health.js";
+import { ModelTab } from "../study/model.js";
+import { OverviewTab } from "../study/overview.js";
+import { SettingsTab } from "../study/settings.js";
+import { countsInWords, stateOf, titleOf } from "../study/standing.js";
+import { TrialsTab } from "../study/trials.js";
+import { TrialDialog } from "../trials/dialog.js";
+import { useAction } from "../ui/action.js";
+import { Badge, Button, Notice } from "../ui/basics.js";
+import { Tags } from "./studies.js";
 
 const TABS = [
-  { key: "", label: "Overview", make: overviewTab },
-  { key: "run", label: "Run trials", make: benchTab, scope: "write" },
-  { key: "trials", label: "Trials", make: trialsTab },
-  { key: "model", label: "Model", make: modelTab },
-  { key: "explore", label: "Explore", make: exploreTab },
-  { key: "activity", label: "Activity", make: activityTab },
-  { key: "files", label: "Files", make: filesTab },
-  { key: "settings", label: "Settings", make: settingsTab },
+  { key: "", label: "Overview", Tab: OverviewTab },
+  { key: "run", label: "Run trials", Tab: BenchTab, applies: () => may("write") },
+  { key: "trials", label: "Trials", Tab: TrialsTab },
+  { key: "model", label: "Model", Tab: ModelTab },
+  { key: "explore", label: "Explore", Tab: ExploreTab },
+  { key: "activity", label: "Activity", Tab: ActivityTab },
+  { key: "catalogue", label: "Catalogue", Tab: CatalogueTab, applies: (study) => study.catalogue },
+  { key: "files", label: "Files", Tab: FilesTab },
+  { key: "settings", label: "Settings", Tab: SettingsTab },
 ];
+const MOVES = {
+  active: { Pause: "paused", Finish: "finished" },
+  paused: { Resume: "active", Finish: "finished" },
+  finished: { Reopen: "active" },
+};
 // Times such as "5 min ago" age even while nothing happens.
 const REDRAW_AFTER_MS = 60_000;
 
-export function studyPage(name, signal) {
-  const tabs = TABS.filter((tab) => may(tab.scope ?? "read"));
-  const [heading, links, body] = [
-    h("div", { class: "title" }),
-    h("nav", { class: "tabs", "aria-label": "Study" }),
-    h("div", { role: "region", "aria-label": "Study content" }),
-  ];
-  const errors = attempts();
-  const view = { metric: null, log: false };
-  let study = null;
-  let wanted = tabs[0];
-  let open = null;
-  let drawn = { pulse: null, at: 0 };
-
-  async function update(isForced) {
-    const path = `ui/studies/${study?.id ?? encodeURIComponent(name)}`;
+export function StudyPage({ name, tab }) {
+  const readAt = useRef(0);
+  async function load(last) {
+    const path = `ui/studies/${last?.id ?? encodeURIComponent(name)}`;
     try {
-      const isRecent = !isForced && Date.now() - drawn.at < REDRAW_AFTER_MS;
-      if (isRecent && JSON.stringify(await get(`${path}/pulse`)) === drawn.pulse) return;
-      study = await get(path);
+      const isRecent = last?.id && Date.now() - readAt.current < REDRAW_AFTER_MS;
+      if (isRecent && isSame(await get(`${path}/pulse`), last.pulse)) return last;
+      readAt.current = Date.now();
+      return await get(path);
     } catch (error) {
-      if (error.status !== 404 && error.status !== 403) throw error;
-      return showAbsence(error);
+      if (error.status === 404)
+        return { absence: "There is no such study. It may have been deleted." };
+      if (error.status === 403) return { absence: error.message };
+      throw error;
     }
-    if (signal.aborted) return;
-    view.metric ??= goalsOf(study)[0];
-    drawHeading();
-    if (open?.tab !== wanted) openTab(wanted);
-    await open.update();
-    if (open.tab === wanted) open.element.ariaBusy = null;
-    drawn = { pulse: JSON.stringify(study.pulse), at: Date.now() };
   }
+  const [study, refresh] = useLoaded(load, [tab], { polls: true });
+  if (study?.absence)
+    return html`<${Notice} kind="bad">${study.absence} <a href="#/">See all studies</a><//>`;
+  return study && html`<${Open} key=${study.id} ...${{ study, name, tab, refresh }} />`;
+}
 
-  function showAbsence(error) {
-    open?.closing.abort();
-    open = null;
-    drawn.at = 0;
-    [heading, links].forEach((part) => fill(part));
-    const text =
-      error.status === 404 ? "There is no such study. It may have been deleted." : error.message;
-    fill(
-      body,
-      notice("bad", text, " ", h("a", { href: "#/", "data-key": "list" }, "See all studies")),
-    );
-  }
+/** @param {{study: Study, name: string, tab: string, refresh: () => Promise<Study>}} props */
+function Open({ study, name, tab, refresh }) {
+  const tabs = TABS.filter(({ applies }) => applies?.(study) ?? true);
+  const { key, label, Tab } = tabs.find((each) => each.key === tab) ?? tabs[0];
+  const [view, setView] = useView(study.id, { metric: "", log: false });
+  const [opened, openTrial] = useState(/** @type {number | null} */ (null));
+  const metric = study.outcomes.find((each) => each.name === view.metric) ?? goalsOf(study)[0];
+  const context = {
+    study,
+    path: `studies/${study.id}`,
+    refresh,
+    openTrial,
+    metric,
+    log: view.log,
+    setView,
+  };
+  useLayoutEffect(() => {
+    document.title = `${label} · ${titleOf(study)} · Quantiler`;
+    openTrial(null);
+  }, [key]);
+  const link = (each) =>
+    html`<a href="#/studies/${name}${each.key && `/${each.key}`}" aria-current=${each.key === key ? "page" : undefined}>${each.label}</a>`;
+  return html`
+    <${StudyContext.Provider} value=${context}>
+      <div class="stack">
+        <${Heading} />
+        <${Findings} findings=${health(study).filter(({ isUrgent }) => isUrgent)} />
+        <nav class="tabs" aria-label="Study">${tabs.map(link)}</nav>
+        <div class="stack" role="region" aria-label="Study content"><${Tab} /></div>
+        ${opened !== null && html`<${TrialDialog} key=${opened} number=${opened} onClose=${() => openTrial(null)} />`}
+      </div>
+    <//>`;
+}
 
-  function openTab(tab) {
-    open?.closing.abort();
-    const closing = new AbortController();
-    const context = {
-      get study() {
-        return study;
-      },
-      path: `studies/${study.id}`,
-      read: (what, query) => get(`ui/studies/${study.id}/${what}`, query),
-      view,
-      refresh,
-      signal: closing.signal,
-      openTrial: (number) => errors.run(() => openTrial(context, number)),
-    };
-    open = { tab, closing, ...tab.make(context) };
-    open.element.ariaBusy = true;
-    body.replaceChildren(open.element);
-    links.querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "nearest" });
-  }
-
-  function drawHeading() {
-    const title = study.name ?? study.id;
-    document.title = `${wanted.label} · ${title} · Quantiler`;
-    const [verb, state] = study.state === "paused" ? ["Resume", "active"] : ["Pause", "paused"];
-    const toggle = () =>
-      errors.run(() => send("PATCH", `studies/${study.id}`, { body: { state } }).then(refresh));
-    fill(
-      heading,
-      h(
-        "div",
-        {},
-        h("div", { class: "row" }, h("h1", {}, title), badge(stateOf(study))),
-        h("p", { class: "muted" }, countsInWords(study)),
-      ),
-      may("write") && button(verb, toggle, { "data-key": "pause" }),
-    );
-    const link = (tab) =>
-      h(
-        "a",
-        {
-          href: `#/studies/${name}${tab.key && `/${tab.key}`}`,
-          "aria-current": tab === wanted && "page",
-          "data-key": tab.label,
-        },
-        tab.label,
-      );
-    fill(links, tabs.map(link));
-  }
-
-  const refresh = keepUpdated(update, signal);
-  signal.addEventListener("abort", () => open?.closing.abort());
-  function showTab(key) {
-    wanted = tabs.find((tab) => tab.key === key) ?? tabs[0];
-    if (open) open.element.ariaBusy = true;
-    if (study) refresh();
-  }
-  return { element: h("div", { class: "stack" }, heading, links, errors.element, body), showTab };
+function Heading() {
+  const { study, path, refresh } = useStudy();
+  const action = useAction();
+  const move = ([verb, state]) =>
+    html`<${Button} onClick=${() => action.run(() => send("PATCH", path, { body: { state } }).then(refresh))}>${verb}<//>`;
+  return html`
+    <div class="title">
+      <div>
+        <div class="row"><h1>${titleOf(study)}</h1><${Badge} kind=${stateOf(study)} /><${Tags} tags=${study.tags} /></div>
+        <p class="muted">${countsInWords(study)}</p>
+      </div>
+      ${may("write") && html`<div class="row">${Object.entries(MOVES[study.state]).map(move)}</div>`}
+    </div>
+    ${study.description && html`<p class="description" tabindex="0">${study.description}</p>`}
+    ${action.failure}`;
 }

@@ -1,77 +1,58 @@
 // How trials ran: their learning curves, their times and their failures.
 
 import { curvesFigure } from "../charts/curves.js";
-import { chart } from "../charts/plot.js";
+import { Chart } from "../charts/plot.js";
 import { timelineFigure } from "../charts/timeline.js";
 import { get } from "../lib/api.js";
-import { card, empty, fill, h, table } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { outcomeChooser } from "./choosers.js";
-import { trialLink } from "./standing.js";
+import { html } from "../lib/html.js";
+import { TrialLink } from "../trials/marks.js";
+import { Card, Empty, Note } from "../ui/basics.js";
+import { Table } from "../ui/table.js";
+import { OutcomeChooser } from "./choosers.js";
+import { useReading, useStudy } from "./context.js";
 
 const LATEST = 100;
 
-export function activityTab(context) {
-  const timeline = chart("Timeline", context, 360);
-  const curves = chart("Learning curves", context, 360);
-  const failures = h("div");
-  const curvesCard = card(
-    "Learning curves",
-    "What the best and the latest trials reported while they ran.",
-    curves.element,
-    outcomeChooser(context),
-  );
-  const element = h(
-    "div",
-    { class: "stack" },
-    curvesCard,
-    card(
-      "Timeline",
-      `When each of the latest ${LATEST} trials started and ended.`,
-      timeline.element,
-    ),
-    card(
-      "Failures",
-      "Grouped by their reasons. The model learns to keep away from these points.",
-      failures,
-    ),
-  );
-  curvesCard.hidden = !context.study.has_curves;
-
-  async function update() {
-    const { study, view } = context;
-    const [{ trials }, failed, reported] = await Promise.all([
-      get(`${context.path}/trials`, { sort: "-number", limit: LATEST }),
-      context.read("failures"),
-      study.has_curves && context.read("curves"),
+export function ActivityTab() {
+  const { study, path, log, openTrial } = useStudy();
+  const [shown] = useReading(async (read) => {
+    const [{ trials }, failures, { curves }] = await Promise.all([
+      get(`${path}/trials`, { sort: "-number", limit: LATEST }),
+      read("failures"),
+      study.has_curves ? read("curves") : { curves: null },
     ]);
-    curvesCard.hidden = !reported;
-    fill(failures, failureTable(context, failed));
-    if (reported)
-      await curves.draw(curvesFigure(reported.curves, study.best, view.metric, view.log));
-    await timeline.draw(trials.length ? timelineFigure(trials) : () => "No trials yet.");
-  }
-  return { element, update };
+    return { trials, failures, curves };
+  });
+  if (!shown) return null;
+  const { trials, failures, curves, metric } = shown;
+  return html`
+    ${
+      curves &&
+      html`
+      <${Card} title="Learning curves" about="What the best and the latest trials reported while they ran.">
+        <${Chart} label="Learning curves" height=${380} figure=${curvesFigure}
+          of=${{ curves, best: shown.study.best, metric, log }} onTrial=${openTrial} />
+        <${OutcomeChooser} />
+      <//>`
+    }
+    <${Card} title="Timeline" about="When each of the latest ${LATEST} trials started and ended.">
+      <${Chart} label="Timeline" height=${380} figure=${timelineFigure} of=${{ trials }} onTrial=${openTrial} />
+    <//>
+    <${Card} title="Failures" about="Grouped by their causes. The model learns to keep away from these points.">
+      <${Failures} ...${failures} />
+    <//>`;
 }
 
-function failureTable(context, { total, grouped, groups }) {
-  if (!total) return empty("No trial has failed.");
-  const rows = groups.map(({ reason, count, numbers }) => [
-    h("td", { class: "wrap" }, reason || h("span", { class: "muted" }, "No reason given")),
-    format.whole(count),
-    h(
-      "div",
-      { class: "row" },
-      numbers.map((number) => trialLink(context, number)),
-      count > numbers.length && "…",
-    ),
-  ]);
-  const note =
-    grouped < total &&
-    h(
-      "small",
-      { class: "muted" },
-      `These are the latest ${grouped} of ${format.whole(total)} failures.`,
-    );
-  return [table("Failures by reason", ["Reason", "Count", "Latest trials"], rows), note];
+function Failures({ total, grouped, groups }) {
+  if (!total) return html`<${Empty}>No trial has failed.<//>`;
+  const row = ({ reason, count, numbers }) => html`
+    <tr>
+      <td class="wrap">${reason || html`<span class="muted">No reason given</span>`}</td>
+      <td>${format.whole(count)}</td>
+      <td><div class="row">${numbers.map((number) => html`<${TrialLink} number=${number} />`)}${count > numbers.length && "…"}</div></td>
+    </tr>`;
+  return html`
+    <${Table} label="Failures by reason" kind="loose" heads=${["Reason", "Count", "Latest trials"]}>${groups.map(row)}<//>
+    <${Note}>${grouped < total && `These are the latest ${grouped} of ${format.whole(total)} failures.`}<//>`;
 }

@@ -1,58 +1,44 @@
 // The results themselves, with no model: parallel coordinates and slices.
 
 import { parallelFigure } from "../charts/parallel.js";
-import { chart } from "../charts/plot.js";
-import { field, select } from "../lib/controls.js";
-import { card, h } from "../lib/dom.js";
-import { outcomeChooser, parameterWindow } from "./choosers.js";
-import { legend, sliceGrid, thinningNote } from "./slices.js";
+import { Chart } from "../charts/plot.js";
+import * as format from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { bestName } from "../lib/metrics.js";
+import { useView } from "../lib/store.js";
+import { Card, Note } from "../ui/basics.js";
+import { Field } from "../ui/fields.js";
+import { OutcomeChooser, useParameterWindow } from "./choosers.js";
+import { useReading, useStudy } from "./context.js";
+import { Legend, Slices, thinningNote } from "./slices.js";
 
-const SHARES = [
-  [0.05, "Best 5%"],
-  [0.1, "Best 10%"],
-  [0.25, "Best 25%"],
-  [0.5, "Best half"],
-];
-const KEY = [
-  ["best", "Best"],
-  ["result", "Results, stronger the later"],
-  ["breaks", "Breaks a limit"],
-  ["stopped", "Stopped early"],
-];
+const SHARES = [0.05, 0.1, 0.25, 0.5].map((share) => [share, `Top ${format.percent(share)}`]);
 
-export function exploreTab(context) {
-  const [slices, shown] = [sliceGrid(context), parameterWindow(context)];
-  const parallel = chart("Parallel coordinates", context, 400);
-  const share = select(SHARES, 0.1, { onchange: context.refresh });
-  const note = h("small", { class: "muted" });
-  const element = h(
-    "div",
-    { class: "stack" },
-    outcomeChooser(context, field("Highlight", share)),
-    shown.element,
-    card(
-      "Parallel coordinates",
-      "Each line is a trial. Where the best lines bunch together, that setting matters.",
-      parallel.element,
-    ),
-    card(
-      "Slices",
-      "The result against each parameter, whatever the others were.",
-      legend(KEY),
-      slices.element,
-    ),
-    note,
-  );
-
-  async function update() {
-    const { study, view } = context;
-    const sample = await context.read("sample");
-    const names = shown.of(Object.keys(study.parameters));
-    note.textContent = thinningNote(sample);
-    await parallel.draw(
-      parallelFigure({ study, sample, names, share: Number(share.value), ...view }),
-    );
-    await slices.draw(sample, names);
-  }
-  return { element, update };
+export function ExploreTab() {
+  const { study, log, openTrial } = useStudy();
+  const { start, end, controls } = useParameterWindow("explore");
+  const [{ share }, setView] = useView(`${study.id} highlight`, { share: 0.1 });
+  const names = Object.keys(study.parameters).slice(start, end);
+  const [shown] = useReading(async (read) => ({ sample: await read("sample"), names }), [start]);
+  if (!shown) return null;
+  const keys = {
+    best: bestName(study),
+    result: "Results, stronger the later",
+    outside: "Outside the plan",
+    breaks: "Breaks a limit",
+    preview: "Preview or incomplete",
+    stopped: "Stopped early",
+  };
+  return html`
+    <${OutcomeChooser}>
+      <${Field} label="Highlight" options=${SHARES} value=${share} onChange=${(to) => setView({ share: Number(to) })} />
+    <//>
+    ${controls}
+    <${Card} title="Parallel coordinates" about="Each line is a trial. Where the top lines bunch together, that setting matters.">
+      <${Chart} label="Parallel coordinates" height=${420} figure=${parallelFigure} of=${{ ...shown, log, share }} onTrial=${openTrial} />
+    <//>
+    <${Card} title="Slices" about="The result against each parameter, whatever the others were.">
+      <${Legend} keys=${keys} /><${Slices} ...${shown} />
+    <//>
+    <${Note}>${thinningNote(shown.sample)}<//>`;
 }

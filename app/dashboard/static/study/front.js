@@ -1,57 +1,62 @@
 // The Pareto front of a study with several goals.
 
 import { paretoFigure } from "../charts/pareto.js";
-import { chart } from "../charts/plot.js";
-import { field } from "../lib/controls.js";
-import { card, fill, h, table } from "../lib/dom.js";
+import { Chart } from "../charts/plot.js";
 import * as format from "../lib/format.js";
-import { metricSelect } from "./choosers.js";
-import { goalsOf, trialLink, valueCell } from "./standing.js";
+import { html } from "../lib/html.js";
+import { goalsOf } from "../lib/metrics.js";
+import { useView } from "../lib/store.js";
+import { MetricCell, SettingCell, TrialLink } from "../trials/marks.js";
+import { Card, Note } from "../ui/basics.js";
+import { Table } from "../ui/table.js";
+import { MetricMenu } from "./choosers.js";
+import { useStudy } from "./context.js";
+import { studyLink } from "./standing.js";
 
-export function frontCard(context) {
-  const axes = goalsOf(context.study).slice(0, 2);
-  const plot = chart("The Pareto front", context, 360);
-  const list = h("div", { class: "short" });
-  const chooser = (label, index) =>
-    field(
-      label,
-      metricSelect(context.study, axes[index], (metric) => {
-        axes[index] = metric;
-        context.refresh();
-      }),
-    );
-  const choosers =
-    context.study.outcomes.length > 2 &&
-    h("div", { class: "toolbar" }, chooser("Across", 0), chooser("Up", 1));
-  const explanation =
-    "Along the front, one goal improves only at another's cost. Which trial is best is your choice.";
-
-  async function update(sample) {
-    const { study } = context;
-    const [metrics, names] = [
-      study.outcomes.map(({ name }) => name),
-      Object.keys(study.parameters),
-    ];
-    const rows = [...study.best]
-      .sort((a, b) => a.metrics[axes[0].name] - b.metrics[axes[0].name])
-      .map((trial) => [
-        trialLink(context, trial.number, undefined, "front"),
-        ...metrics.map((name) => valueCell(trial.metrics[name])),
-        ...names.map((name) => valueCell(trial.params[name])),
-      ]);
-    const note =
-      rows.length < study.best_count &&
-      h(
-        "small",
-        { class: "muted" },
-        `The table lists ${rows.length} of ${format.whole(study.best_count)}.`,
-      );
-    fill(
-      list,
-      rows.length > 0 && table("Trials on the front", ["Trial", ...metrics, ...names], rows),
-      note,
-    );
-    await plot.draw(paretoFigure(study, sample, ...axes));
-  }
-  return { element: card("Trade-offs", explanation, choosers, plot.element, list), update };
+/** @param {{study: Study, sample: Sample}} props */
+export function FrontCard({ study, sample }) {
+  const { openTrial } = useStudy();
+  const [first, second] = goalsOf(study);
+  const [view, setView] = useView(`${study.id} front`, { across: first.name, up: second.name });
+  const [across, up] = [view.across, view.up].map(
+    (name) => study.outcomes.find((each) => each.name === name) ?? first,
+  );
+  const names = Object.keys(study.parameters);
+  const place = (trial) => trial.estimates?.[across.name] ?? trial.metrics[across.name];
+  const result = (trial, metric) => {
+    const estimate = trial.estimates?.[metric.name];
+    if (estimate === undefined) return html`<${MetricCell} trial=${trial} metric=${metric} />`;
+    const measured = format.value(trial.metrics[metric.name]);
+    return html`<td>≈ ${format.estimate(estimate, trial.intervals?.[metric.name])} <span class="muted">(gave ${measured})</span></td>`;
+  };
+  const row = (trial) => html`
+    <tr key=${trial.number}>
+      <td><${TrialLink} number=${trial.number} /></td>
+      ${study.outcomes.map((metric) => result(trial, metric))}
+      ${names.map((name) => html`<${SettingCell} trial=${trial} name=${name} />`)}
+    </tr>`;
+  const drawn = sample.trials.filter((trial) => trial.best).length;
+  return html`
+    <${Card} title="Trade-offs" about="Along the front, one goal improves only at another's cost. Which trial is best is your choice.">
+      ${
+        study.outcomes.length > 2 &&
+        html`
+        <div class="toolbar">
+          <${MetricMenu} label="Across" value=${across.name} onChange=${(to) => setView({ across: to })} />
+          <${MetricMenu} label="Up" value=${up.name} onChange=${(to) => setView({ up: to })} />
+        </div>`
+      }
+      <${Chart} label="The Pareto front" height=${380} figure=${paretoFigure} of=${{ study, sample, across, up }} onTrial=${openTrial} />
+      ${
+        study.best.length > 0 &&
+        html`
+        <${Table} label="Trials on the front" kind="short" heads=${["Trial", ...study.outcomes.map(({ name }) => name), ...names]}>
+          ${study.best.toSorted((a, b) => place(a) - place(b)).map(row)}
+        <//>`
+      }
+      ${
+        study.best.length < study.best_count &&
+        html`<${Note}>Of the ${format.whole(study.best_count)} trials on the front, the chart shows ${format.whole(drawn)} and the table ${study.best.length}. All are marked under <a href=${studyLink(study, "trials")}>Trials</a>.<//>`
+      }
+    <//>`;
 }

@@ -1,130 +1,133 @@
-// The study's definition, and changes of plan.
+// The study's definition, and the ways to change it.
 
-import { parameterRow } from "../forms/parameter.js";
-import { planFields } from "../forms/plan.js";
 import { send } from "../lib/api.js";
-import { button } from "../lib/controls.js";
-import { formDialog } from "../lib/dialog.js";
-import { card, facts, fill, h, table, toast } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { describeParameter } from "../lib/parameters.js";
+import { html, useState } from "../lib/html.js";
+import { goalWords } from "../lib/metrics.js";
+import { describeExtras, describeValues } from "../lib/parameters.js";
 import { may } from "../lib/session.js";
+import { useAction } from "../ui/action.js";
+import { Button, Card, Facts, toast } from "../ui/basics.js";
+import { Dialog } from "../ui/dialog.js";
+import { Table } from "../ui/table.js";
+import {
+  MetricDialog,
+  NotesDialog,
+  ParameterDialog,
+  PlanDialog,
+  SourcesDialog,
+} from "./changes.js";
+import { useStudy } from "./context.js";
+import { DescriptorsDialog } from "./descriptors.js";
 
-export function settingsTab(context) {
-  const element = h("div", { class: "stack" });
-
-  async function change(body) {
-    await send("PATCH", context.path, { body });
-    toast("The change is saved.");
-    context.refresh();
-  }
-
-  function editParameter(name) {
-    const row = parameterRow(name, context.study.parameters[name], true);
-    const save = async () => {
-      const [, parameter] = row.read();
-      // In a merge patch, null removes what was there.
-      const emptied =
-        "low" in parameter ? { step: parameter.step ?? null, log: parameter.log ?? null } : {};
-      await change({ parameters: { [name]: { ...parameter, ...emptied } } });
-    };
-    formDialog(
-      `Change ${name}`,
-      "Save",
-      save,
-      h("p", { class: "muted" }, "Past trials stay, and still teach the model."),
-      row.element,
-    );
-  }
-
-  function editPlan() {
-    const plan = planFields(context.study);
-    const before = plan.read();
-    const save = async () => {
-      const changed = Object.entries(plan.read()).filter(
-        ([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]),
-      );
-      await change(Object.fromEntries(changed));
-    };
-    formDialog("Change the plan", "Save", save, plan.element);
-  }
-
-  function remove() {
-    const action = async () => {
-      await send("DELETE", context.path);
-      toast("The study is deleted.");
-      location.hash = "#/";
-    };
-    formDialog(
-      "Delete this study?",
-      "Delete",
-      action,
-      h("p", {}, "It can be restored from the list of studies, under “Show deleted studies”."),
-    );
-  }
-
-  function update() {
-    const { study } = context;
-    const changer = (label, onclick) =>
-      may("write") &&
-      button("Change", onclick, { "aria-label": `Change ${label}`, "data-key": `change ${label}` });
-    const parameters = Object.entries(study.parameters).map(([name, parameter]) => [
-      h("td", { class: "text strong" }, name),
-      h("td", { class: "wrap" }, describeParameter(parameter)),
-      may("write") &&
-        h(
-          "td",
-          { class: "end" },
-          changer(name, () => editParameter(name)),
-        ),
-    ]);
-    const heads = ["Name", "Values", may("write") && h("td")];
-    fill(
-      element,
-      card(
-        "Parameters",
-        "Narrow or widen one as you learn, or when a reagent runs out.",
-        table("Parameters", heads, parameters),
-      ),
-      h(
-        "div",
-        { class: "columns" },
-        card("Plan", null, facts(planFacts(study)), h("div", {}, changer("the plan", editPlan))),
-        card(
-          "Results",
-          null,
-          facts(study.outcomes.map((metric) => [metric.name, format.goalWords(metric)])),
-        ),
-      ),
-      may("admin") &&
-        h("div", {}, button("Delete the study", remove, { class: "danger", "data-key": "delete" })),
-    );
-  }
-  return { element, update };
+export function SettingsTab() {
+  const { study } = useStudy();
+  const [dialog, setDialog] = useState(/** @type {unknown} */ (null));
+  const opener = (text, Opened, { name = undefined, label = text, kind = "" } = {}) =>
+    may("write") &&
+    html`
+      <${Button} class=${kind} aria-label=${label}
+        onClick=${() => setDialog(html`<${Opened} name=${name} onClose=${() => setDialog(null)} />`)}>${text}<//>`;
+  const row = (name, words, aside, ...buttons) => html`
+    <tr key=${name}>
+      <td class="text strong">${name}</td>
+      <td class="wrap">${words}<div class="muted">${aside}</div></td>
+      <td class="end"><div class="row">${buttons}</div></td>
+    </tr>`;
+  const changer = (Opened, name) => opener("Change", Opened, { name, label: `Change ${name}` });
+  const describer = (name) =>
+    opener("Descriptors", DescriptorsDialog, { name, label: `Descriptors of ${name}` });
+  const parameters = Object.entries(study.parameters).map(([name, each]) =>
+    row(
+      name,
+      describeValues(each),
+      describeExtras(each, study.descriptors[name]),
+      each.choices && describer(name),
+      changer(ParameterDialog, name),
+    ),
+  );
+  const metrics = study.outcomes.map((each) =>
+    row(
+      each.name,
+      goalWords(each),
+      each.formula && html`= <code>${each.formula}</code>`,
+      changer(MetricDialog, each.name),
+    ),
+  );
+  const about = [
+    ["Description", study.description || "none"],
+    ["Tags", study.tags.join(", ") || "none"],
+    ["Created", format.moment(study.created_at)],
+    ["Id", html`<code>${study.id}</code>`],
+  ];
+  return html`
+    <${Card} title="Parameters" about="Narrow or widen one as you learn, or when a reagent runs out.">
+      <${Table} label="Parameters" kind="loose" heads=${["Name", "Values", ""]}>${parameters}<//>
+      <div>${opener("Add a parameter", ParameterDialog)}</div>
+    <//>
+    <${Card} title="Results" about="Limits and targets can change at any time.">
+      <${Table} label="Results" kind="loose" heads=${["Name", "Goal and limits", ""]}>${metrics}<//>
+      <div>${opener("Add a result", MetricDialog)}</div>
+    <//>
+    <div class="columns halves">
+      <${Card} title="Plan"><${Facts} pairs=${planFacts(study)} /><div>${opener("Change the plan", PlanDialog)}</div><//>
+      <div class="stack">
+        <${Card} title="Earlier studies">
+          <p>${study.learn_from.length ? `It learns from ${format.list(study.learn_from)}.` : "It learns from no other study."}</p>
+          <div>${opener("Choose earlier studies", SourcesDialog)}</div>
+        <//>
+        <${Card} title="About"><${Facts} pairs=${about} /><div>${opener("Describe and tag", NotesDialog)}</div><//>
+      </div>
+    </div>
+    <div class="row">
+      ${may("write") && html`<a class="button" href="#/new/${study.id}">Start a study like this one</a>`}
+      ${may("admin") && opener("Delete the study", DeleteDialog, { kind: "danger" })}
+    </div>
+    ${dialog}`;
 }
 
+/** @param {Study} study */
 function planFacts(study) {
   const method = ({ name, ...options }) =>
     [
       name,
       ...Object.entries(options)
         .filter(([, value]) => value !== null)
-        .map(([key, value]) => `${key} = ${JSON.stringify(value)}`),
+        .map(([key, value]) => `${key} = ${format.value(value)}`),
     ].join(", ");
+  const constraints = study.constraints.map((text) => html`<div><code>${text}</code></div>`);
   return [
-    ["Budget", study.max_trials === null ? "no limit" : format.count(study.max_trials, "trial")],
+    ["Budget of trials", study.max_trials === null ? "no limit" : format.whole(study.max_trials)],
+    ["A trial's cost", study.cost === "duration" ? "the time that it takes" : study.cost],
+    ["Budget of cost", study.max_cost !== null && format.value(study.max_cost)],
     ["Strategy", method(study.strategy)],
     ["Noisy results", study.noisy ? "yes" : "no"],
+    ["Catalogue", study.catalogue && format.count(study.catalogue_size, "point")],
+    ["Constraints", constraints.length ? constraints : "none"],
+    ["Early stopping", study.early_stopping ? method(study.early_stopping) : "never"],
     [
-      "Constraints",
-      study.constraints.length
-        ? study.constraints.map((text) => h("div", {}, h("code", {}, text)))
-        : "none",
+      "A silent trial expires after",
+      study.lease_seconds && `${format.value(study.lease_seconds)} s`,
     ],
-    ["Early stopping", study.early_stopping && method(study.early_stopping)],
-    ["A silent trial expires after", study.lease_seconds && format.duration(study.lease_seconds)],
     ["Seed", study.seed],
-    ["Created", format.moment(study.created_at)],
-    ["Id", h("code", {}, study.id)],
   ];
+}
+
+function DeleteDialog({ onClose }) {
+  const { path } = useStudy();
+  const action = useAction();
+  async function remove() {
+    await send("DELETE", path);
+    toast("The study is deleted.");
+    location.hash = "#/";
+  }
+  return html`
+    <${Dialog} title="Delete this study?" onClose=${onClose}>
+      <p>It can be restored from the list of studies, under “Show deleted studies”.</p>
+      ${action.failure}
+      <div class="row">
+        <${Button} class="primary" onClick=${() => action.run(remove)}>Delete<//>
+        <${Button} onClick=${onClose}>Cancel<//>
+      </div>
+    <//>`;
 }

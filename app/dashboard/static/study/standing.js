@@ -1,84 +1,71 @@
 // A study's state, progress and best result, in few words.
 
-import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { goalsOf } from "../lib/metrics.js";
 
-export const studyLink = (study, tab = "") =>
-  `#/studies/${study.name ?? study.id}${tab && `/${tab}`}`;
-export const goalsOf = (study) => study.outcomes.filter((metric) => metric.goal);
+export const titleOf = (study) => study.name ?? study.id;
+export const studyLink = (study, tab = "") => `#/studies/${titleOf(study)}${tab && `/${tab}`}`;
 export const resultsOf = ({ counts }) => counts.completed + counts.failed + counts.stopped;
-export const isBudgetSpent = (study) =>
-  study.max_trials !== null && study.budget_used >= study.max_trials;
 
+/** @param {Study} study */
+export const costWords = ({ cost }) =>
+  cost === "duration" ? "Seconds spent" : cost ? `${cost} spent` : "Cost spent, in full trials";
+
+/** Each has a `max`, the `value` used, and a `text`. @param {Study} study */
+export function budgetsOf({ max_trials, budget_used, max_cost, cost, cost_spent }) {
+  const spent = cost_spent ?? 0;
+  const ofTrials = (max) => `${format.whole(budget_used)} of ${format.count(max, "trial")}`;
+  const ofCost = (max) =>
+    cost === "duration"
+      ? `${format.duration(spent)} of ${format.duration(max)}`
+      : `${format.estimate(spent)} of ${format.value(max)} ${cost ?? "full trials"}`;
+  return [
+    ...(max_trials === null
+      ? []
+      : [{ max: max_trials, value: budget_used, text: ofTrials(max_trials) }]),
+    ...(max_cost === null ? [] : [{ max: max_cost, value: spent, text: ofCost(max_cost) }]),
+  ];
+}
+
+export const isBudgetSpent = (study) => budgetsOf(study).some(({ max, value }) => value >= max);
+
+/** @param {Study} study */
 export function stateOf(study) {
   if (study.deleted_at) return "deleted";
-  return study.state === "active" && isBudgetSpent(study) && !study.counts.running
-    ? "finished"
-    : study.state;
+  const hasEnded = study.state === "active" && isBudgetSpent(study) && !study.counts.running;
+  return hasEnded ? "budget used" : study.state;
 }
 
-export function countsInWords({ counts }) {
-  const present = ["completed", "running", "failed", "stopped", "queued", "expired"].filter(
-    (state) => counts[state],
+export const countsInWords = ({ counts }) =>
+  ["completed", "running", "failed", "stopped", "queued", "expired"]
+    .filter((state) => counts[state])
+    .map((state) => `${format.whole(counts[state])} ${state}`)
+    .join(" · ") || "No trials yet";
+
+export const Budgets = ({ study }) =>
+  budgetsOf(study).map(
+    ({ max, value, text }) => html`
+      <div class="budget">
+        <progress max=${max} value=${value} aria-label="Budget used" /><small class="muted">${text}</small>
+      </div>`,
   );
-  return (
-    present.map((state) => `${format.whole(counts[state])} ${state}`).join(" · ") || "No trials yet"
-  );
+
+/** Whether the study seeks one outstanding result, and not a good average. @param {Study} study */
+export const seeksRecord = (study) => study.is_bandit && study.strategy.name !== "ucb";
+
+/** The figure of a study with one goal and a best trial. @param {Study} study */
+export function bestFigure(study) {
+  const [{ value, estimate = null, interval }] = study.best;
+  return estimate === null || seeksRecord(study)
+    ? format.value(value)
+    : `≈ ${format.estimate(estimate, interval)}`;
 }
 
-export function progress(study) {
-  return h("div", { class: "progress" }, h("span", {}, countsInWords(study)), budgetBar(study));
-}
-
-export function budgetBar({ max_trials: max, budget_used: value }) {
-  if (max === null) return null;
-  const text = `${format.whole(value)} of ${format.whole(max)} used`;
-  return h(
-    "div",
-    { class: "budget" },
-    h("progress", { max, value, "aria-label": "Budget used" }),
-    h("small", { class: "muted" }, text),
-  );
-}
-
-export function bestInWords(study) {
-  const [best] = study.best;
+/** @param {{study: Study}} props */
+export function BestInWords({ study }) {
   const goals = goalsOf(study);
-  if (!best) return "–";
+  if (!study.best.length) return "–";
   if (goals.length > 1) return `${format.count(study.best_count, "trial")} on the Pareto front`;
-  const shown =
-    (best.estimate ?? null) === null
-      ? format.value(best.value)
-      : `≈ ${format.number(best.estimate, 4)}`;
-  return h(
-    "span",
-    {},
-    h("strong", {}, shown),
-    " ",
-    h("span", { class: "muted" }, format.shorten(goals[0].name, 30)),
-  );
+  return html`<strong>${bestFigure(study)}</strong> <span class="muted">${format.shorten(goals[0].name, 30)}</span>`;
 }
-
-/** Opens the trial's details. */
-export const trialLink = (context, number, label = String(number), place = "trial") =>
-  h(
-    "button",
-    {
-      type: "button",
-      class: "link",
-      "data-key": `${place}-${number}`,
-      "aria-label": `Trial ${number}`,
-      onclick: () => context.openTrial(number),
-    },
-    label,
-  );
-
-export const valueCell = (value) =>
-  h(
-    "td",
-    {
-      class: typeof value === "string" ? "text" : "number",
-      title: value === undefined ? null : String(value),
-    },
-    format.value(value),
-  );

@@ -1,0 +1,125 @@
+// The server's documents, as far as the pages read them.
+
+type Scalar = string | number | boolean | null;
+type Params = Record<string, Scalar>;
+type Values = Record<string, number>;
+type Interval = [number, number];
+
+interface Parameter {
+  type: "float" | "int" | "ordinal" | "categorical";
+  low: number;
+  high: number;
+  log?: boolean;
+  step?: number | null;
+  choices?: Scalar[];
+  values?: Scalar[];
+  when?: Record<string, Scalar[] | { min?: number | null; max?: number | null }> | null;
+  guess?: Scalar;
+  context?: boolean;
+  fidelity?: boolean;
+}
+
+interface Metric {
+  name: string;
+  goal: "minimize" | "maximize" | "target" | null;
+  target: number | null;
+  formula: string | null;
+  min: number | null;
+  max: number | null;
+}
+
+interface Trial {
+  number: number;
+  state: string;
+  source: string;
+  params: Params;
+  suggested_params: Params | null;
+  value: number | null;
+  metrics: Values;
+  missing: string[];
+  violations: string[];
+  prediction: { metrics: Record<string, { quantiles: number[] }> } | null;
+  metadata: Record<string, unknown>;
+  reason: string | null;
+  excluded: boolean;
+  corrections: { state: string; metrics: Values; reason: string | null; replaced_at: string }[];
+  model_lag: number | null;
+  client_id: string | null;
+  last_step: number | null;
+  lease_expires_at: string | null;
+  started_at: string | null;
+  finished_at: string | null;
+  updated_at: string;
+}
+
+interface BestTrial extends Trial {
+  value: number;
+  estimate?: number | null;
+  interval?: Interval | null;
+  estimates?: Values;
+  intervals?: Record<string, Interval>;
+}
+
+interface Method {
+  name: string;
+  [option: string]: Scalar;
+}
+
+/** A study with what `/ui/studies/{study}` adds to it. */
+interface Study {
+  id: string;
+  name: string | null;
+  description: string | null;
+  tags: string[];
+  state: "active" | "paused" | "finished";
+  parameters: Record<string, Parameter>;
+  descriptors: Record<string, string[]>;
+  outcomes: Metric[];
+  constraints: string[];
+  strategy: Method;
+  early_stopping: Method | null;
+  learn_from: string[];
+  catalogue: boolean;
+  catalogue_size: number;
+  is_costed: boolean;
+  noisy: boolean;
+  seed: number | null;
+  lease_seconds: number | null;
+  max_trials: number | null;
+  budget_used: number;
+  cost: string | null;
+  max_cost: number | null;
+  cost_spent: number | null;
+  counts: Record<string, number>;
+  total: number;
+  best: BestTrial[];
+  best_count: number;
+  model: {
+    results_seen: number;
+    lag: number;
+    fitted_at: string | null;
+    last_error: string | null;
+    effort: number;
+    suspects: { number: number; metric: string; expected: number }[];
+  };
+  recent: { suggested: number; fallbacks: number };
+  pulse: { updated_at: string; worker_alive: boolean };
+  is_bandit: boolean;
+  has_curves: boolean;
+  created_at: string;
+  updated_at: string;
+  deleted_at: string | null;
+}
+
+/** The trials that charts draw. */
+interface Sample {
+  total: number;
+  trials: (Pick<Trial, "number" | "state" | "params" | "metrics" | "excluded" | "violations"> & {
+    eligible: boolean;
+    best: boolean;
+    breaks_limit: boolean;
+    estimates?: Values;
+    spent?: number;
+  })[];
+  records: { number: number; value: number; spent?: number }[];
+}
