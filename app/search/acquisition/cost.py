@@ -51,8 +51,10 @@ class Preview(Factor):
     def __init__(self, problem: Problem, busy: Floats) -> None:
         self._space, surrogate = problem.model.space, problem.model.surrogates[problem.goals[0]]
         self._previews, self._reals = (Posterior(surrogate, busy, True) for _ in range(2))
-        self._model, tried = problem.model, np.vstack([problem.observations.points[-500:], busy])
-        self._spent = np.bincount(self._space.is_real(tried), self._costs(tried), 2)
+        self._model, tried = problem.model, np.vstack([problem.observations.points, busy])
+        costs = np.append(problem.observations.costs, np.full(len(busy), np.nan))
+        costs[np.isnan(costs)] = self._costs(tried[np.isnan(costs)])
+        self._spent = np.bincount(self._space.is_real(tried), costs, 2)
         self._values, self._points = np.empty(0), tried[:0]
 
     def extend(self, points: Floats) -> None:
@@ -66,7 +68,10 @@ class Preview(Factor):
         self._points = np.vstack([self._points, points])
 
     def log_values(self) -> Floats:
-        if self._spent[1] >= X.get("real", 0.4) * self._spent.sum():
+        previews, reals = self._spent
+        budget = self._model.definition.max_cost
+        is_late = budget is not None and previews + reals > X.get("late", 0.6) * budget
+        if reals >= X.get("real", 0.25) * (previews + reals) and not is_late:
             return self._values
         return np.where(self._space.is_real(self._points), 0, -1e3)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from app.search.acquisition.factor import Factor
+from app.search.acquisition.improvement import LogEI
 from app.search.arrays import Floats
 from app.search.distances import nearest
 from app.search.models.warp import typical_gap
@@ -11,7 +12,8 @@ from app.search.x import X
 
 _NEIGHBOURS = 1_000
 _FIRST_RESULTS = 8
-_PATIENCE = 4
+_PATIENCE = 2
+_BESIDE = 0.01
 _NEGLIGIBLE = 1e-4
 
 
@@ -38,10 +40,11 @@ class Novelty(Factor):
 class Restart(Factor):
     """Once a search has stalled, a gain too small to matter counts for less than a new region.
 
-    Every fourth turn goes on polishing, since a model may underrate what is left.
+    Every fourth turn goes on polishing, since a model may underrate what is left; but never
+    right beside a trial, unless the model expects better there.
     """
 
-    def __init__(self, problem: Problem, busy: Floats, improvement: Factor, least: float) -> None:
+    def __init__(self, problem: Problem, busy: Floats, improvement: LogEI, least: float) -> None:
         self._improvement, self._turn = improvement, problem.turn + len(busy)
         self._novelty = Novelty(problem, np.vstack([problem.observations.points, busy]), 4)
         self._log_least = np.log(least)
@@ -52,6 +55,8 @@ class Restart(Factor):
 
     def log_values(self) -> Floats:
         values, novelty = self._improvement.log_values(), self._novelty.log_values()
+        is_known = (self._novelty.gaps < _BESIDE) & ~self._improvement.is_promising()
+        values = np.where(is_known, -np.inf, values)
         if self._turn % 4 == 0:
             return values
         return np.maximum(values, self._log_least + novelty - novelty.max())

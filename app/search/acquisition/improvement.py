@@ -4,7 +4,7 @@ import numpy as np
 
 from app.search.acquisition.factor import LIKELY, Factor, Static
 from app.search.acquisition.posterior import Posterior
-from app.search.arrays import Floats
+from app.search.arrays import Bools, Floats
 from app.search.normal import log_h
 from app.search.problem import Problem
 
@@ -48,6 +48,10 @@ class LogEI(Improvement):
             ratio = np.maximum(goal.unexplained, 1e-12) / goal.noise
             values += np.log(-np.expm1(-np.log1p(ratio) / 2))
         return values
+
+    def is_promising(self) -> Bools:
+        (goal,) = self.goals
+        return goal.surrogate.loss(goal.mean) < self.known.min()
 
 
 def log_ei(goal: Posterior, threshold: float) -> Floats:

@@ -22,12 +22,14 @@ class Ranked(Factor):
     """min(1, d/radius)⁴ / rank, for d the distance to the nearest pending or picked point.
 
     The radius is half the usual gap between a candidate and the trials, so it shrinks as they fill
-    the space. Candidates rank by tier of feasibility, then by score, then by distance from the
-    trials: trees are flat within a cell, and its least explored point teaches most.
+    the space. Candidates rank by tier of feasibility, then by score, then by `ties`, then by
+    distance from the trials: trees are flat within a cell, and its least explored point teaches most.
     """
 
-    def __init__(self, problem: Problem, busy: Floats, scores: Static, feasibility: Static) -> None:
-        self._scores, self._feasibility = scores, feasibility
+    def __init__(
+        self, problem: Problem, busy: Floats, scores: Static, feasibility: Static, *ties: Static
+    ) -> None:
+        self._scores, self._feasibility, self._ties = scores, feasibility, ties
         self._tried, self._busy = Novelty(problem, problem.results.points), Novelty(problem, busy)
         self._log_ranks, self._radius = np.empty(0), 1.0
 
@@ -36,7 +38,8 @@ class Ranked(Factor):
             part.extend(points)
         chances, gaps = np.maximum(self._feasibility.log_values(), -1e6), self._tried.gaps
         tiers = np.floor((chances.max() - chances) / _TIER)
-        order = np.lexsort((-gaps, -self._scores.log_values(), tiers))
+        liked = [-each.log_values() for each in self._ties]
+        order = np.lexsort((-gaps, *liked, -self._scores.log_values(), tiers))
         self._log_ranks = np.log1p(np.argsort(order))
         self._radius = float(np.clip(np.median(gaps) / 2, 1e-3, 10))
 

@@ -68,6 +68,6 @@ class SourcePrior:
             variance = spread**2 + error**2
             return np.exp(-((tau - mean) ** 2) / variance / 2) / np.sqrt(variance)
 
-        related = X.get("p0", 0.7) * likelihood(0.4, 0.2)
+        related = X.get("p0", 0.7) * likelihood(0.4, 0.18)
         others = (1 - X.get("p0", 0.7)) * (0.7 * likelihood(0, 0.12) + 0.3 * likelihood(-0.4, 0.2))
         return replace(self, weights=related / (related + others))

@@ -12,6 +12,9 @@ from app.search.models.learned.ensemble import Committee, RandomFunction
 from app.search.models.warp import normal_scores
 from app.search.strategies.learned import LearnedStrategy, Sample, Share
 
+_FADES_FROM = 16
+_BOLD_EVERY = 8
+
 
 class Ensemble(LearnedStrategy):
     """Goes where a quantile is good, or where models with different priors disagree on it."""
@@ -22,7 +25,8 @@ class Ensemble(LearnedStrategy):
     level: Share = 0.8
     """How optimistic each member is, in either direction; 0.5 is the median."""
     prior_scale: Annotated[Number, Field(ge=0, le=100)] | None = None
-    """The priors' size, in standard deviations of results. By default min(2, 6/parameters^1.5)."""
+    """The priors' size, in standard deviations of results. By default min(2, 6/parameters^1.5),
+    which fades from 16 results on, but for every eighth."""
     kappa: Annotated[Number, Field(ge=0, le=100)] = 2.0
     """How many standard deviations of the members are added to their mean."""
 
@@ -33,6 +37,9 @@ class Ensemble(LearnedStrategy):
             # Trees cancel a prior near the data only in few dimensions. In many, what is left of
             # a large one drowns the signal, and the search is no better than random.
             scale = min(2.0, 6 / sample.dimensions**1.5)
+            # Nor do they ever cancel it all, so it fades, or the search would never close in.
+            if (count := len(sample.gains)) % _BOLD_EVERY:
+                scale *= min(1.0, _FADES_FROM / count) ** 5
         priors = [
             RandomFunction.draw(width, length, scale, sample.rng) for _ in range(self.members)
         ]

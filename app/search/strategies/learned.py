@@ -55,8 +55,8 @@ class LearnedStrategy(RankingStrategy):
         if problem.rule is None:
             problem.rule = self._rule(problem, encoder)
         rule = problem.rule
-        ranked = Ranked(problem, busy, Static(lambda points: rule(encoder(points))), feasibility)
-        factors = [feasibility, ranked, *preferences(problem)]
+        scores, liked = Static(lambda points: rule(encoder(points))), preferences(problem)
+        factors = [feasibility, *liked, Ranked(problem, busy, scores, feasibility, *liked)]
         size = min(POOL, _MOST_CELLS // len(encoder.groups))
         return Pool(problem, factors).add(problem.source.random(size))
 

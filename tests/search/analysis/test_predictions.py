@@ -6,6 +6,8 @@ import pytest
 from app.search.analysis import Analysis
 from benchmarks.methods.calibration import BAND, SOURCES, analyze_cube, coverage
 from benchmarks.methods.truths import GAUSSIAN, SKEWED
+from benchmarks.suite.local import LocalStudy
+from tests.search.space.builders import alike, define, real, run
 from tests.search.strategies.test_conformance import bowl, study_of, with_results
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -162,3 +164,37 @@ def test_a_stored_analysis_answers_as_the_fitted_one_did():
     assert stored.to_json() == text == study.analysis().to_json()
     other = json.dumps(json.loads(text) | {"format_version": 1})
     assert Analysis.from_json(other, study.definition, study.searcher.space) is None
+
+
+@pytest.mark.parametrize("rows", [6, 12, 40])
+def test_a_rise_that_levels_off_is_not_forecast_to_go_on(rows):
+    x = np.linspace(0, 0.5, rows)[:, None]
+    probes = np.linspace(0, 1, 41)[:, None]
+    for rising in (np.minimum(2.2 * x, 1), np.tanh(5 * x), 2 * x):
+        low, middle, _ = (
+            analyze_cube(x, rising).predict(probes, [0.1, 0.5, 0.9]).quantiles["value"].T
+        )
+        assert middle.max() < 1.07 and low.max() < 1.07
+
+
+def test_importance_says_when_it_has_no_answer(rng):
+    x = np.column_stack([rng.random(20), np.full(20, 0.5)])
+    constant, few, unvaried = (
+        analyze_cube(x, np.ones(20)),
+        analyze_cube(x[:2], x[:2, 0]),
+        analyze_cube(x, x[:, 0]),
+    )
+    for analysis, reason in ((constant, "Every result is 1"), (few, "there are 2")):
+        assert analysis.importance["value"] == {"x0": 0, "x1": 0}
+        assert reason in analysis.caveats["value"][0]
+    assert unvaried.importance["value"] == {"x0": 1, "x1": 0}
+    assert "never varied ['x1']" in unvaried.caveats["value"][0]
+
+
+def test_bands_hold_at_suggested_points_of_a_rough_function(rng):
+    def rough(params):
+        x = np.array(list(params.values()))
+        return float(((x - 0.3) ** 2 + 0.05 * np.sin(60 * x)).sum() + rng.normal(0, 0.01))
+
+    study = run(LocalStudy(define(alike(3, real()))), rough, 110)
+    assert 0.16 <= np.nanmean(study.history().misses) <= 0.24

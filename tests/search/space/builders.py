@@ -64,3 +64,10 @@ def suggested(searcher, past, count, seed=0, **request):
     """As rows."""
     found = searcher.suggest(searcher.fit(past, seed), past, Request(count=count, **request))
     return searcher.space.encode(list(islice(found, count)))
+
+
+def run(study, objective, count):
+    for _ in range(count):
+        trial = study.ask()
+        study.tell(trial, objective(trial.params))
+    return study
