@@ -23,17 +23,11 @@ class Observations:
     """The points of queued and running trials."""
     spent: Floats
     """Points that teach nothing and are not suggested again: something else was run for them."""
-    numbers: Ints = None  # type: ignore[assignment]
-    costs: Floats = None  # type: ignore[assignment]
+    numbers: Ints
+    costs: Floats
     """NaN where unknown."""
-    misses: Floats = None  # type: ignore[assignment]
+    misses: Floats
     """Like `outcomes`: 1 outside the 80% band that came with the suggestion, 0 inside, or NaN."""
-
-    def __post_init__(self) -> None:  # TEMPORARY
-        if self.numbers is None:
-            object.__setattr__(self, "numbers", np.arange(len(self.points)))
-            object.__setattr__(self, "costs", np.full(len(self.points), np.nan))
-            object.__setattr__(self, "misses", np.full(self.outcomes.shape, np.nan))
 
     @classmethod
     def of(cls, points: Floats, outcomes: Floats) -> "Observations":

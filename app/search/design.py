@@ -8,11 +8,11 @@ from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid
 from app.search.arrays import Floats, generator
 from app.search.space import Space
+from app.search.space.space import PREVIEW
 from app.search.x import X
 
 _BLOCK = 64
 _NEAR_GUESS = 2
-_PREVIEW = 0.15
 
 
 def design_size(definition: StudyDefinition) -> int:
@@ -29,7 +29,7 @@ def design_block(space: Space, seed: int, block: int, size: int) -> Floats:
     unit = (strata + rng.random(strata.shape)) / size
     if space.fidelity:
         column, highest = space.fidelity
-        level = 1.0 if block else X.get("prev", _PREVIEW)
+        level = 1.0 if block else PREVIEW
         unit[:, column] = level if highest >= space.axes[column].high else 1 - level
     points = space.spread(unit, rng)
     guesses = {name: each.guess for name, each in space.parameters.items() if each.has_guess}

@@ -163,10 +163,3 @@ class Searcher:
                 f"fixed: no point with {brief(fixed, 200)} keeps the study's constraints and "
                 "conditions; fix fewer values, or others"
             ) from None
-
-    @property
-    def start_count(self) -> int:  # TEMPORARY
-        return self.start_trials(False)
-
-    def propose(self, observations: Observations, seed: int) -> Iterator[Params]:  # TEMPORARY
-        return self.suggest(self.fit(observations, seed), observations)

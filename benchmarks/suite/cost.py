@@ -28,14 +28,13 @@ def measure(strategy: str, parameters: int, trials: int) -> list[float]:
     definition = {"parameters": box, "direction": "minimize", "strategy": strategy}
     points = np.random.default_rng(0).random((trials, parameters))
     losses = ((points - 0.3) ** 2).sum(axis=1, keepdims=True)
-    never, none = np.zeros(trials, dtype=bool), points[:0]
-    history = Observations(points, losses, never, never, np.full(trials, np.nan), none, none)
+    history = Observations.of(points, losses)
 
     def refit(length: int, seed: int) -> float:
         # A new one each time, or a remembered fit would pass for a refit.
         searcher = Searcher(StudyDefinition.model_validate(definition))
         started = time.process_time()
-        list(islice(searcher.propose(history, seed), length))
+        list(islice(searcher.suggest(searcher.fit(history, seed), history), length))
         return 1000 * (time.process_time() - started)
 
     refit(1, 0)  # loads the libraries, whose threads can only then be limited

@@ -11,6 +11,7 @@ from app.search.problem import Problem
 from app.search.x import X
 
 _LEAST_SHARE = 0.01
+_LEAST_SAVING = np.log(2.5)
 
 
 def log_cost(model: Model, points: Floats) -> Floats:
@@ -64,7 +65,10 @@ class Preview(Factor):
         doubt = reals.unexplained[new]
         share = (prior - explained) ** 2 / (previews.unexplained[new] + previews.noise) / doubt
         share *= (doubt + previews.noise) / doubt
-        self._values = np.append(self._values, X.get("pw", 1) * np.log(np.clip(share, 1e-9, 1)))
+        # A preview that saves little is worth less than the model thinks, as it cannot be best.
+        saving = log_cost(self._model, self._space.real(points)) - log_cost(self._model, points)
+        values = X.get("pw", 1) * np.log(np.clip(share, 1e-9, 1)) - 10 * (saving < _LEAST_SAVING)
+        self._values = np.append(self._values, np.where(self._space.is_real(points), 0, values))
         self._points = np.vstack([self._points, points])
 
     def log_values(self) -> Floats:
@@ -73,7 +77,7 @@ class Preview(Factor):
         is_late = budget is not None and previews + reals > X.get("late", 0.6) * budget
         if reals >= X.get("real", 0.25) * (previews + reals) and not is_late:
             return self._values
-        return np.where(self._space.is_real(self._points), 0, -1e3)
+        return np.where(self._space.is_real(self._points), 0, -1e4)
 
     def assume(self, pick: int) -> None:
         point = self._points[[pick]]

@@ -1,7 +1,7 @@
 """What a study's model says beyond the next point: importance, the best, and what is to be gained."""
 
-from app.search.analysis.analysis import Analysis, HeldOut, Suspect, analyze, describe
+from app.search.analysis.analysis import Analysis, HeldOut, Suspect, analyze
 from app.search.analysis.leaders import Leader
 from app.search.models.bundle import Prediction
 
-__all__ = ["Analysis", "HeldOut", "Leader", "Prediction", "Suspect", "analyze", "describe"]
+__all__ = ["Analysis", "HeldOut", "Leader", "Prediction", "Suspect", "analyze"]

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -30,10 +29,6 @@ class HeldOut:
     observed: dict[str, Floats]
     quantiles: dict[str, Floats]
     """For each metric: one row a trial, and columns for 10%, 50% and 90%."""
-
-    @property
-    def rows(self) -> Ints:  # TEMPORARY
-        return self.numbers
 
 
 @dataclass(frozen=True)
@@ -106,20 +101,3 @@ def analyze(model: Model, observations: Observations) -> Analysis | None:
         estimate(model, results) if model.definition.noisy else None,
         track_record(model, observations),
     )
-
-
-class _Iterable:  # TEMPORARY
-    def __init__(self, found: Analysis) -> None:
-        self._found, self.leaders = found, found.leaders()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._found, name)
-
-
-def describe(  # TEMPORARY
-    definition: StudyDefinition, space: Space, observations: Observations, seed: int
-) -> Analysis | None:
-    from app.search.models.bundle import fit_model
-
-    found = analyze(fit_model(definition, space, observations, seed, {}, 0, 1.0), observations)
-    return found and _Iterable(found)  # type: ignore[return-value]

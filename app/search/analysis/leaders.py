@@ -30,10 +30,6 @@ class Leader:
     intervals: dict[str, tuple[float, float]]
     """An 80% interval for each of those means."""
 
-    @property
-    def row(self) -> int:  # TEMPORARY
-        return self.number
-
 
 @dataclass(frozen=True)
 class Estimates:

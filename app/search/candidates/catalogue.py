@@ -78,6 +78,9 @@ class Catalogue(CandidateSource):
         parents = parents[:_MOST_PARENTS]
         return self._nearest(parents, count // max(len(parents), 1) + 1)
 
+    def at_fidelities(self, points: Floats) -> Floats:
+        return points
+
     def _nearest(self, parents: Floats, count: int) -> Floats:
         if not len(parents) or not len(self._index.rows):
             return parents[:0]

@@ -53,6 +53,14 @@ class CandidateSource:
         scales = least * (most / least) ** rng.random(count)
         return space.mutate(parents[rng.integers(len(parents), size=count)], scales, changed, rng)
 
+    def at_fidelities(self, points: Floats) -> Floats:
+        """Each point as the real thing and as a cheap preview, where that is allowed."""
+        space = self.space
+        if not space.fidelity or space.axes[space.fidelity[0]].size == 1:
+            return points
+        both = np.hstack([space.real(points), space.previews(points)]).reshape(-1, space.dimensions)
+        return both[space.allows(both)]
+
     def _first_untried(self) -> Floats:
         chunks, found = [np.empty((0, self.space.dimensions))], 0
         # Where the rest is too rare to list, samples must do.

@@ -64,6 +64,8 @@ class InputMap:
         described = encoder.of_kind("descriptor")
         lengths[encoder.groups[described]] *= X.get("desc", 1.8)
         lengths[encoder.groups[described] - 1] *= X.get("lab", 2)
+        if self.fidelity is not None:
+            lengths[encoder.groups[self.fidelity]] *= X.get("fl", 2.5)
         widths = [1 + len(self._kinds[1]), 2 * (self.fidelity is not None)]
         widths.append(len(self.sources.weights) if self.sources else 0)
         basis_groups = np.unique(np.repeat(range(3), widths), return_inverse=True)[1]
@@ -101,7 +103,12 @@ class Surrogate:
     def promise(self, points: Floats) -> Floats:
         """An optimistic quantile of the normal score; higher is better."""
         assert self.trees
-        return self.trees.predict(_tree_features(self.inputs, points))
+        features = _tree_features(self.inputs, points)
+        promise = self.trees.predict(features)
+        if self.inputs.sources:
+            # Trees cannot go beyond the results that they saw, and at first those are few.
+            promise -= X.get("lean", 40) / len(self.points) * features[:, -1]
+        return promise
 
 
 _learned: Memo[Surrogate] = Memo(128)
@@ -229,7 +236,11 @@ class _Fit:
             evidence(first, known, warp(values), None).value - warp.log_jacobian(values)
             for warp in warps
         ]
-        if self._metric.goal and not self._results.definition.noisy:
+        if (
+            self._metric.goal
+            and not self._results.definition.noisy
+            and not (inputs.fidelity is not None and X.get("fm", 1))
+        ):
             misfits[0] -= X.get("margin", _WARP_MARGIN) * len(values)
         kind = int(np.argmin(misfits))
         return kind, fitted(kind) if kind else first

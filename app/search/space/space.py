@@ -19,6 +19,8 @@ from app.search.space.enumeration import TooSparse, valid_points
 from app.search.space.region import Region
 from app.search.space.rules import Rules
 
+PREVIEW = 0.04
+
 
 class Space:
     """The domain that may be suggested; `encoders` has the one that models see.
@@ -122,6 +124,16 @@ class Space:
         if self.fidelity:
             points = points.copy()
             points[:, self.fidelity[0]] = self.fidelity[1]
+        return points
+
+    def previews(self, points: Floats, level: float = PREVIEW) -> Floats:
+        """The points at that share of the way from the lowest fidelity to the highest."""
+        if self.fidelity:
+            (column, highest), points = self.fidelity, points.copy()
+            axis = self.axes[column]
+            points[:, column] = axis.from_unit(
+                np.array(level if highest >= axis.high else 1 - level)
+            )
         return points
 
     def is_real(self, points: Floats) -> Bools:

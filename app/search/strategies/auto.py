@@ -84,9 +84,10 @@ class Auto(RankingStrategy):
 
         surrogate, gate = model.surrogates[problem.goals[0]], None
         if surrogate.trees and (picks > 1 or len(tried) % 2):
-            uniform = source.random(_UNIFORM_FOR_TREES)
+            uniform = source.untried(np.vstack([source.random(_UNIFORM_FOR_TREES), *known]))
             promise = surrogate.promise(model.space.real(uniform))
             liked = uniform[favourites(promise, problem.log_feasibility(uniform), picks)]
+            liked = source.untried(source.at_fidelities(liked))
             uniform, gate = (
                 np.vstack([liked, uniform[:_UNIFORM]]),
                 Shortlist(len(tried), len(liked), problem.definition.noisy),
@@ -96,4 +97,7 @@ class Auto(RankingStrategy):
         parents = leaders[: _PARENTS if len(problem.goals) == 1 else None]
         near = source.near(parents, _NEAR_LEADERS, 0.01, 0.4)
         pool = Pool(problem, factors, gate)
-        return pool.add(uniform, near, source.at(leaders[:_REPLICATES]), *known).refine(0.2, 0.05)
+        pool.add(uniform, near, source.at(leaders[:_REPLICATES]), *known)
+        if model.space.fidelity:
+            pool.add(source.at_fidelities(pool.points))
+        return pool.refine(0.2, 0.05)
