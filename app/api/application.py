@@ -40,11 +40,10 @@ def create_app(runtime: Runtime, more_routers: Sequence[APIRouter] = ()) -> Fast
         version=version("quantiler-server"),
         lifespan=lambda _: runtime.running(),
         openapi_url=None,  # served by a route of ours, behind the tokens
-        generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime = runtime
     app.openapi = cache(lambda: openapi_document(app))  # type: ignore[method-assign]
-    for router in (*_ROUTERS, *more_routers):
-        app.include_router(router)
+    # `include_router` would build each route a second time, and add a layer to every request.
+    app.router.routes += [route for each in (*_ROUTERS, *more_routers) for route in each.routes]
     handle_errors(app)
     return app

@@ -32,10 +32,10 @@ class BoundedRequest(Request):
     async def json(self) -> Any:
         return parse_json(await self.body())
 
-    def check_is_json(self) -> None:
+    @property
+    def is_json(self) -> bool:
         media_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
-        if not media_type.endswith(("/json", "+json")):
-            raise Invalid("Content-Type: must be application/json for this route's body")
+        return media_type.endswith(("/json", "+json"))
 
     def _check_size(self, size: int) -> None:
         if size > self.max_bytes:

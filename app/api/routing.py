@@ -1,6 +1,6 @@
 """The route class that every route uses: access, guards and limits come before the endpoint."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -60,9 +60,16 @@ def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"content": content} for status in statuses}
 
 
-def new_router(tag: str) -> APIRouter:
-    responses = errors(401, 403, 404, 413, 422, 429, 503)
-    return APIRouter(route_class=GuardedRoute, tags=[tag], responses=responses)
+def new_router(
+    tag: str, statuses: Sequence[int] = (401, 403, 404, 413, 422, 429, 503)
+) -> APIRouter:
+    """Any of its routes may answer with those statuses."""
+    return APIRouter(
+        route_class=GuardedRoute,
+        tags=[tag],
+        responses=errors(*statuses),
+        generate_unique_id_function=lambda route: route.name,
+    )
 
 
 async def authenticate(request: Request) -> Grant:
@@ -111,8 +118,9 @@ class GuardedRoute(APIRoute):
             return "x-walks" in extra and await _has_large_study(request)
 
         async def answer(request: Request) -> Response:
-            if not is_safe and await request.body() and "requestBody" in self._operation:
-                request.check_is_json()
+            has_other_body = not is_safe and not request.is_json and await request.body()
+            if has_other_body and "requestBody" in self._operation:
+                raise Invalid("Content-Type: must be application/json for this route's body")
             return await handle(request)
 
         return guarded

@@ -19,9 +19,9 @@ from app.studies.trials.ask import Ask, suggest
 from tests.operations.workloads import Plain
 from tests.support.inline import InlineStudy
 from tests.support.study import refused
-from tests.support.waiting import until
+from tests.support.waiting import SLOWNESS, until
 
-_PATIENCE_SECONDS = 240
+_PATIENCE_SECONDS = 240 * SLOWNESS
 
 
 class Crowd:
@@ -36,7 +36,7 @@ class Crowd:
         self.studies = [workload.study for workload in self._workloads]
 
     def __enter__(self):
-        self._http = httpx.Client(timeout=120, trust_env=False)
+        self._http = httpx.Client(timeout=_PATIENCE_SECONDS, trust_env=False)
         self._threads = ThreadPoolExecutor(self._clients)
         self._running = [self._threads.submit(self._work, each) for each in range(self._clients)]
         return self

@@ -8,6 +8,7 @@ import random
 import time
 from collections import Counter
 from contextlib import ExitStack
+from itertools import cycle
 from tempfile import TemporaryDirectory
 
 from tests.operations.crowd import Crowd
@@ -30,8 +31,9 @@ class Service:
             url = create_database(self._postgres.url)
         run_command(url, "migrate")
         self.api = stack.enter_context(Server(url, "api", log_level="warning"))
-        self.worker = stack.enter_context(Worker(url))
-        self.victims = ["api", "api", "worker", *([] if sqlite else ["postgres"])]
+        self.worker = stack.enter_context(Worker(url, worker_cores=1))
+        # The worker least often: only it must import anew, for the server of its fit processes.
+        self.victims = ["api"] * 6 + ["postgres"] * (0 if sqlite else 3) + ["worker"]
 
     def kill(self, victim):
         if victim == "postgres":
@@ -53,16 +55,15 @@ def kill_under_load(kills, *, sqlite=False, report=print):
     workloads = [*_WORKLOADS, LargeAdditions if sqlite else Plain]
     with ExitStack() as stack:
         service = Service(stack, sqlite=sqlite)
-        api, turns = service.api, []
+        api, victims = service.api, cycle(rng.sample(service.victims, len(service.victims)))
         while killed.total() < kills:
             # New studies now and then, so that fits stay small and a fault shows early.
             with Crowd(api.http, [api.url], clients=len(workloads), workloads=workloads) as crowd:
                 for _ in range(min(_KILLS_PER_CROWD, kills - killed.total())):
-                    turns = turns or rng.sample(service.victims, len(service.victims))
-                    victim = turns.pop()
-                    crowd.goes_on(3)
+                    victim = next(victims)
+                    crowd.goes_on(2)
                     while victim == "worker" and not service.worker.has_started():
-                        crowd.goes_on(3)
+                        crowd.goes_on(1)
                     time.sleep(rng.uniform(0, 0.05))
                     service.kill(victim)
                     killed[victim] += 1

@@ -15,6 +15,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from app.settings import Settings
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.processes import Server, Worker
 from tests.support.study import Study, at_once, ok, refused
@@ -86,6 +87,14 @@ def test_compose_orders_the_services_and_publishes_only_on_loopback(services):
     ports = [(n, port["host_ip"]) for n, s in services.items() for port in s.get("ports", [])]
     assert ports == [("api", "127.0.0.1")]
     assert "container_name" not in services["worker"]  # which would forbid --scale
+
+
+def test_compose_passes_on_every_setting_and_the_manual_names_it(services):
+    settings = {"QUANTILER_" + name.upper() for name in Settings.model_fields}
+    passed_on = {name for service in services.values() for name in service["environment"]}
+    assert settings - passed_on == {"QUANTILER_LOG_FORMAT"}
+    manual = (ROOT / "docs/operations.md").read_text("utf-8")
+    assert all(f"| `{name}` |" in manual for name in settings)
 
 
 @pytest.fixture

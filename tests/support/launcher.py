@@ -13,7 +13,13 @@ import time
 from functools import cache
 from importlib import import_module
 
-_PRELOADED = ["app.cli.commands", "app.cli.server", "app.storage.postgres", "alembic.command"]
+_PRELOADED = [
+    "alembic.command",
+    "app.cli.commands",
+    "app.cli.server",
+    "app.storage.postgres",
+    "workers.worker",
+]
 _one_at_a_time = threading.Lock()
 
 

@@ -1,10 +1,14 @@
+import os
 import socket
 import time
+
+SLOWNESS = float(os.environ.get("QUANTILER_TEST_SLOWNESS", 1))
+"""Multiplies the limits on waiting, for a machine that is busy with other work."""
 
 
 def until(condition, seconds=30):
     """The condition's first true value. The limit only keeps a broken test from hanging."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * SLOWNESS
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
         time.sleep(0.02)

@@ -2,17 +2,17 @@
 
 import asyncio
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from app.api.answers import NO_STORE, Json
-from app.api.routing import GuardedRoute, errors, rules
+from app.api.routing import errors, new_router, rules
 from app.api.runtime import runtime_of
 from app.api.schemas.base import Health, Readiness
 from app.storage import work
 from app.storage.database import Database
 
-router = APIRouter(route_class=GuardedRoute, tags=["Service"])
+router = new_router("Service", statuses=())
 
 
 @router.head("/healthz", include_in_schema=False, openapi_extra=rules("public"))
