@@ -97,3 +97,12 @@ def test_a_changed_exclusion_in_an_exported_sheet_takes_effect(new_study):
     report = study.load(csv_of(rows))
     assert report["warnings"] == ["row 2: no longer excluded", "row 3: now excluded"]
     assert (marks(study), study.best()[0]["value"]) == ([False, True, False], 1)
+
+
+def test_a_late_metric_beside_a_changed_one_is_warned_of(new_study):
+    study = new_study(metrics=LAB)
+    study.load("x,Yield\n0.1,1\n", partial=True)
+    changed = "x,Yield,Stability\n0.1,1.5,2\n"
+    assert "overwrite=true" in ok(study.send(changed, dry_run=True))["warnings"][0]
+    study.load(changed, overwrite=True)
+    assert results(study) == [(1.5, 2)]

@@ -57,10 +57,11 @@ class DescriptorSheet:
             for at, choice in enumerate(choices)
             if all(column[at] is None for column in merged.values())
         ]:
-            self._findings.warn(f"{brief(bare, 300)}: have no descriptors, for lack of a row")
+            self._findings.warn(f"{brief(bare, 300)}: these choices have no descriptors")
         chosen = set(map(identity, choices))
         if unlisted := [name for name in self.unlisted if identity(name) not in chosen]:
-            self._findings.warn(f"{brief(unlisted, 300)}: are no choices, and were not used")
+            advice = "; if one is a choice by another name, say so in values" if missing else ""
+            self._findings.warn(f"{brief(unlisted, 300)}: no choices, so not used{advice}")
         report = self._columns.layout | self._findings.reported()
         if self._findings.problem_count:
             raise Invalid(f"No descriptors were read: {self._findings.summary()}.", **report)

@@ -15,6 +15,10 @@ from app.studies.context import StudyContext
 from app.studies.trials import imports
 
 Pair = tuple[Addition, TrialRow]
+_DISAGREES = (
+    "read as a replicate, since the partial result that these parameters have is another; "
+    "overwrite=true corrects that trial instead"
+)
 _MOST_COMPARED = 200
 """Replicates of one point that a row is compared with, which keeps the time linear."""
 
@@ -47,6 +51,8 @@ def pairs(
             (revising if corrects or pair[1].lacks_metrics else equal).append(pair)
         revising += point.take(point.overlaps)
         revising += point.take_rest(reader, _any if corrects else point.complements)
+        for row, _ in point.take(lambda _, trial: trial.lacks_metrics):
+            reader.findings.note(row.record.row, _DISAGREES)
     return revising, equal
 
 

@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from hashlib import blake2b
 
+from app.domain.trials import TrialState
 from app.exchange.importing import completion, history, matching
 from app.exchange.importing.answers import PREVIEWED, report_of
 from app.exchange.importing.history import Addition
@@ -52,7 +53,8 @@ class _Import:
                 self._additions.append(addition)
 
     def apply(self, study: StudyContext) -> ImportReport:
-        with study.unlocked() if len(self._reader.table.rows) > SLICE else nullcontext():
+        is_long = len(self._reader.table.rows) + study.row.next_number > SLICE
+        with study.unlocked() if is_long else nullcontext():
             self._update_numbered(study)
             unseen = self._additions if self._options.allow_repeats else self._unseen(study)
             new = imports.numbered(study, [each.trial for each in unseen])
@@ -103,31 +105,33 @@ class _Import:
                 self._to_remember.append(each.fingerprint)
             else:
                 repeats.take(each.fingerprint)
-        is_revised = bool(self._to_remember)
+        # In a noisy study the earlier receipt no longer fits the file, so this one replaces it.
+        renews = bool(self._to_remember) and study.compiled.noisy
         settled = {each.record.row for each, _ in revising} | self._findings.bad_rows
         twins, unseen = {each.record.row: trial for each, trial in equal}, []
         for each in (each for each in self._additions if each.record.row not in settled):
-            row = each.record.row
-            if not repeats.take(each.fingerprint):
+            if repeats.take(each.fingerprint):
+                self._repeat(study, each.record, twins.get(each.record.row))
+                self._to_remember += [each.fingerprint] if renews else []
+            else:
                 unseen.append(each)
                 if repeats.is_known_file:
-                    self._findings.note(row, _READ_OTHERWISE)
-                continue
-            if row in twins and each.record.excluded not in (None, twins[row].excluded):
-                self._update(study, each.record, twins[row])
-            else:
-                self._findings.leave_out(row, "unchanged", _REPEATED)
-            if is_revised and study.compiled.noisy:
-                # The earlier receipt no longer fits the file, so this one takes its place.
-                self._to_remember.append(each.fingerprint)
+                    self._findings.note(each.record.row, _READ_OTHERWISE)
         return unseen
+
+    def _repeat(self, study: StudyContext, record: Record, trial: TrialRow | None) -> None:
+        """A row that was imported before may since have been marked as excluded, or unmarked."""
+        if trial and record.excluded not in (None, trial.excluded):
+            self._update(study, record, trial)
+        else:
+            self._findings.leave_out(record.row, "unchanged", _REPEATED)
 
     def _report(self, study: StudyContext, added: int) -> ImportReport:
         changes, declared = self._changes, study.definition.outcomes
 
         def missing(trial: TrialRow) -> list[str]:
             lacked = [name for name in declared if name not in (trial.metrics or ())]
-            return lacked if trial.state == "completed" else []
+            return lacked if trial.state == TrialState.COMPLETED else []
 
         return report_of(
             self._reader,

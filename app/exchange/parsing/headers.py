@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from copy import copy
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from app.domain.definition import StudyDefinition
@@ -40,8 +41,9 @@ class Meaning(NamedTuple):
     """Where two columns mean the same, the one with less doubt is taken."""
 
 
+@lru_cache(maxsize=4)  # finding one header's meaning asks for it five times
 def header_key(header: str) -> str:
-    return " ".join(re.split(r"[ _-]+", loose(header))).strip() or header
+    return " ".join(re.split(r"[ _-]+", loose(header))).strip() or str(header)
 
 
 class Vocabulary:
