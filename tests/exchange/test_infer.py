@@ -50,6 +50,7 @@ def test_a_draft_from_our_own_export(server, new_study):
     study.run(8, lambda _: {"metrics": {"loss": 1, "size": 2}, "metadata": {"seconds": 3}})
     draft = infer(server, study.export("xlsx"), metrics=TWO_GOALS)
     assert list(draft["definition"]["parameters"]) == list(TRAINING)
+    assert list(parameters_of(server, study.export(), direction="minimize")) == list(TRAINING)
 
 
 @pytest.mark.parametrize("content", ["", "a,b\n", "1,2\n3,4\n", "a,b\nx,y\n", "value\n1\n"])
@@ -81,6 +82,8 @@ def test_a_column_that_a_name_decides_is_no_parameter(server):
     assert list(parameters_of(server, content)) == ["ligand", "base"]
     few = "\n".join(["SMILES,ligand,mass,base,yield", *rows[:3]])
     assert list(parameters_of(server, few)) == ["ligand", "mass", "base"]
+    screen = "ligand,SMILES,yield\n" + "".join(f"L{n},{'C' * n}P,{n % 7}\n" for n in range(20))
+    assert list(parameters_of(server, screen)) == ["ligand"]
 
 
 @pytest.mark.parametrize("third", ["30,30,40", "33.3,33.3,33.3"])
@@ -95,7 +98,7 @@ def test_parts_that_add_up_become_a_constraint(server, third):
 
 
 def test_a_condition_names_the_choice_before_a_bound_that_fits_too(server):
-    content = "rate,kind,depth,value\n0.9,a,3,1\n0.1,b,,2\n0.8,a,5,3\n0.1,b,,4\n0.2,b,,5\n"
+    content = "rate,kind,depth,value\n0.9,a,3,1\n0.1,b,,2\n0.8,a,5,3\n0.1,c,,4\n0.2,d,,5\n"
     assert parameters_of(server, content)["depth"]["when"] == {"kind": ["a"]}
 
 

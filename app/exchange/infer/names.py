@@ -52,9 +52,15 @@ def is_outcome(header: str) -> bool:
     words = words_of(header)
     if not words or words[-1] in _SETTINGS - {"max", "min"}:
         return False
-    if words == ["value"] or not _OUTCOMES.isdisjoint(words):
-        return True
-    return _split(header) is not None and len(words) > 1 and _SETTINGS.isdisjoint(words)
+    return words == ["value"] or not _OUTCOMES.isdisjoint(words)
+
+
+def outcomes_among(headers: Sequence[str]) -> set[str]:
+    """Beside `val_loss`, `train_time` is one too."""
+    found = set(filter(is_outcome, headers))
+    if any(_split(header) is not None for header in found):
+        found |= {x for x in headers if _split(x) is not None and _SETTINGS.isdisjoint(words_of(x))}
+    return found
 
 
 def identifies_a_compound(header: str) -> bool:

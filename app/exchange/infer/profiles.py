@@ -27,9 +27,9 @@ _IN_PLACE_OF_A_NUMBER = re.compile(
 def _is_numeric(texts: Sequence[str], is_result: bool) -> bool:
     others = [text for text in texts if not readings(text.lstrip("<>≤≥~= "))]
     numbers = len(texts) - len(others)
+    words = [x for x in others if not (_IN_PLACE_OF_A_NUMBER.fullmatch(x) or isinstance(x, Broken))]
     if is_result:
-        return numbers > 0 or any(isinstance(text, Broken) for text in texts)
-    words = [text for text in others if not _IN_PLACE_OF_A_NUMBER.fullmatch(text)]
+        return len(words) < len(texts)
     return numbers > 2 * len(words) and not any(map(_CODE.fullmatch, texts))
 
 
@@ -65,7 +65,7 @@ class Profile:
     def fills(self, places: Sequence[int]) -> bool:
         return all(self.has(place) or place in self.unread for place in places)
 
-    def why_no_parameter(self) -> str | None:
+    def why_no_parameter(self, *, names_compounds: bool) -> str | None:
         count = sum(value is not None for value in self.values)
         if self._has_dates:
             return "holds dates"
@@ -73,7 +73,7 @@ class Profile:
             return "has no cell that reads as a number"
         if len(self.distinct) <= 1 < len(self.values) and count in (0, len(self.values)):
             return "never varies"
-        if not self.is_numeric and len(self.distinct) == count > FEW:
+        if not (self.is_numeric or names_compounds) and len(self.distinct) == count > FEW:
             return "has another text in every row"
         return None
 

@@ -27,8 +27,11 @@ def condition(
     for name, parent in likely[:_PARENTS_TRIED]:
         present = {identity(parent.values[place]) for place in places if child.has(place)}
         absent = {identity(parent.values[place]) for place in places if not child.has(place)}
-        # A gap that no other row with that value confirms is more likely a slip.
-        if not present or present & absent or gaps == len(absent) or (False, None) in absent:
+        if not present or present & absent or (False, None) in absent:
+            continue
+        # A gap that no other row confirms is more likely a slip.
+        is_for_few = not parent.is_numeric and len(present) <= len(absent)
+        if gaps == len(absent) and not (is_for_few and len(places) - gaps > len(present)):
             continue
         values: list[Any] = [x for x in parent.distinct if identity(x) in present]
         if not parent.is_numeric:
@@ -61,8 +64,8 @@ def _follows(column: Profile, leader: Profile, is_identifier: bool) -> bool:
     chance = sum((count / len(pairs)) ** 2 for count in counts.values()) ** (
         len(pairs) - len(names)
     )
-    is_synonym = not column.is_numeric and len(counts) == len(names) > 2
-    return chance < (0.15 if is_synonym else 0.001)
+    is_synonym = not column.is_numeric and len(counts) == len(names)
+    return chance < (0.12 if is_synonym else 0.001)
 
 
 def sums(columns: Mapping[str, Profile], places: Sequence[int]) -> list[tuple[list[str], float]]:
@@ -101,5 +104,5 @@ def _total(parts: NDArray[np.float64]) -> float | None:
     totals, rows = parts.sum(axis=0), np.unique(parts, axis=1).shape[1]
     total = float(f"{np.median(totals):.{12 if np.ptp(totals) < 1e-9 else 3}g}")
     spread = np.ptp(parts, axis=1).min()
-    is_evident = rows >= (3 if total in (1, 100) else 6)
+    is_evident = rows >= (3 if total in (1, 100) else 4 if total >= 50 else 6)
     return total if is_evident and spread > max(10 * np.ptp(totals), 1e-9 * total) else None

@@ -1,7 +1,5 @@
 """Which columns of a table are its results, and which were chosen."""
 
-from itertools import takewhile
-
 from app.domain.errors import Invalid, brief
 from app.domain.limits import MAX_GOALS, MAX_NAME_LENGTH
 from app.exchange.infer import names, relations
@@ -62,16 +60,19 @@ class Roles:
             and not names.is_bookkeeping(self._headers[index])
         ]
         marked = [index for index in numeric if matched(self._tool.metric, self._headers[index])]
-        named = [index for index in marked or numeric if self._is_named_as_outcome(index)]
+        alike = names.outcomes_among(self._headers)
+        named = [i for i in marked or numeric if self._headers[i] in alike and not self._is_bits(i)]
         if self._tool.has_results_first and numeric:
-            return list(takewhile(lambda x: x in named or self._is_like(x, numeric[0]), numeric))
+            given = self._columns.named("metric").values()
+            first = next((index for index in (*given, *named) if index in numeric), numeric[0])
+            before = range(first if first != numeric[-1] else 0)
+            return [i for i in numeric if i in named or i in before or self._is_like(i, first)]
         return named or ([] if self._options.metrics else (marked or numeric)[-1:])
 
-    def _is_named_as_outcome(self, index: int) -> bool:
+    def _is_bits(self, index: int) -> bool:
         """A `precision` of 16 or 32 is a setting, whatever its name."""
-        distinct, header = self.profiles[index].distinct, self._headers[index]
-        is_bits = names.words_of(header)[-1:] == ["precision"] and set(distinct) <= {8, 16, 32, 64}
-        return names.is_outcome(_metric_name(header)) and not is_bits
+        is_precision = names.words_of(self._headers[index])[-1:] == ["precision"]
+        return is_precision and set(self.profiles[index].distinct) <= {8, 16, 32, 64}
 
     def _is_like(self, index: int, result: int) -> bool:
         """Results are empty in the same rows: those of the trials that did not finish."""
@@ -109,7 +110,11 @@ class Roles:
     def _parameters(self) -> dict[str, int]:
         rest = {i: self._headers[i] for i in self.profiles if i not in self.metrics.values()}
         if self._columns.place("study") is not None:
-            return {header.removeprefix("params."): index for index, header in rest.items()}
+            end = min(
+                self.metrics.values(), default=len(self._headers)
+            )  # our parameters come first
+            own = [i for i in rest if i < end and i not in self._outcomes]
+            return {rest[index].removeprefix("params."): index for index in own}
         prefix = self._tool.parameter or ANY.parameter
         if marked := {name: i for i, header in rest.items() if (name := matched(prefix, header))}:
             return marked
@@ -117,8 +122,13 @@ class Roles:
         for index, header in rest.items():
             if names.is_bookkeeping(header) or len(header) > MAX_NAME_LENGTH:
                 continue
-            is_outcome = index in self._outcomes or matched(ANY.metric, header)
-            cause = "looks like a result" if is_outcome else self.profiles[index].why_no_parameter()
+            # A screen of many compounds has each in one row, with its name beside its SMILES.
+            beside = self._headers[max(index - 1, 0) : index + 2]
+            cause = self.profiles[index].why_no_parameter(
+                names_compounds=any(map(names.identifies_a_compound, beside))
+            )
+            if index in self._outcomes or matched(ANY.metric, header):
+                cause = "looks like a result"
             if cause:
                 self.warn_of(index, f"{cause}, so it is no parameter; if it is, give parameters")
             else:
