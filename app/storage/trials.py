@@ -120,11 +120,11 @@ def best(connection: Connection, study: int) -> Sequence[AnyRow]:
     return connection.execute(_BEST, {"study": study}).all()
 
 
-def contenders(connection: Connection, study: int, numbers: Sequence[int]) -> Iterator[AnyRow]:
-    """Number and params of those among them that may be best."""
-    query = _CONTENDERS.with_only_columns(trials.c.number, trials.c.params)
+def contenders(connection: Connection, study: int, numbers: Sequence[int]) -> Iterator[int]:
+    """Those among them that may be best."""
+    query = _CONTENDERS.with_only_columns(trials.c.number)
     for batch in batches(numbers):
-        yield from connection.execute(query.where(trials.c.number.in_(batch)), {"study": study})
+        yield from connection.scalars(query.where(trials.c.number.in_(batch)), {"study": study})
 
 
 def total_cost(connection: Connection, study: int) -> float:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from app.domain.base import Params
-from app.domain.points import has_values, read_fixed
+from app.domain.points import read_fixed
 from app.storage import trials
 from app.studies import earlier_plans
 from app.studies.context import StudyContext, StudyRef
@@ -56,12 +56,10 @@ def _leaders(study: StudyContext, fixed: Params, within_plan: bool) -> dict[int,
         return {}  # a list of studies does not wait for a long write
     if not study.compiled.noisy:
         return {number: {} for number in standings.leaders(study, fixed, within_plan)}
-    if found := estimated(study, fixed, within_plan):
-        # A trial may have been excluded or corrected since the fit.
-        rows = trials.contenders(study.connection, study.key, list(found))
-        standing = {row.number for row in rows if has_values(row.params, fixed)}
-        if standing:
-            return {number: fields for number, fields in found.items() if number in standing}
+    found = estimated(study, fixed, within_plan)
+    # A trial may have been excluded or corrected since the fit.
+    if standing := set(trials.contenders(study.connection, study.key, list(found))):
+        return {number: fields for number, fields in found.items() if number in standing}
     unknown = {"estimate": None, "interval": None}
     return dict.fromkeys(standings.leaders(study, fixed, within_plan), unknown)
 
