@@ -1,4 +1,4 @@
-"""A fit process from the inside. It only reads and computes, so it may be killed at any time."""
+"""A fit process from the inside. It publishes nothing, so it may be killed at any time."""
 
 import gc
 import multiprocessing

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import time
 from collections.abc import Iterator
-from multiprocessing.context import ForkServerContext, SpawnContext
+from typing import TYPE_CHECKING, TypeAlias
 
 from app.domain.errors import Invalid
 from app.domain.fit_statistics import Cause
@@ -12,6 +12,11 @@ from app.settings import Settings
 from app.studies.model.outcomes import Failed, Outcome
 from workers import fit_process
 from workers.fit_process import Job
+
+if TYPE_CHECKING:  # Windows has no fork server
+    from multiprocessing.context import ForkServerContext, SpawnContext
+
+Context: TypeAlias = "ForkServerContext | SpawnContext"
 
 _ENVIRONMENT = {
     # The user's folder may hold a package of its own named `app`.
@@ -22,7 +27,7 @@ _ENVIRONMENT = {
 }
 
 
-def process_context() -> ForkServerContext | SpawnContext:
+def process_context() -> Context:
     """Forking is safe neither in the worker, which has threads, nor where Python spawns."""
     os.environ.update(_ENVIRONMENT | dict(os.environ))
     if multiprocessing.get_all_start_methods()[0] == "spawn":
@@ -33,7 +38,7 @@ def process_context() -> ForkServerContext | SpawnContext:
 
 
 class Fitter:
-    def __init__(self, context: ForkServerContext | SpawnContext, settings: Settings) -> None:
+    def __init__(self, context: Context, settings: Settings) -> None:
         self.last_used = time.monotonic()
         self._cap_seconds = settings.fit_timeout_seconds
         self._pipe, theirs = context.Pipe()

@@ -60,6 +60,9 @@ class Pool:
     def longest_admitted(self) -> float | None:
         return shares.longest_admitted([x.length for x in self.running.values()], self._cores)
 
+    def has_quick_turn(self) -> bool:
+        return any(turn.length < shares.QUICK_SECONDS for turn in self.running.values())
+
     def makes_room_for(self, due: Due) -> bool:
         """Whether the study can start now. If every process is taken, one may be freed for it."""
         longest = self.longest_admitted()

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import cached_property
-from time import perf_counter
+from time import perf_counter, sleep
 
 import numpy as np
 
@@ -34,7 +34,7 @@ SLICE_SECONDS = 0.5
 
 
 def take_turn(ref: StudyRef, memory: Memory, *, only_analysis: bool) -> Iterator[Outcome]:
-    """Writes nothing, and computes with no transaction open."""
+    """Computes with no transaction open, and leaves it to the caller to publish."""
     in_analysis = only_analysis
     try:
         with reading(ref) as study:
@@ -46,8 +46,10 @@ def take_turn(ref: StudyRef, memory: Memory, *, only_analysis: bool) -> Iterator
             yield turn.analyze()
     except (StudyNotFound, StudyBusy):
         yield PutOff()
-    except DatabaseDown:
+    except DatabaseDown as error:
+        log.warning("a fit cannot read the database", extra={"cause": error.cause})
         memory.clear()
+        sleep(SLICE_SECONDS)  # the worker itself may still get through, and claim again at once
         yield PutOff()
     except Exception as error:
         # Whatever is wrong with this study must not keep it at the head of the queue.

@@ -80,6 +80,8 @@ class Worker:
         poll = poll_interval(self._database.signals, self._presence.quiet_seconds)
         # As running turns grow longer, more studies may start beside them.
         seconds = poll if longest == claims.ANY_LENGTH else _CROWDED_POLL_SECONDS
+        if self._pool.has_quick_turn():
+            seconds = max(seconds, _CROWDED_POLL_SECONDS)  # its end is a reason to look anyway
         heads = [] if longest is None else claims.next_up(self._database, longest)
         for due in heads:
             if due.due_at > due.now:
@@ -91,7 +93,8 @@ class Worker:
                     self._presence.note_work()
                     self._threads.submit(self._see_through, self._pool.start(claim))
                     self._pool.tidy()
-                return 0 if any(each.key != due.key for each in heads) else seconds
+                is_alone = all(each.key == due.key for each in heads)
+                return max(seconds, _CROWDED_POLL_SECONDS) if is_alone else 0
         return seconds
 
     def _see_through(self, turn: Running) -> None:

@@ -24,6 +24,7 @@ class RankedList(NamedTuple):
     status: ListStatus
 
 
+_DELETED_TOGETHER = 32  # most lists of a lone client then cost no DELETE
 _IN_WINDOW = (
     (candidates.c.study_key == bindparam("study"))
     & (candidates.c.digest == bindparam("which"))
@@ -50,10 +51,11 @@ def untaken(
 
 
 def extend(connection: Connection, listed: RankedList, new: Sequence[Candidate]) -> None:
-    """Those taken go. Ranks are never reused, so no read wades through Postgres's dead rows."""
+    """Ranks are never reused, so no read wades through Postgres's dead rows."""
     status = listed.status
-    if status.list_start < status.list_next:
-        connection.execute(_DELETE, _window(listed, status.list_start, status.list_next))
+    start, end = (rank - rank % _DELETED_TOGETHER for rank in (status.list_start, status.list_next))
+    if start < end:
+        connection.execute(_DELETE, _window(listed, start, end))
     if new:
         place = {"study_key": listed.study_key, "digest": listed.digest}
         ranked = enumerate(new, status.list_end)

@@ -18,9 +18,9 @@ class ListStatus:
     list_is_whole: bool = False
     """The strategy found no more points than these."""
     wanted: int = 0
-    """Points that requests have called for since the study's last publication."""
+    """Points that requests have waited for since the study's last publication."""
     demand: int = 0
-    """Points handed out since the list last grew."""
+    """Points handed out since the list last grew, to requests that are likely to come again."""
     previous_demand: int = 0
 
     @property

@@ -26,7 +26,7 @@ _WHICH = request_lists.c.digest == bindparam("which")
 _SELECT = select(*request_lists.c[_FIELDS]).where(_OF_STUDY)
 _FIND = _SELECT.where(_WHICH)
 _IS_WANTED = request_lists.c.wanted > 0
-_IN_DEMAND = _SELECT.where(_IS_WANTED | (request_lists.c.asked_at == bindparam("last_asked_at")))
+_IN_DEMAND = _SELECT.where(_IS_WANTED | (request_lists.c.demand > 0))
 _UPDATE = update(request_lists).where(_OF_STUDY, _WHICH)
 _FORGET_WANTS = (
     update(request_lists).where(_OF_STUDY, _IS_WANTED).values(wanted=0, wanted_version=0)
@@ -39,12 +39,7 @@ def find(connection: Connection, study: StudyRow, digest: str) -> RequestList | 
 
 
 def in_demand(connection: Connection, study: StudyRow) -> list[RequestList]:
-    """Those that are wanted, and that of the latest request."""
-    if not study.request_lists:
-        return []
-    rows = connection.execute(
-        _IN_DEMAND, {"study": study.key, "last_asked_at": study.last_asked_at}
-    )
+    rows = connection.execute(_IN_DEMAND, {"study": study.key}) if study.request_lists else ()
     return [RequestList(**row._asdict()) for row in rows]
 
 

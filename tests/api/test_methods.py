@@ -1,4 +1,4 @@
-"""Every strategy and the descriptive model, through a real server and its worker."""
+"""Every strategy and the stored model, through a real server and its worker."""
 
 import numpy as np
 import pytest
@@ -61,7 +61,9 @@ def test_any_study_has_calibrated_predictions_and_importance(server, strategy, d
     x, idle = rng.random((2, 1_600))
     y = 5 * x + (0.1 + x) * rng.exponential(size=1_600)
     points = [{"x": a, "idle": b} for a, b in zip(x.tolist(), idle.tolist(), strict=True)]
-    study = Study(server.http, {"x": UNIT, "idle": UNIT}, strategy=strategy, direction=direction)
+    study = Study(
+        server.http, {"x": UNIT, "idle": UNIT}, strategy=strategy, direction=direction, seed=0
+    )
     refused(study.post("/predict", {"points": points[:1]}), 409, "model_not_ready")
     study.add([{"params": points[i], "value": y[i]} for i in range(600)])
 

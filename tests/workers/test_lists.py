@@ -10,6 +10,7 @@ from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.trials.ask import Ask, suggest
 from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.study import UNIT
+from tests.support.waiting import until
 from workers import turn
 
 PLATE = {"x": UNIT, "heat": {"type": "ordinal", "values": [20, 40, 60]}}
@@ -83,22 +84,24 @@ def test_work_ends_when_nobody_waits_and_the_next_ask_comes_from_the_model(
     assert (study.ask()["source"], study.model()["last_error"]) == ("model", None)
 
 
-def test_a_request_that_cannot_wait_is_served_by_the_model_next_time(database, worker):
-    study = seeded(database)
-    heats = [{"heat": 20}, {"heat": 60}]
-    assert [study.ask(fixed=fixed)["source"] for fixed in heats] == ["fallback"] * 2
+def test_requests_that_cannot_wait_are_served_by_the_model_next_time(database, worker, during_fit):
+    study, heats, first = seeded(database), [{"heat": 20}, {"heat": 60}], []
+    during_fit(lambda: first.extend(study.ask(fixed=fixed)["source"] for fixed in heats))
     worker.work()
+    assert first == ["fallback"] * 2
+    until(lambda: worker.work())
     trials = [study.ask(fixed=fixed) for fixed in heats]
     assert [(t["source"], t["params"]["heat"]) for t in trials] == [("model", 20), ("model", 60)]
 
 
-def test_the_last_request_is_ready_again_after_its_result(database, worker):
-    study = seeded(database)
-    (trial,), _ = waited_for(study, [worker], fixed={"heat": 40})
-    study.tell(trial, 0.5)
-    worker.work()
-    (again,), turns = waited_for(study, [worker], fixed={"heat": 40})
-    assert (turns, again["model_lag"]) == (0, 0)
+def test_only_a_request_that_repeats_is_prepared_for(database, worker):
+    study, turns_waited = seeded(database), []
+    for heat in (20, 40, 20, 20, 20):
+        (trial,), turns = waited_for(study, [worker], fixed={"heat": heat})
+        turns_waited.append(turns)
+        study.tell(trial, 0.5)
+        worker.work()
+    assert turns_waited == [1, 1, 1, 1, 0]
 
 
 def test_lists_of_past_requests_do_not_pile_up(database, worker, monkeypatch):

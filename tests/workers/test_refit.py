@@ -4,10 +4,12 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+from app.domain.fit_statistics import Cause
 from app.domain.trials import NewTrial, TrialPatch
 from app.search.searcher import Searcher
 from app.studies import lifecycle, update
-from app.studies.model import claims
+from app.studies.model import claims, publishing
+from app.studies.model.outcomes import Failed
 from app.studies.model.waiting import WaitBudget
 from app.studies.queries import predictions
 from app.studies.transactions import reading
@@ -73,6 +75,19 @@ def test_a_fit_that_raises_is_reported_backs_off_and_recovers(database, study, w
     worker.finish(next_up)
     until(lambda: worker.work() and study.model()["last_error"] is None)
     assert study.ask()["model_lag"] == 0
+
+
+def test_after_a_timeout_the_study_says_why_and_regains_its_effort(
+    study, worker, monkeypatch, calls
+):
+    publishing.publish(worker.claim(), Failed(Cause.TIMEOUT, "Too slow."))
+    assert (study.model()["last_error"], study.model()["effort"]) == ("Too slow.", 0.25)
+    monkeypatch.setattr(publishing, "_EFFORT_DOUBLES_AFTER", timedelta(0))
+    fits = calls(Searcher, "fit")
+    for _ in range(4):
+        study.tell(study.ask(), 1.0)
+        until(lambda: worker.work() and study.model()["lag"] == 0)
+    assert list(dict.fromkeys(options["effort"] for _, options in fits)) == [0.25, 0.5, 1]
 
 
 def test_results_during_a_fit_fold_into_one_more(study, worker, during_fit):

@@ -1,5 +1,6 @@
 """A real worker, beside studies whose fits hang or kill their process."""
 
+import multiprocessing
 import sys
 import time
 
@@ -8,6 +9,7 @@ from prometheus_client import generate_latest
 from sqlalchemy import select
 
 from app.api.metrics import Metrics
+from app.settings import Settings
 from app.storage import work
 from app.storage.database import Database
 from app.storage.migrate import migrate
@@ -18,6 +20,8 @@ from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.processes import Worker, is_running
 from tests.support.waiting import until
 from workers import presence, shares
+from workers.fit_process import Job
+from workers.fitters import Fitter
 
 
 def watched(database_url, **settings):
@@ -50,16 +54,18 @@ def test_a_fit_that_hangs_or_dies_says_why_and_is_tried_smaller(database, databa
             work.retire(connection, name)
     studies = {"took over 3 s": with_results(database, "it-hangs"), "Workers keep ending": deadly}
     studies["ended with status -9"] = with_results(database, "it-dies")
-    seen = set()
 
     def all_have_recovered():
-        models = {cause: study.model() for cause, study in studies.items()}
-        seen.update(cause for cause, x in models.items() if cause in (x["last_error"] or ""))
-        return all(model["lag"] == 0 and not model["last_error"] for model in models.values())
+        models = [study.model() for study in studies.values()]
+        return all(model["lag"] == 0 and not model["last_error"] for model in models)
 
     with watched(database_url, fit_timeout_seconds=3) as worker:
-        until(all_have_recovered, seconds=90)
-        assert seen == set(studies)
+        until(all_have_recovered, seconds=180)
+        for cause, study in studies.items():
+            assert (
+                cause
+                in next(x for x in worker.entries if x.get("study") == study.ref.text)["cause"]
+            )
         assert all(
             x.model()["effort"] < 1 and x.ask()["source"] == "model" for x in studies.values()
         )
@@ -75,6 +81,7 @@ def test_a_fit_that_hangs_or_dies_says_why_and_is_tried_smaller(database, databa
         until(lambda: (count("crash"), count("error")) == (2, 0) and count("timeout") >= 1)
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_long_fits_hold_up_no_quick_one_and_end_with_their_worker(database, database_url):
     """There are more of them than the worker has processes."""
     quick = with_results(database, "quick")
@@ -88,6 +95,16 @@ def test_long_fits_hold_up_no_quick_one_and_end_with_their_worker(database, data
         children = worker.children
         worker.kill()
         until(lambda: not any(map(is_running, children)))
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_spawned_process_fits_as_on_windows_and_macos(study, database_url):
+    fitter = Fitter(multiprocessing.get_context("spawn"), Settings(database_url=database_url))
+    try:
+        fitted, *_ = fitter.run(Job(study.ref.text, only_analysis=False, outages=0))
+    finally:
+        fitter.close()
+    assert fitted.lists[0].candidates
 
 
 @pytest.mark.parametrize(

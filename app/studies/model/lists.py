@@ -8,6 +8,7 @@ from app.domain.limits import MAX_BATCH
 from app.storage import candidates, request_lists
 from app.storage.candidates import RankedList
 from app.storage.model_status import ListStatus
+from app.storage.rows import StudyRow
 from app.studies.context import StudyContext
 from app.studies.model.outcomes import NewPoints
 from app.studies.model.requests import PLAIN, PointRequest
@@ -37,6 +38,11 @@ def is_low(status: ListStatus) -> bool:
     )
 
 
+def is_expected(status: ListStatus, study: StudyRow) -> bool:
+    """Whether a request's list is worth renewing though nobody waits for it."""
+    return status.demand > 0 and (is_low(status) or status.model_version < study.data_version)
+
+
 def due(study: StudyContext) -> list[Order]:
     """Those that are waited for come first, the smallest first."""
     row, orders = study.row, []
@@ -49,12 +55,10 @@ def due(study: StudyContext) -> list[Order]:
         least = 2 if (row.trial_seconds or 1) < 1 else 16
         orders.append(_order(PLAIN, row, least, extends=not is_stale))
     for each in request_lists.in_demand(study.connection, row):
-        request = PointRequest.from_stored(each.request)
-        if each.wanted:
-            is_of_use = each.left > 0 and each.model_version >= each.wanted_version
-            orders.append(_order(request, each, 1, extends=is_of_use))
-        elif each.model_version < row.data_version and not row.wanted:
-            orders.append(_order(request, each, 1, extends=False))  # it may well come again
+        if each.wanted or is_expected(each, row):
+            needed = each.wanted_version if each.wanted else row.data_version
+            extends = each.left > 0 and each.model_version >= needed
+            orders.append(_order(PointRequest.from_stored(each.request), each, 1, extends=extends))
     return sorted(orders, key=lambda x: (not x.status.wanted, x.count, x.status.model_version))
 
 

@@ -43,6 +43,14 @@ def publish(claim: Claim, outcome: Outcome) -> None:
 
 def _adopt(study: StudyContext, outcome: Fitted | Analyzed | Failed | PutOff) -> None:
     row = study.row
+    if isinstance(outcome, PutOff):
+        row.fit_seconds = max(row.fit_seconds, outcome.seconds)
+        row.describe_seconds = max(row.describe_seconds, outcome.seconds)
+        return
+    # All who wait now wake, and say again what they want. So work that nobody waits for ends.
+    row.publications += 1
+    row.wanted = 0
+    request_lists.forget_wants(study.connection, row)
     match outcome:
         case Fitted():
             _adopt_fit(study, outcome)
@@ -50,14 +58,6 @@ def _adopt(study: StudyContext, outcome: Fitted | Analyzed | Failed | PutOff) ->
             _adopt_analysis(study, outcome)
         case Failed():
             _back_off(study, outcome)
-        case PutOff(seconds):
-            row.fit_seconds = max(row.fit_seconds, seconds)
-            row.describe_seconds = max(row.describe_seconds, seconds)
-            return
-    # All who wait now wake, and say again what they want. So work that nobody waits for ends.
-    row.publications += 1
-    row.wanted = 0
-    request_lists.forget_wants(study.connection, row)
 
 
 def _adopt_fit(study: StudyContext, fitted: Fitted) -> None:
@@ -72,7 +72,7 @@ def _adopt_fit(study: StudyContext, fitted: Fitted) -> None:
         row.effort_changed_at = study.now if row.effort < 1 else None
     if row.data_version > row.model_version:
         schedule.call_for_fit(study, at_leisure=schedule.is_quick_crowd(row))
-    elif row.list_is_outdated:
+    elif row.list_is_outdated or (row.request_lists and lists.due(study)):
         schedule.call_for_fit(study, at_leisure=True)
 
 

@@ -30,6 +30,8 @@ def _take_plain(
     picks = _take(study, lists.plain_list(study), batch, count, budget)
     if isinstance(picks, Wait):
         study.row.wanted += count
+    else:
+        study.row.demand += count
     if isinstance(picks, Wait) or lists.is_low(study.row):
         schedule.call_for_fit(study)
     return picks
@@ -43,26 +45,30 @@ def _take_particular(
     status = found or RequestList(digest=digest, request=request._asdict(), asked_at=study.now)
     picks = _take(study, RankedList(study.key, digest, status), batch, count, budget)
     if isinstance(picks, Wait):
-        _want(study, status, count, budget.data_version or 0)
+        status.wanted += count
+        status.wanted_version = max(status.wanted_version, budget.data_version or 0)
     else:
-        status.asked_at = study.now
+        _note_handed_out(study, status, count, is_short=len(picks) < count)
         if request.same:  # what is left shares this batch's values
             status.list_next, status.list_is_whole = status.list_end, False
-        is_one_off = request.same or request.is_large
-        if not is_one_off and (lists.is_low(status) or status.model_version < row.data_version):
-            _want(study, status, count, row.data_version)
-        row.list_is_outdated = not study.definition.contexts
-        if row.list_is_outdated:
-            schedule.call_for_fit(study, at_leisure=True)
+    if isinstance(picks, Wait) or lists.is_expected(status, row):
+        schedule.call_for_fit(study)
     (request_lists.save if found else request_lists.add)(study.connection, row, status)
     return picks
 
 
-def _want(study: StudyContext, status: RequestList, count: int, version: int) -> None:
-    if not study.row.fit_failures:
-        status.wanted += count
-        status.wanted_version = max(status.wanted_version, version)
-        schedule.call_for_fit(study)
+def _note_handed_out(
+    study: StudyContext, status: RequestList, count: int, *, is_short: bool
+) -> None:
+    row = study.row
+    # Most such requests come once. A list is kept ready for one that repeats, or does not wait.
+    is_repeat = status.asked_at == row.last_asked_at
+    if is_repeat or is_short or status.model_version < row.data_version:
+        status.demand += count
+    status.asked_at = study.now
+    if not study.definition.contexts:
+        row.list_is_outdated = True
+        schedule.call_for_fit(study, at_leisure=True)
 
 
 def _take(
@@ -86,7 +92,6 @@ def _take(
     if len(found) < count and may_grow and (wait := _wait(study, budget)):
         return wait
     status.list_next += passed
-    status.demand += count
     lag = study.row.data_version - status.model_version
     return [Pick(each, Source.MODEL, lag) for each in found]
 
