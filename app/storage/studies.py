@@ -7,12 +7,14 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Text,
     bindparam,
     cast,
     delete,
     func,
     or_,
     select,
+    type_coerce,
     update,
 )
 from sqlalchemy.dialects.postgresql import JSONB
@@ -121,9 +123,11 @@ def with_overdue_leases(connection: Connection) -> list[str]:
 
 
 def add_definition(
-    connection: Connection, key: int, digest: str, document: dict[str, Any], now: datetime
+    connection: Connection, key: int, digest: str, document: dict[str, Any] | str, now: datetime
 ) -> None:
-    values = {"study_key": key, "digest": digest, "document": document, "created_at": now}
+    """A string is the document's JSON."""
+    stored = type_coerce(document, Text) if isinstance(document, str) else document
+    values = {"study_key": key, "digest": digest, "document": stored, "created_at": now}
     connection.execute(upsert(connection, definitions).values(values).on_conflict_do_nothing())
 
 

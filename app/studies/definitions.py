@@ -24,16 +24,21 @@ from app.storage.rows import StudyRow
 
 
 class CompiledDefinition:
-    def __init__(self, definition: StudyDefinition) -> None:
+    def __init__(self, definition: StudyDefinition, digest: str | None = None) -> None:
         self.definition = definition
         self.document: dict[str, Any] = definition.model_dump(mode="json", exclude_unset=True)
         """The definition as its author wrote it."""
-        self.digest = digest_of(self.document)
+        self.digest = digest or _digest(self.text)
         self.formulas = Formulas(definition)
         self.searcher = Searcher(definition)
         strategy = self.searcher.strategy
         self.bandit = strategy if isinstance(strategy, BanditStrategy) else None
         self.noisy = definition.noisy or self.bandit is not None
+
+    @cached_property
+    def text(self) -> str:
+        """The document as it is stored. With descriptors, too slow to write out under a lock."""
+        return json.dumps(self.document)
 
     @cached_property
     def bare_parameters(self) -> dict[str, Any]:
@@ -90,13 +95,17 @@ class CompiledDefinition:
 
 
 def digest_of(document: object) -> str:
-    return blake2b(json.dumps(document).encode(), digest_size=16).hexdigest()
+    return _digest(json.dumps(document))
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 def _weight(compiled: CompiledDefinition) -> int:
     definition = compiled.definition
     options = sum(1 + len(getattr(each, "options", ())) for each in definition.parameters.values())
-    return 20 + options + definition.descriptor_count // 20
+    return 20 + options + definition.descriptor_count // 10
 
 
 _cache: LRUCache[str, CompiledDefinition] = LRUCache(maxsize=500_000, getsizeof=_weight)
@@ -107,7 +116,9 @@ def compile_definition(definition: StudyDefinition) -> CompiledDefinition:
     """Raises `Invalid` for a study that cannot be searched."""
     compiled = CompiledDefinition(definition)
     compiled.searcher.check()
-    return _remember(compiled.digest, compiled)
+    known = _remember(compiled.digest, compiled)
+    known.text = compiled.text
+    return known
 
 
 def stored_definition(
@@ -121,7 +132,12 @@ def stored_definition(
     document = studies.definition(connection, study.key, digest)
     if document is None:
         raise StudyNotFound(f"The study {study.id} was purged a moment ago.")
-    return _remember(digest, CompiledDefinition(StudyDefinition.model_validate(document)))
+    return _remember(digest, CompiledDefinition(StudyDefinition.model_validate(document), digest))
+
+
+def is_loaded(study: StudyRow) -> bool:
+    with _cache_lock:
+        return study.definition_digest in _cache
 
 
 def _remember(digest: str, compiled: CompiledDefinition) -> CompiledDefinition:

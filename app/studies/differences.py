@@ -12,7 +12,7 @@ def differences(one: CompiledDefinition, other: CompiledDefinition) -> list[str]
     return [field for field in first | second if first.get(field) != second.get(field)]
 
 
-def _meaning(compiled: CompiledDefinition) -> dict[str, str]:
+def _meaning(compiled: CompiledDefinition) -> dict[str, object]:
     definition = compiled.definition
     fields = definition.model_dump(exclude={"parameters", "direction", "metrics"})
     fields["strategy"] = compiled.searcher.strategy.model_dump()
@@ -23,10 +23,13 @@ def _meaning(compiled: CompiledDefinition) -> dict[str, str]:
         fields["direction"] = value.goal
     else:
         fields["metrics"] = outcomes
-    for name, parameter in definition.parameters.items():
-        fields[f"parameters.{name}"] = [parameter.model_dump(), parameter.has_guess]
-    # As JSON, in which `true` is not `1`; read back, so that `1.0` is.
-    return {
-        name: json.dumps(json.loads(json.dumps(value), parse_int=float), sort_keys=True)
-        for name, value in fields.items()
-    }
+    meaning: dict[str, object] = {name: _as_json(value) for name, value in fields.items()}
+    for name, each in definition.parameters.items():
+        plain = _as_json(each.model_dump(exclude={"descriptors"}))
+        meaning[f"parameters.{name}"] = plain, each.has_guess, getattr(each, "descriptors", None)
+    return meaning
+
+
+def _as_json(value: object) -> str:
+    """In which `true` is not `1`; read back, so that `1.0` is."""
+    return json.dumps(json.loads(json.dumps(value), parse_int=float), sort_keys=True)

@@ -142,9 +142,7 @@ def _new_row(compiled: CompiledDefinition, now: datetime, fields: dict[str, Any]
 
 def _begin(study: StudyContext, compiled: CompiledDefinition) -> None:
     study.compiled = compiled
-    studies.add_definition(
-        study.connection, study.key, compiled.digest, compiled.document, study.now
-    )
+    studies.add_definition(study.connection, study.key, compiled.digest, compiled.text, study.now)
     hooks.study_created(study)
 
 

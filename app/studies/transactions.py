@@ -11,6 +11,7 @@ from app.storage.database import Connection
 from app.storage.holds import long_transaction
 from app.storage.signals import Channel
 from app.studies.context import StudyContext, StudyRef
+from app.studies.definitions import is_loaded, stored_definition
 from app.studies.trials.lease import expire_overdue, has_overdue
 
 _TICK = timedelta(microseconds=1)
@@ -28,6 +29,10 @@ def writing(
         return
     with long_transaction(ref.database, durable=durable) as (connection, holder):
         study = _open(connection, ref, lock=True, even_deleted=even_deleted)
+        if ref.database.is_sqlite and not is_loaded(study.row):
+            with ref.database.unlocked(connection):  # a large definition takes seconds to load
+                stored_definition(connection, study.row)
+            study = _open(connection, ref, lock=True, even_deleted=even_deleted)
         if study.row.held_by and (hold := holder.hold_on(study.key)):
             # A long write failed, or its process died.
             hold.run(undo.steps(connection, study.row))

@@ -34,7 +34,7 @@ def amend(ref: StudyRef, patch: dict[str, Any], based_on: str | None = None) -> 
     """A patch that was built from the definition gives its digest, so as to undo no other."""
     of_row, of_plan = _split(patch)
     while True:
-        # Checking constraints and sources can take a while, so it happens outside the lock.
+        # Checking and comparing can take a while, so it happens outside the lock.
         with reading(ref) as seen:
             new, old, backfills = seen.compiled, seen.compiled, Params()
         if based_on not in (None, old.digest):
@@ -42,14 +42,16 @@ def amend(ref: StudyRef, patch: dict[str, Any], based_on: str | None = None) -> 
         if of_plan:
             definition, backfills = patched(old.definition, old.document, of_plan)
             new = compile_definition(definition)
+        changed = set(differences(old, new))
         if "learn_from" in of_plan:
             with ref.database.snapshot() as connection:
                 of_row["sources"] = sources.resolve(connection, new.definition, ref.grant, seen.key)
         with writing(ref, long=True) as study:
             if (study.key, study.compiled.digest) == (seen.key, old.digest):
-                has_new_sources = of_row.get("sources", study.row.sources) != study.row.sources
+                if of_row.get("sources", study.row.sources) != study.row.sources:
+                    changed.add("sources")
                 vars(study.row).update(of_row)
-                _adopt(study, new, backfills, has_new_sources)
+                _adopt(study, new, backfills, changed)
                 return view_for(study, ref.grant) | (new.remarks if of_plan else {})
 
 
@@ -67,19 +69,19 @@ def _split(patch: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _adopt(
-    study: StudyContext, new: CompiledDefinition, backfills: Params, has_new_sources: bool
+    study: StudyContext, new: CompiledDefinition, backfills: Params, changed: set[str]
 ) -> None:
     old, study.compiled, study.row.definition_digest = study.compiled, new, new.digest
-    changed = set(differences(old, new))
     # What a long write can undo comes first.
-    if has_new_sources or changed - _LEAVE_THE_SEARCH_ALONE:
+    if changed - _LEAVE_THE_SEARCH_ALONE:
         revision.revise_trials(study, old.definition, backfills)
         if revision.may_leave_gaps(old.definition, new.definition):
             catalogue.fill_gaps(study, backfills)
         hooks.search_changed(study)
     if "early_stopping" in changed or _yardsticks(old.definition) != _yardsticks(new.definition):
         progress.drop_rungs(study.connection, study.key)
-    studies.add_definition(study.connection, study.key, new.digest, new.document, study.now)
+    if new.digest != old.digest:
+        studies.add_definition(study.connection, study.key, new.digest, new.text, study.now)
 
 
 def _yardsticks(definition: StudyDefinition) -> object:

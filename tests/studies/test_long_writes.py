@@ -18,7 +18,7 @@ from app.storage.migrate import migrate
 from app.storage.tables import schema
 from app.storage.tables.studies import studies
 from app.storage.trial_pages import Selection
-from app.studies import catalogue, lifecycle, purging
+from app.studies import catalogue, definitions, lifecycle, purging
 from app.studies.context import StudyRef
 from app.studies.queries import listing
 from app.studies.transactions import reading
@@ -157,6 +157,13 @@ def test_a_log_that_was_not_cleared_is_not_undone_with_the_next_write(study, mon
     with pytest.raises(TooLarge):
         WRITES["add to the catalogue"](study.ref)
     assert everything(study.ref) == corrected
+
+
+def test_what_is_written_while_a_definition_loads_is_not_lost(database):
+    study = InlineStudy(database)
+    definitions._cache.clear()
+    with between_slices(database, study.ask):
+        assert study.ask()["number"] == 1
 
 
 def test_a_refusal_late_in_the_write_leaves_nothing(study, monkeypatch):
