@@ -28,6 +28,7 @@ class Pool:
         self._source, self._factors = problem.source, factors
         self.factors = [*factors, gate] if gate else factors
         self.points = np.empty((0, problem.space.dimensions))
+        self._refined = problem.size(_REFINED)
         self._keys: set[bytes] = set()
 
     def add(self, *parts: Floats) -> "Pool":
@@ -43,15 +44,15 @@ class Pool:
         """Add ever closer neighbours of the best candidates."""
         for scale in scales if len(self.points) else ():
             parents = self.points[np.argsort(-self.log_values(self._factors))[:_PARENTS]]
-            self.add(self._source.near(parents, _REFINED, scale / 15, scale))
+            self.add(self._source.near(parents, self._refined, scale / 15, scale))
         return self
 
     def log_values(self, factors: Sequence[Factor]) -> Floats:
         return sum((factor.log_values() for factor in factors), np.zeros(len(self.points)))
 
 
-PoolMaker = Callable[[Problem, Floats, int], Pool]
-"""From a problem, the points that are busy being tried, and the number of picks to come."""
+PoolMaker = Callable[[Floats, int], Pool]
+"""From the points that are being tried and the number of picks to come, to scored candidates."""
 
 
 def batch(
@@ -76,7 +77,7 @@ def batch(
         take(point)
     for picks in chain(_PICKS_PER_POOL, repeat(_PICKS_PER_POOL[-1])):
         newest = np.reshape(busy[-_MOST_BUSY:], (-1, problem.space.dimensions))
-        pool = make_pool(problem, newest, picks)
+        pool = make_pool(newest, picks)
         if not len(pool.points):
             if not problem.definition.noisy or not counts:
                 return

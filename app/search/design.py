@@ -4,20 +4,21 @@ from functools import lru_cache
 
 import numpy as np
 
+from app.domain.base import Params
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid
 from app.search.arrays import Floats, generator
 from app.search.space import Space
 from app.search.space.space import PREVIEW
-from app.search.x import X
 
+DESIGN_SIZE = 8
 _BLOCK = 64
 _NEAR_GUESS = 2
 
 
 def design_size(definition: StudyDefinition) -> int:
     # Until its first results, a study cannot tell dear points from cheap ones.
-    return X.get("cstart", 4) if definition.cost and not definition.fidelity else 8
+    return DESIGN_SIZE // 2 if definition.cost and not definition.fidelity else DESIGN_SIZE
 
 
 @lru_cache(maxsize=256)
@@ -51,7 +52,7 @@ def design_point(definition: StudyDefinition, space: Space, seed: int, index: in
     return design_block(space, seed, block + 1, _BLOCK)[position]
 
 
-def _guessed(space: Space, guesses: dict, unit: Floats, rng: np.random.Generator) -> Floats:
+def _guessed(space: Space, guesses: Params, unit: Floats, rng: np.random.Generator) -> Floats:
     """With every guessed parameter active if that can be; as it comes, if a request forbids it."""
     for required in (guesses, ()):
         try:

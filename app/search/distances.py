@@ -14,4 +14,7 @@ def squared_distances(these: Floats, those: Floats) -> Floats:
 
 def nearest(these: Floats, those: Floats) -> Floats:
     """The distance from each of `these` to the nearest of `those`; infinite if there are none."""
-    return np.sqrt(squared_distances(these, those).min(axis=1, initial=np.inf))
+    squares = those @ (-2 * these.T)
+    squares += np.einsum("ij,ij->i", those, those)[:, None]
+    least = squares.min(axis=0, initial=np.inf) + np.einsum("ij,ij->i", these, these)
+    return np.sqrt(np.maximum(least, 0))

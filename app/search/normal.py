@@ -15,14 +15,18 @@ def log_h(z: Floats) -> Floats:
 
     So φ(z) is factored out, which leaves 1 − z·√(π/2)·erfcx(z/√2), or far out 1/z² − 3/z⁴.
     """
-    near, middle, far = np.minimum(z, 1), np.clip(z, 1, 1e3), np.maximum(z, 1e3)
-    direct = np.log(np.exp(-(near**2) / 2) / _ROOT_TWO_PI - near * ndtr(-near))
+    found = np.empty(np.shape(z))
+    near, out = z[z < 1], z[~(z < 1)]
+    found[z < 1] = np.log(np.exp(-(near**2) / 2) / _ROOT_TWO_PI - near * ndtr(-near))
     rest = np.where(
-        z < 1e3,
-        np.log1p(-middle * _ROOT_TWO_PI / 2 * erfcx(middle / math.sqrt(2))),
-        np.log1p(-3 / far**2) - 2 * np.log(far),
+        out < 1e3,
+        np.log1p(
+            -(middle := np.minimum(out, 1e3)) * _ROOT_TWO_PI / 2 * erfcx(middle / math.sqrt(2))
+        ),
+        -3 / out**2 - 2 * np.log(out),
     )
-    return np.where(z < 1, direct, rest - z**2 / 2 - math.log(_ROOT_TWO_PI))
+    found[~(z < 1)] = rest - out**2 / 2 - math.log(_ROOT_TWO_PI)
+    return found
 
 
 def log_between(low: Floats, high: Floats) -> Floats:

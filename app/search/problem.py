@@ -1,6 +1,5 @@
 """One round of choosing: the models, the domain that this request allows, and the best so far."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +13,8 @@ from app.search.pareto import non_dominated, thinned
 from app.search.space import Space
 from app.search.space.encoders import Encoder
 
-_CONTENDERS = 48
+_CONTENDERS = 32
+_FULL_SIZE_UP_TO = 64
 _FRONT = 200
 _BOLD, _BOLD_FROM = 0.05, 20
 
@@ -31,8 +31,6 @@ class Problem:
         """Those that have a result."""
         self.encoder = Encoder.covering(model.space, observations.points[:0])
         """Gives distances as shares of today's ranges."""
-        self.rule: Callable[[Floats], Floats] | None = None
-        """What a strategy has learned, for its later pools."""
         tried = observations.points, observations.pending, observations.spent
         self.rng = rng = generator(model.seed, *map(len, tried))
         taken = set() if self.definition.noisy else set(space.keys(np.vstack(tried)))
@@ -42,14 +40,18 @@ class Problem:
             else Catalogue(space, taken, rng, catalogue)
         )
         self.is_bold = rng.random() < _BOLD and len(self.results) >= _BOLD_FROM
-        """The best may lie beyond a failing region, so now and then the first pick ignores those."""
+        """The best may lie beyond a failing region, so now and then the first pick ignores it."""
+
+    def size(self, candidates: int) -> int:
+        """A candidate costs more with every row of the process, and the rows guide the draws."""
+        return round(candidates * float(np.clip(_FULL_SIZE_UP_TO / max(self.turn, 1), 0.5, 1)))
 
     def log_feasibility(self, points: Floats) -> Floats:
         return log_feasibility(self.model, points, bold=self.is_bold)
 
     @property
     def front(self) -> Floats:
-        """The losses to improve on, on the warped scales: a row for one goal, a front for several."""
+        """The warped losses to improve on: a row for one goal, a front for several."""
         return self._best[0]
 
     @property

@@ -68,7 +68,7 @@ class Searcher:
 
     def start_trials(self, has_sources: bool) -> int:
         """How many trials come from the initial design before a model takes over."""
-        return bool(self.definition.guesses) * 1 if has_sources else design_size(self.definition)
+        return int(bool(self.definition.guesses)) if has_sources else design_size(self.definition)
 
     def design_point(self, seed: int, index: int, fixed: Params | None = None) -> Params:
         return self.space.decode(design_point(self.definition, self.allowed(fixed), seed, index))
@@ -121,7 +121,7 @@ class Searcher:
         assert isinstance(self.strategy, RankingStrategy)
         problem = Problem(model, trials, self.allowed(request.fixed), request.catalogue)
         repeats = request.max_repeats if self.definition.noisy else 1
-        return batch(problem, self.strategy.pool, repeats, earlier)
+        return batch(problem, self.strategy.pools(problem), repeats, earlier)
 
     def _sharing(self, model: Model, trials: Observations, request: Request) -> Iterator[Floats]:
         """The best point whose shared values leave room for a whole batch leads it."""
@@ -129,7 +129,7 @@ class Searcher:
         for point in islice(self._points(model, trials, request), _SHARED_VALUES_TRIED):
             params = self.space.decode(point)
             shared = {name: params[name] for name in request.same if name in params}
-            # Where the leader lacks one, the others may not have it either: so they follow its parents.
+            # What the leader lacks the others must lack too, so they follow its parents.
             for name in set(request.same) - set(shared):
                 shared |= self.space.ancestry(name, params)
             if (key := json.dumps(shared)) not in options:

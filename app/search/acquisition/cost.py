@@ -8,9 +8,10 @@ from app.search.acquisition.posterior import Posterior
 from app.search.arrays import Floats
 from app.search.models.bundle import Model
 from app.search.problem import Problem
-from app.search.x import X
 
 _LEAST_SHARE = 0.01
+_REAL_SHARE = 0.25
+_PREVIEWS_UNTIL = 0.6  # of the budget
 _LEAST_SAVING = np.log(2.5)
 
 
@@ -33,13 +34,9 @@ def log_thrift(problem: Problem, points: Floats) -> Floats:
     """1/cost, and far less for a trial that would take much of what is left of the budget."""
     costs, budget = log_cost(problem.model, points), problem.definition.max_cost
     if budget is None:
-        return -X.get("alpha", 1.0) * costs
-    spent = float(np.nansum(problem.observations.costs))
-    left = max(budget - spent, budget / 100, 1e-300)
-    a0, a1 = X.get("a0", 1.0), X.get("a1", 1.0)
-    return -(a1 + (a0 - a1) * left / budget) * costs - X.get("wall", 2) * np.logaddexp(
-        0, 2 * (costs - np.log(left / 3))
-    )
+        return -costs
+    left = max(budget - float(np.nansum(problem.observations.costs)), budget / 100, 1e-300)
+    return -costs - 2 * np.logaddexp(0, 2 * (costs - np.log(left / 3)))
 
 
 class Preview(Factor):
@@ -67,15 +64,19 @@ class Preview(Factor):
         share *= (doubt + previews.noise) / doubt
         # A preview that saves little is worth less than the model thinks, as it cannot be best.
         saving = log_cost(self._model, self._space.real(points)) - log_cost(self._model, points)
-        values = X.get("pw", 1) * np.log(np.clip(share, 1e-9, 1)) - 10 * (saving < _LEAST_SAVING)
+        values = np.log(np.clip(share, 1e-9, 1)) - 10 * (saving < _LEAST_SAVING)
         self._values = np.append(self._values, np.where(self._space.is_real(points), 0, values))
         self._points = np.vstack([self._points, points])
 
     def log_values(self) -> Floats:
         previews, reals = self._spent
         budget = self._model.definition.max_cost
-        is_late = budget is not None and previews + reals > X.get("late", 0.6) * budget
-        if reals >= X.get("real", 0.25) * (previews + reals) and not is_late:
+        is_late = budget is not None and previews + reals > _PREVIEWS_UNTIL * budget
+        if (
+            reals >= _REAL_SHARE * (previews + reals)
+            and not is_late
+            and not self._model.ignores_previews
+        ):
             return self._values
         return np.where(self._space.is_real(self._points), 0, -1e4)
 

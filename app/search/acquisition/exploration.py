@@ -8,13 +8,13 @@ from app.search.arrays import Floats
 from app.search.distances import nearest
 from app.search.models.warp import typical_gap
 from app.search.problem import Problem
-from app.search.x import X
 
 _NEIGHBOURS = 1_000
 _FIRST_RESULTS = 8
 _PATIENCE = 2
 _BESIDE = 0.01
-_NEGLIGIBLE = 1e-4
+_GREED = 3.0
+_NEGLIGIBLE = 5e-4
 
 
 class Novelty(Factor):
@@ -34,13 +34,16 @@ class Novelty(Factor):
         return self._power * np.log(np.clip(self.gaps, 1e-9, 100))
 
     def assume(self, pick: int) -> None:
-        self.gaps = np.minimum(self.gaps, nearest(self._features, self._features[[pick]]))
+        steps = self._features - self._features[pick]
+        self.gaps = np.minimum(self.gaps, np.sqrt(np.einsum("ij,ij->i", steps, steps)))
 
 
 class Restart(Factor):
     """Once a search has stalled, a gain too small to matter counts for less than a new region.
 
-    Every fourth turn goes on polishing, since a model may underrate what is left; but never
+    Of four turns, one takes the farthest point. Two take far points that are predicted to be good,
+    which tries other choices, and parameters that seemed not to matter, beside the best. One goes
+    on polishing, since a model may underrate what is left; but never
     right beside a trial, unless the model expects better there.
     """
 
@@ -59,6 +62,9 @@ class Restart(Factor):
         values = np.where(is_known, -np.inf, values)
         if self._turn % 4 == 0:
             return values
+        if self._turn % 4 != 2:
+            (goal,) = self._improvement.goals
+            novelty = novelty - _GREED * goal.surrogate.loss(goal.mean)
         return np.maximum(values, self._log_least + novelty - novelty.max())
 
     def assume(self, pick: int) -> None:
@@ -80,7 +86,7 @@ def negligible_gain(problem: Problem) -> float | None:
     ):
         return None
     # The first results are spread over the space, so they show what a real gain is.
-    least = X.get("tau", _NEGLIGIBLE) * typical_gap(first, best, 0.3)
+    least = _NEGLIGIBLE * typical_gap(first, best, 0.3)
     if before - best > 10 * least:
         return None
     metric = problem.definition.goals[problem.goals[0]]

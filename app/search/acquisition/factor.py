@@ -1,4 +1,4 @@
-"""A factor of the acquisition function, over a pool of candidates that first grows, then is picked from."""
+"""A factor of the acquisition function, over a pool that first grows and is then picked from."""
 
 import math
 from collections.abc import Callable

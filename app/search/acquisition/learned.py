@@ -15,7 +15,7 @@ Rule = Callable[[Floats], Floats]
 
 _TIER = -math.log(0.75)
 _REPULSION = 4.0
-_SHORTLIST = 10
+SHORTLIST = 10
 
 
 class Ranked(Factor):
@@ -65,7 +65,7 @@ class Shortlist(Factor):
         values = np.zeros(self._size)
         if self._turn % 2 and self._left:
             values -= 1e3
-            values[self._left[:_SHORTLIST]] = 0
+            values[self._left[:SHORTLIST]] = 0
         return values
 
     def assume(self, pick: int) -> None:
@@ -73,7 +73,7 @@ class Shortlist(Factor):
         self._left = [each for each in self._left if each != pick or self._repeats]
 
 
-def favourites(promise: Floats, log_chance: Floats, picks: int) -> Ints:
+def favourites(promise: Floats, log_chance: Floats) -> Ints:
     """Best first, with those that are clearly less likely to work behind all others."""
     doubtful = log_chance < log_chance.max(initial=-np.inf) + LIKELY
-    return np.lexsort((-promise, np.where(doubtful, -log_chance, -np.inf)))[: _SHORTLIST + picks]
+    return np.lexsort((-promise, np.where(doubtful, -log_chance, -np.inf)))

@@ -21,7 +21,7 @@ class Posterior:
         self.of_busy = self._process.targets[len(own.targets) :]
         self.mean, self.unexplained = np.empty((2, 0))
         self._parts: list[Floats] = []
-        self._updates: list[Floats] = []
+        self._whitened, self._rows = np.empty((0, 0)), 0
 
     @property
     def deviation(self) -> Floats:
@@ -38,11 +38,12 @@ class Posterior:
         return whitened
 
     def assume(self, pick: int) -> None:
-        if len(self._parts) > 1:
-            self._parts = [np.hstack(self._parts)]
+        if self._rows == len(self._whitened):
+            known = self._whitened if self._rows else np.hstack(self._parts)
+            self._rows, self._whitened = len(known), np.pad(known, ((0, 32), (0, 0)))
+        known = self._whitened[: self._rows]
         update = self.hyperparameters.covariance(self.inputs[pick : pick + 1], self.inputs)[0]
-        for known in (self._parts[0], np.reshape(self._updates, (-1, len(update)))):
-            update -= known[:, pick] @ known
+        update -= known[:, pick] @ known
         update /= np.sqrt(max(self.unexplained[pick], 0) + self.noise)
-        self._updates.append(update)
+        self._whitened[self._rows], self._rows = update, self._rows + 1
         self.unexplained -= update**2

@@ -5,12 +5,12 @@ import numpy as np
 from app.search.acquisition.factor import Factor
 from app.search.arrays import Floats
 from app.search.problem import Problem
-from app.search.x import X
 
 _GUESS_WIDTH = 0.2
 _OTHER_CHOICE = 1.5
 _CONFIDENCE = 10.0
 _FADING = 20.0
+_SHARPNESS = 10.0
 
 
 def log_guess(problem: Problem, points: Floats) -> Floats:
@@ -27,7 +27,7 @@ def log_guess(problem: Problem, points: Floats) -> Floats:
             penalty = np.log1p(gaps**2)
         total -= np.where(np.isnan(codes), 0.5, penalty)
     seen = max(problem.turn, 1)
-    return total * X.get("conf", _CONFIDENCE) / seen * np.exp(-seen / _FADING)
+    return total * _CONFIDENCE / seen * np.exp(-seen / _FADING)
 
 
 class SourceOptimum(Factor):
@@ -45,7 +45,7 @@ class SourceOptimum(Factor):
         average = np.mean([scores.mean(axis=1) for scores in self._scores], axis=0)
         singles = np.hstack(self._scores)
         own = singles[:, (self._turn - 1) % singles.shape[1]] if self._turn else average
-        return -X.get("sharp", 10) * (own + X.get("mix", 0.2) * average)
+        return -_SHARPNESS * (own + 0.2 * average)
 
     def assume(self, pick: int) -> None:
         self._turn += 1

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from app.domain.errors import brief
-from app.search.arrays import Floats, generator
+from app.search.arrays import Bools, Floats, generator
 from app.search.models.bundle import Model
 from app.search.models.results import Results
 
@@ -43,9 +43,7 @@ def importance(model: Model, results: Results, metric: str) -> tuple[dict[str, f
     return dict(zip(space.names, shares.tolist(), strict=True)), caveats
 
 
-def _total_effects(
-    predict: Callable[[Floats], Floats], probes: Floats, varied: np.ndarray
-) -> Floats:
+def _total_effects(predict: Callable[[Floats], Floats], probes: Floats, varied: Bools) -> Floats:
     """E[(f(x) − f(x with that parameter redrawn))²]/2 (Jansen 1999), as shares."""
     before, effects = predict(probes), np.zeros(len(varied))
     for column in np.flatnonzero(varied):

@@ -17,10 +17,10 @@ _SURE = np.log(0.8)
 
 
 class _Expected(Factor):
-    """Several goals are weighed evenly for the first pick, and then in turn (Chebyshev)."""
+    """Several goals are weighed evenly for the first pick, and then at random (Chebyshev)."""
 
-    def __init__(self, problem: Problem, turn: int) -> None:
-        self._model, self._turn, self._rng = problem.model, turn, problem.rng
+    def __init__(self, problem: Problem) -> None:
+        self._model, self._rng = problem.model, problem.rng
         self._losses = np.empty((0, len(problem.goals)))
         self._weights = np.ones(len(problem.goals))
 
@@ -54,12 +54,14 @@ def recommend(model: Model, space: Space, count: int, catalogue: Floats | None) 
         chances = log_feasibility(model, points)
         return 100 * np.minimum(chances - (_SURE if model.limits else LIKELY), 0)
 
-    def pool(problem: Problem, busy: Floats, picks: int) -> Pool:
+    nothing = Observations.of(tried[:0], np.empty((0, len(model.definition.outcomes))))
+    problem = Problem(model, nothing, space, catalogue)
+
+    def pool(busy: Floats, picks: int) -> Pool:
         source = problem.source
-        found = Pool(problem, [_Expected(problem, len(busy)), Static(likely_to_work)])
+        found = Pool(problem, [_Expected(problem), Static(likely_to_work)])
         found.add(source.at(tried), source.random(4_096), source.near(tried[:5], 400, 0.01, 0.4))
         return found.refine(0.3, 0.1, 0.03, 0.01)
 
-    nothing = Observations.of(tried[:0], np.empty((0, len(model.definition.outcomes))))
-    points = islice(batch(Problem(model, nothing, space, catalogue), pool, 1), count)
+    points = islice(batch(problem, pool, 1), count)
     return list(space.distinct(np.reshape(list(points), (-1, space.dimensions))))

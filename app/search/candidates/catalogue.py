@@ -1,8 +1,7 @@
 """Candidates from a list of points, of which only a sample and the nearest are ever scored."""
 
-import weakref
-
 import numpy as np
+from numpy.typing import NDArray
 
 from app.search.arrays import Floats, Ints
 from app.search.candidates.source import CandidateSource
@@ -42,7 +41,7 @@ class _Index:
             found.append(close[np.argsort(squares[close], kind="stable")[:count]])
         return np.concatenate(found)
 
-    def _split(self, points: Floats) -> tuple[np.ndarray, np.ndarray]:
+    def _split(self, points: Floats) -> tuple[NDArray[np.float32], NDArray[np.int16]]:
         """A row a parameter: the ordered ones on the unit interval, and the categoricals."""
         listed = self._space.categorical
         unit = np.nan_to_num(self._space.to_unit(points)[:, ~listed], nan=0.5)
@@ -50,7 +49,7 @@ class _Index:
         return unit.T.astype(np.float32, order="C"), labels.T.astype(np.int16, order="C")
 
 
-_indices: Memo[tuple[_Index, weakref.ref[Floats]]] = Memo(6)
+_indices: Memo[tuple[_Index, Floats]] = Memo(6)
 
 
 class Catalogue(CandidateSource):
@@ -58,10 +57,8 @@ class Catalogue(CandidateSource):
         self, space: Space, taken: set[bytes], rng: np.random.Generator, rows: Floats
     ) -> None:
         super().__init__(space, taken, rng)
-        # An array's id may come back, but not while a reference to the array's own lives.
-        reference = weakref.ref(rows)
-        key = space, id(reference)
-        self._index = _indices.get(key, lambda: (_Index(space, rows), reference))[0]
+        # The array is kept beside its index, so that no other can take its id.
+        self._index = _indices.get((space, id(rows)), lambda: (_Index(space, rows), rows))[0]
 
     def random(self, count: int) -> Floats:
         rows = self._index.rows

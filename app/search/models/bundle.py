@@ -16,6 +16,7 @@ from app.search.models.failure import FailureModel, fit_failures
 from app.search.models.forecast import SCORES, Forecast
 from app.search.models.outcome import Outcome, fit_outcome
 from app.search.models.outliers import find_outliers
+from app.search.models.previews import previews_mislead
 from app.search.models.prior import SourcePrior
 from app.search.models.results import Results, breaks_limits
 from app.search.models.surrogate import Surrogate, fit_surrogate
@@ -56,6 +57,7 @@ class Model:
     contradicted: Ints
     """A row for each result that was set aside: the trial's number, and the metric's column."""
     unconfirmed: Floats
+    ignores_previews: bool
 
     @property
     def is_fitted(self) -> bool:
@@ -72,7 +74,8 @@ class Model:
 
     def results(self, observations: Observations) -> Results:
         """Those that the models were given."""
-        return _results(self.definition, self.space, observations, self.contradicted)
+        results = _results(self.definition, self.space, observations, self.contradicted)
+        return results[self.space.is_real(results.points)] if self.ignores_previews else results
 
     def predict(self, points: Floats, levels: Sequence[float] | Floats) -> Prediction:
         """Quantiles are those of a trial that runs to its end."""
@@ -130,6 +133,9 @@ def fit_model(
     contradicted = np.argwhere(outliers.contradicted)
     contradicted[:, 0] = observations.numbers[contradicted[:, 0]]
     results = _results(definition, space, observations, contradicted)
+    misled = bool(space.fidelity) and any(previews_mislead(results, x) for x in definition.goals)
+    if misled:
+        results = results[space.is_real(results.points)]
     names = list(definition.outcomes)
     with_trees = sorted(names, key=lambda name: name not in definition.goals)[:_METRICS_WITH_TREES]
     surrogates, outcomes, weighed = {}, {}, dict(priors)
@@ -161,6 +167,7 @@ def fit_model(
         record if np.isfinite(record) else None,
         contradicted,
         outliers.unconfirmed,
+        misled,
     )
 
 

@@ -121,7 +121,10 @@ def calibrate(
         return some.space, some.digest, metric, sources and sources.digest, effort
 
     def calibration() -> Calibration:
-        early, corrections = late[: milestone(len(late), 4)], cast(Corrections, (None, None))
+        early, corrections = (
+            late[: milestone(len(late), 2 if len(late) < 256 else 4)],
+            cast(Corrections, (None, None)),
+        )
         if with_trees and early.completed.sum() >= _CENTRE_TREES_FROM:
             most = min(_TREE_ROWS, _TREE_CELLS // late.space.dimensions)
             corrections = _corrections.get(key(early), lambda: errors(early, most).corrections())

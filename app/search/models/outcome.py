@@ -11,7 +11,6 @@ from app.search.models.prior import SourcePrior
 from app.search.models.results import Results
 from app.search.models.surrogate import Surrogate
 from app.search.models.warp import LARGEST
-from app.search.x import X
 
 LEAST_RESULTS = 2
 _HORIZON = 0.3
@@ -88,7 +87,7 @@ def fit_outcome(
 def _width(misses: Floats) -> float:
     """Suggested points are not drawn like the earlier ones, as calibration assumes. So each miss
     widens the bands and each hit narrows them, in balance at 80% (Gibbs and Candès 2021)."""
-    level = X.get("w0", 0.0)
+    level = 0.0
     for missed in misses[~np.isnan(misses)][-500:].tolist():
         level += _ADAPTATION * (missed - _MISS_RATE)
         level = min(max(level, _LOG_WIDTHS[0]), _LOG_WIDTHS[1])

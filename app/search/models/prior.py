@@ -3,15 +3,16 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr
 
 from app.search.arrays import Floats, Ints
 from app.search.models.gaussian_process import correlation
 from app.search.space.encoders import Encoder
-from app.search.x import X
 
 _JUDGED_ROWS = 128
 _LEVELS = np.linspace(0, 1, 9)[1:-1]
+RELATED = 0.7
+_KINDS = np.array([[RELATED, 0.4, 0.18], [0.21, 0.0, 0.12], [0.09, -0.4, 0.2]])
+"""Related, unrelated and reversed sources: how common each is, and its τ's mean and spread."""
 
 
 @dataclass(frozen=True)
@@ -49,25 +50,17 @@ class SourcePrior:
         return self.basis(points) @ self.coefficients
 
     def mean(self, scores: Floats) -> Floats:
-        return X.get("pm", 1.0) * scores @ self.weights / max(self.weights.sum(), 1)
+        return scores @ self.weights / max(self.weights.sum(), 1)
 
     def weighed(self, points: Floats, losses: Floats) -> "SourcePrior":
+        """A weight is the chance that the source is related, given Kendall's τ with the results."""
         if len(points) < 2:
             return self
         rows = np.unique(np.linspace(0, len(points) - 1, _JUDGED_ROWS).astype(int))
-        scores, losses = self.scores(points[rows]).T, losses[rows]
+        scores, losses, n = self.scores(points[rows]).T, losses[rows], len(rows)
         order = (losses[:, None] > losses) * 1.0 - (losses[:, None] < losses)
-        agreement = np.tanh((scores[:, :, None] - scores[:, None]) / X.get("soft", 0.01)) * order
-        n = len(rows)
-        tau = agreement.sum(axis=(1, 2)) / (n * (n - 1))
-        error = np.sqrt(2 * (2 * n + 5) / (9 * n * (n - 1)))
-        if X.get("w") == "boot":
-            return replace(self, weights=np.minimum(2 * ndtr(tau / error), 1))
-
-        def likelihood(mean, spread):
-            variance = spread**2 + error**2
-            return np.exp(-((tau - mean) ** 2) / variance / 2) / np.sqrt(variance)
-
-        related = X.get("p0", 0.7) * likelihood(0.4, 0.18)
-        others = (1 - X.get("p0", 0.7)) * (0.7 * likelihood(0, 0.12) + 0.3 * likelihood(-0.4, 0.2))
-        return replace(self, weights=related / (related + others))
+        tau = (np.sign(scores[:, :, None] - scores[:, None]) * order).sum(axis=(1, 2)) / (n * n - n)
+        shares, means, spreads = _KINDS.T[:, :, None]
+        variances = spreads**2 + 2 * (2 * n + 5) / (9 * n * (n - 1))
+        chances = shares * np.exp(-((tau - means) ** 2) / variances / 2) / np.sqrt(variances)
+        return replace(self, weights=chances[0] / chances.sum(axis=0))

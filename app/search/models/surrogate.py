@@ -16,7 +16,6 @@ from app.search.models.results import Results
 from app.search.models.trees import Trees, fit_quantile
 from app.search.models.warp import Warp, normal_scores, typical_gap
 from app.search.space.encoders import Encoder
-from app.search.x import X
 
 _TREE_CELLS = 30_000
 _TREE_ROWS = (2_000, 10_000)
@@ -28,6 +27,8 @@ _PESSIMISM = 0.8
 _LENGTHSCALE = 0.35  # as a share of the unit cube's diagonal
 _CATEGORICAL_LENGTH = 1.8
 _SETTLED_FROM = 48
+_SOURCE_WORTH = 40
+"""The number of results at which the sources count as much as the trees do."""
 _WARP_MARGIN = 0.15
 """By how much a result's log likelihood must rise, on average, to leave the first warp."""
 
@@ -53,7 +54,7 @@ class InputMap:
             columns += [gap, gap**2]
         if self.sources:
             scores = self.sources.scores(points)
-            columns.append(scores * X.get("srcvar", 0.5) / math.sqrt(scores.shape[1]))
+            columns.append(scores / math.sqrt(scores.shape[1]))
             prior_mean = self.sources.mean(scores)
         return Inputs(features, np.column_stack(columns), prior_mean)
 
@@ -61,11 +62,12 @@ class InputMap:
         encoder, dimensions = self.encoder, self.encoder.space.dimensions
         lengths = np.full(encoder.groups.max() + 1, _LENGTHSCALE * math.sqrt(dimensions))
         lengths[encoder.groups[encoder.of_kind("choice")]] *= _CATEGORICAL_LENGTH
-        described = encoder.of_kind("descriptor")
-        lengths[encoder.groups[described]] *= X.get("desc", 1.8)
-        lengths[encoder.groups[described] - 1] *= X.get("lab", 2)
+        described = encoder.groups[encoder.of_kind("descriptor")]
+        lengths[described] *= _CATEGORICAL_LENGTH
+        # Less is left for a described choice's label to explain, and previews resemble the real.
+        lengths[described - 1] *= 2
         if self.fidelity is not None:
-            lengths[encoder.groups[self.fidelity]] *= X.get("fl", 2.5)
+            lengths[encoder.groups[self.fidelity]] *= 2.5
         widths = [1 + len(self._kinds[1]), 2 * (self.fidelity is not None)]
         widths.append(len(self.sources.weights) if self.sources else 0)
         basis_groups = np.unique(np.repeat(range(3), widths), return_inverse=True)[1]
@@ -107,7 +109,7 @@ class Surrogate:
         promise = self.trees.predict(features)
         if self.inputs.sources:
             # Trees cannot go beyond the results that they saw, and at first those are few.
-            promise -= X.get("lean", 40) / len(self.points) * features[:, -1]
+            promise -= _SOURCE_WORTH / len(self.points) * features[:, -1]
         return promise
 
 
@@ -121,7 +123,7 @@ def settled(results: Results, metric: str) -> Results:
     if not declared.goal and not declared.is_limited:
         count = milestone(count, 4)
     elif count >= _SETTLED_FROM:
-        count = milestone(count, 16, 64)
+        count = milestone(count, 16 if count < 2 * _SETTLED_FROM else 8, 64)
     return results if count == len(results) else results[:count]
 
 
@@ -194,7 +196,7 @@ class _Fit:
         """Trials gather where results are good, so their mean flatters the rest of the space."""
         if self._metric.goal == "target" or self._results.definition.single_goal != self._name:
             return None
-        return float(targets.mean() + X.get("pess", _PESSIMISM) * (targets.max() - targets.mean()))
+        return float(targets.mean() + _PESSIMISM * (targets.max() - targets.mean()))
 
     def _warps(self, rows: Ints) -> list[Warp]:
         """First the one that makes good results, or those near a limit, differ most; then milder."""
@@ -228,20 +230,17 @@ class _Fit:
         known, values = known[some], values[some]
 
         def fitted(kind: int) -> Hyperparameters:
-            prior, steps = inputs.hyperprior(means[kind]), X.get("steps", _FITTING_STEPS)
-            return maximize_evidence(known, warps[kind](values), prior, steps).hyperparameters
+            prior, targets = inputs.hyperprior(means[kind]), warps[kind](values)
+            return maximize_evidence(known, targets, prior, _FITTING_STEPS).hyperparameters
 
         first = fitted(0)
         misfits = [
             evidence(first, known, warp(values), None).value - warp.log_jacobian(values)
             for warp in warps
         ]
-        if (
-            self._metric.goal
-            and not self._results.definition.noisy
-            and not (inputs.fidelity is not None and X.get("fm", 1))
-        ):
-            misfits[0] -= X.get("margin", _WARP_MARGIN) * len(values)
+        definition = self._results.definition
+        if self._metric.goal and not definition.noisy and not definition.fidelity:
+            misfits[0] -= _WARP_MARGIN * len(values)
         kind = int(np.argmin(misfits))
         return kind, fitted(kind) if kind else first
 

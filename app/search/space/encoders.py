@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.domain.parameters import CategoricalParameter
 from app.search.arrays import Bools, Floats, Ints, generator
@@ -29,17 +30,25 @@ class Block(NamedTuple):
     width: int
 
 
-class _Range:
-    """The unit interval spans the range and the bulk of history; a stray value lies beyond it."""
+class _Ranges:
+    """All at once. The unit interval spans a range and the bulk of history; strays lie beyond."""
 
-    def __init__(self, axis: RangeAxis, beyond: Floats) -> None:
-        self.blocks, self._axis = [Block("ordered", 1)], axis
-        ends = axis.scaled(np.append(beyond, [axis.low, axis.high])) / 2
-        self._origin, self._span = ends.min(), np.ptp(ends) or 1.0
+    def __init__(self, axes: list[RangeAxis], beyond: list[Floats]) -> None:
+        self.blocks = [Block("ordered", 1)] * len(axes)
+        self._log = np.flatnonzero([axis.log for axis in axes])
+        pairs = zip(axes, beyond, strict=True)
+        ends = [axis.scaled(np.append(codes, [axis.low, axis.high])) / 2 for axis, codes in pairs]
+        self._origins = np.array([each.min() for each in ends])
+        self._spans = np.array([np.ptp(each) or 1.0 for each in ends])
 
     def __call__(self, codes: Floats) -> Floats:
-        unit = (self._axis.scaled(codes) / 2 - self._origin) / self._span
-        return np.where(np.isnan(codes), 0.5, np.minimum(np.maximum(unit, -3), 4))
+        """Overwrites `codes`."""
+        if len(self._log):
+            codes[:, self._log] = np.log(np.maximum(codes[:, self._log], 5e-324))
+        with np.errstate(over="ignore"):
+            unit = np.minimum(np.maximum((codes / 2 - self._origins) / self._spans, -3), 4)
+        unit[np.isnan(unit)] = 0.5
+        return unit
 
 
 class _Ordinal:
@@ -98,12 +107,6 @@ def _components(axis: ListAxis) -> Floats:
     return components * _APART / np.sqrt(components.var(axis=0).sum())
 
 
-def _encoder_of(axis: Axis, beyond: Floats) -> _Range | _Ordinal | _Categorical:
-    if isinstance(axis, RangeAxis):
-        return _Range(axis, beyond)
-    return _Categorical(axis, beyond) if axis.categorical else _Ordinal(axis, beyond)
-
-
 @dataclass(frozen=True)
 class Encoder:
     """Gives features that are free of NaN. A conditional parameter has a flag for its presence."""
@@ -117,8 +120,7 @@ class Encoder:
         return _shared(space, tuple(map(_beyond, space.axes, history.T)))
 
     def __call__(self, points: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            parts = [encode(codes) for encode, codes in zip(self._parts, points.T, strict=True)]
+        parts = [encode(points[:, columns]) for columns, encode in self._parts]
         if self._conditional:
             parts.append(~np.isnan(points[:, self._conditional]) * _APART)
         return np.column_stack(parts)
@@ -126,8 +128,11 @@ class Encoder:
     @cached_property
     def parameters(self) -> Ints:
         """For each feature, the index of its parameter."""
-        widths = [sum(block.width for block in part.blocks) for part in self._parts]
-        return np.append(np.repeat(np.arange(len(widths)), widths), self._conditional).astype(int)
+        owners = [
+            np.broadcast_to(columns, sum(block.width for block in part.blocks))
+            for columns, part in self._parts
+        ]
+        return np.concatenate([*owners, self._conditional]).astype(int)
 
     @cached_property
     def groups(self) -> Ints:
@@ -135,17 +140,25 @@ class Encoder:
         return np.unique(2 * self.parameters + self.of_kind("descriptor"), return_inverse=True)[1]
 
     def of_kind(self, kind: Kind) -> Bools:
-        return self._kinds == kind
+        return np.asarray(self._kinds == kind)
 
     @cached_property
-    def _kinds(self) -> np.ndarray:
-        blocks = [block for part in self._parts for block in part.blocks]
+    def _kinds(self) -> NDArray[np.str_]:
+        blocks = [block for _, part in self._parts for block in part.blocks]
         kinds, widths = zip(*blocks, Block("flag", len(self._conditional)), strict=True)
         return np.repeat(kinds, widths)
 
     @cached_property
-    def _parts(self) -> list[_Range | _Ordinal | _Categorical]:
-        return list(map(_encoder_of, self.space.axes, map(np.array, self.beyond)))
+    def _parts(self) -> list[tuple[Ints | int, _Ranges | _Ordinal | _Categorical]]:
+        axes, beyond = list(enumerate(self.space.axes)), list(map(np.array, self.beyond))
+        ranges = {i: axis for i, axis in axes if isinstance(axis, RangeAxis)}
+        together = _Ranges(list(ranges.values()), [beyond[i] for i in ranges])
+        listed = [
+            (i, _Categorical(axis, beyond[i]) if axis.categorical else _Ordinal(axis, beyond[i]))
+            for i, axis in axes
+            if isinstance(axis, ListAxis)
+        ]
+        return [(np.array(list(ranges), dtype=int), together), *listed]
 
     @cached_property
     def _conditional(self) -> list[int]:

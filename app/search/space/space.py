@@ -11,8 +11,8 @@ from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid
 from app.domain.fidelity import highest_value
 from app.domain.parameters import Parameter, parents_first
-from app.search.arrays import Bools, Floats
-from app.search.space.axes import RETIRED, Axis, ListAxis, axis_of, neighbours
+from app.search.arrays import Bools, Floats, Ints
+from app.search.space.axes import RETIRED, Axis, ListAxis, RangeAxis, axis_of, neighbours
 from app.search.space.conditions import Condition, activating
 from app.search.space.constraints import parse_constraints
 from app.search.space.enumeration import TooSparse, valid_points
@@ -181,7 +181,15 @@ class Space:
         drafts, extents = np.empty(points.shape), np.ones(self.dimensions)
         for region in self._regions:
             extents[region.columns] = region.extents
-        for i, axis in enumerate(self.axes):
+        plain, lows, highs = self._plain
+        known = ~np.isnan(points[:, plain]).any(axis=0)
+        plain, lows, highs = plain[known], lows[known], highs[known]
+        steps = rng.standard_normal((len(points), len(plain))) * scales[:, None] * extents[plain]
+        moves = np.clip(steps, -1, 1) * changed[:, plain] * (highs / 2 - lows / 2)
+        halves = np.clip(points[:, plain], lows, highs) / 2 + moves
+        drafts[:, plain] = np.clip(2 * np.clip(halves, lows / 2, highs / 2), lows, highs) + 0.0
+        for i in np.delete(np.arange(self.dimensions), plain):
+            axis = self.axes[i]
             codes, rows = axis.snap(points[:, i]), changed[:, i].nonzero()[0]
             unknown = np.isnan(codes)
             if isinstance(axis, ListAxis):
@@ -201,6 +209,17 @@ class Space:
             drafts[:, region.columns], valid = region.mend(drafts[:, region.columns], rng)
             drafts = drafts[valid]
         return self._rules.deactivate(drafts)
+
+    @cached_property
+    def _plain(self) -> tuple[Ints, Floats, Floats]:
+        """The columns of linear ranges without steps, which can move together; and their ends."""
+        axes = {
+            i: axis
+            for i, axis in enumerate(self.axes)
+            if isinstance(axis, RangeAxis) and axis.size is None and not axis.log
+        }
+        lows, highs = np.reshape([(axis.low, axis.high) for axis in axes.values()], (-1, 2)).T
+        return np.array(list(axes), dtype=int), lows, highs
 
     @cached_property
     def grid_size(self) -> int | None:

@@ -1,5 +1,6 @@
 """The default strategy."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,23 +10,23 @@ from app.search.acquisition.ehvi import LogEHVI
 from app.search.acquisition.exploration import Novelty, Restart, negligible_gain
 from app.search.acquisition.factor import Factor, Static
 from app.search.acquisition.improvement import LogEI
-from app.search.acquisition.learned import Shortlist, favourites
+from app.search.acquisition.learned import SHORTLIST, Shortlist, favourites
 from app.search.acquisition.prior import SourceOptimum
 from app.search.arrays import Floats
-from app.search.batch import Pool
+from app.search.batch import Pool, PoolMaker
+from app.search.design import DESIGN_SIZE
 from app.search.models.outliers import CLOSE
 from app.search.problem import Problem
-from app.search.strategies.base import RankingStrategy
-from app.search.strategies.learned import preferences
-from app.search.x import X
+from app.search.strategies.base import RankingStrategy, preferences
 
 _UNIFORM_FOR_TREES = 1_200
 _UNIFORM = 200
 _NEAR_LEADERS = 400
 _PARENTS = 5
 _REPLICATES = 20
-_OPENING = 3
-_START = 8
+_REFINING_SCALES = (0.2, 0.05)
+_OPENING = (3, 5)
+"""With sources: the results before they are judged, and before the study's own model leads."""
 
 
 class Auto(RankingStrategy):
@@ -37,67 +38,72 @@ class Auto(RankingStrategy):
 
     name: Literal["auto"]
 
-    def pool(self, problem: Problem, busy: Floats, picks: int) -> Pool:
-        model, source, results = problem.model, problem.source, problem.results
-        feasibility = Static(problem.log_feasibility)
-        factors: list[Factor] = [feasibility, *preferences(problem)]
-        optima = np.vstack([busy[:0], *(prior.optima for prior in model.priors.values())])
-        known = (
-            [source.at(optima), source.near(optima[:20], _UNIFORM, 0.02, 0.4)]
-            if len(optima)
-            else []
-        )
-        tried = np.vstack([problem.observations.points, busy])
+    def pools(self, problem: Problem) -> PoolMaker:
+        return partial(_pool, problem)
 
-        if model.priors and len(results) < X.get("open", _OPENING):
-            factors += [
-                SourceOptimum(problem, len(tried)),
-                Novelty(problem, tried, X.get("nov", 1)),
-            ]
-            return Pool(problem, factors).add(source.random(_UNIFORM), *known).refine(0.2, 0.05)
-        in_the_dark = (
-            model.priors
-            and len(tried) < X.get("dark", _START)
-            and max(model.source_weights) < X.get("wmin", 0.5)
-        )
-        if not problem.goals or in_the_dark:
-            # The pool is small on purpose: the farthest of very many is always in a corner.
-            factors.append(Novelty(problem, tried, 8))
-            return Pool(problem, factors).add(source.random(max(64, 2 * picks)))
-        if len(model.unconfirmed) and not len(busy):
-            # Is it a narrow optimum or a slip? One close neighbour tells.
-            close = source.untried(source.near(model.unconfirmed, 32, CLOSE / 8, CLOSE / 4))
-            if len(close):
-                return Pool(problem, factors).add(close[:1])
 
-        leaders = problem.leaders
-        if model.limits and not results.feasible.any():
-            factors.append(Novelty(problem, busy))
-        elif len(problem.goals) > 1:
-            factors.append(LogEHVI(problem, busy, feasibility))
-        else:
-            improvement = LogEI(problem, busy, feasibility)
-            least = negligible_gain(problem)
-            factors.append(Restart(problem, busy, improvement, least) if least else improvement)
-        if model.space.fidelity:
-            factors.append(Preview(problem, busy))
+def _pool(problem: Problem, busy: Floats, picks: int) -> Pool:
+    model, source, results = problem.model, problem.source, len(problem.results)
+    feasibility = Static(problem.log_feasibility)
+    factors: list[Factor] = [feasibility, *preferences(problem)]
+    tried, weights = np.vstack([problem.observations.points, busy]), model.source_weights
 
-        surrogate, gate = model.surrogates[problem.goals[0]], None
-        if surrogate.trees and (picks > 1 or len(tried) % 2):
-            uniform = source.untried(np.vstack([source.random(_UNIFORM_FOR_TREES), *known]))
-            promise = surrogate.promise(model.space.real(uniform))
-            liked = uniform[favourites(promise, problem.log_feasibility(uniform), picks)]
-            liked = source.untried(source.at_fidelities(liked))
-            uniform, gate = (
-                np.vstack([liked, uniform[:_UNIFORM]]),
-                Shortlist(len(tried), len(liked), problem.definition.noisy),
-            )
-        else:
-            uniform = source.random(_UNIFORM * len(problem.goals))
-        parents = leaders[: _PARENTS if len(problem.goals) == 1 else None]
-        near = source.near(parents, _NEAR_LEADERS, 0.01, 0.4)
-        pool = Pool(problem, factors, gate)
-        pool.add(uniform, near, source.at(leaders[:_REPLICATES]), *known)
-        if model.space.fidelity:
-            pool.add(source.at_fidelities(pool.points))
-        return pool.refine(0.2, 0.05)
+    if model.priors and results < _OPENING[min(weights) > 0.5]:
+        factors += [SourceOptimum(problem, len(tried)), Novelty(problem, tried)]
+        pool = Pool(problem, factors).add(source.random(_UNIFORM), _from_sources(problem))
+        return pool.refine(*_REFINING_SCALES)
+    if not problem.goals or (model.priors and max(weights) < 0.4 and len(tried) < DESIGN_SIZE):
+        # Nothing to go by. The pool is small, as the farthest of very many is always in a corner.
+        factors.append(Novelty(problem, tried, power=8))
+        return Pool(problem, factors).add(source.random(max(64, 2 * picks)))
+    if not len(busy):
+        # A narrow optimum, or a slip? One close neighbour tells.
+        close = source.untried(source.near(model.unconfirmed, 32, CLOSE / 8, CLOSE / 4))
+        if len(close):
+            return Pool(problem, factors).add(close[:1])
+
+    factors.append(_improvement(problem, busy, feasibility))
+    if model.space.fidelity:
+        factors.append(Preview(problem, busy))
+    known = _from_sources(problem)
+    uniform = source.random(problem.size(_UNIFORM_FOR_TREES))
+    liked = _liked_by_trees(problem, np.vstack([uniform, known]), picks)
+    pool = Pool(problem, factors, Shortlist(len(tried), len(liked), problem.definition.noisy))
+    parents = problem.leaders[: _PARENTS if len(problem.goals) == 1 else None]
+    pool.add(
+        liked,
+        uniform[: problem.size(_UNIFORM) * len(problem.goals)],
+        known,
+        source.near(parents, problem.size(_NEAR_LEADERS), 0.01, 0.4),
+        source.at(problem.leaders[:_REPLICATES]),
+    )
+    if model.space.fidelity:
+        pool.add(source.at_fidelities(pool.points))
+    return pool.refine(*_REFINING_SCALES)
+
+
+def _improvement(problem: Problem, busy: Floats, feasibility: Static) -> Factor:
+    if problem.model.limits and not problem.results.feasible.any():
+        return Novelty(problem, busy)  # any point that keeps the limits is one
+    if len(problem.goals) > 1:
+        return LogEHVI(problem, busy, feasibility)
+    improvement, least = LogEI(problem, busy, feasibility), negligible_gain(problem)
+    return Restart(problem, busy, improvement, least) if least else improvement
+
+
+def _from_sources(problem: Problem) -> Floats:
+    """Where earlier studies did best, and around there."""
+    parts = [problem.observations.points[:0]]
+    for prior in problem.model.priors.values():
+        parts.append(problem.source.at(prior.optima))
+        parts.append(problem.source.near(prior.optima[:20], problem.size(_UNIFORM), 0.02, 0.4))
+    return np.vstack(parts)
+
+
+def _liked_by_trees(problem: Problem, points: Floats, picks: int) -> Floats:
+    surrogate, source = problem.model.surrogates[problem.goals[0]], problem.source
+    if not surrogate.trees:
+        return points[:0]
+    promise = surrogate.promise(problem.model.space.real(points))
+    liked = source.untried(points[favourites(promise, problem.log_feasibility(points))[:400]])
+    return source.untried(source.at_fidelities(liked[: SHORTLIST + picks]))

@@ -1,10 +1,14 @@
 """What every strategy is: its options, and a way to choose points."""
 
+from functools import partial
+
 from app.domain.base import StrictModel
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid
-from app.search.arrays import Floats
-from app.search.batch import Pool
+from app.search.acquisition.cost import log_thrift
+from app.search.acquisition.factor import Static
+from app.search.acquisition.prior import log_guess
+from app.search.batch import PoolMaker
 from app.search.problem import Problem
 from app.search.space import Space
 
@@ -23,9 +27,14 @@ class Strategy(StrictModel):
 class RankingStrategy(Strategy):
     """A strategy that the worker runs."""
 
-    def pool(self, problem: Problem, busy: Floats, picks: int) -> Pool:
-        """Scored candidates for the next `picks` points, given those that are being tried."""
+    def pools(self, problem: Problem) -> PoolMaker:
         raise NotImplementedError
+
+
+def preferences(problem: Problem) -> list[Static]:
+    """The factors that hold whatever the results: cheap points, and those near the guess."""
+    wanted = {log_thrift: problem.definition.is_costed, log_guess: problem.definition.guesses}
+    return [Static(partial(factor, problem)) for factor, is_used in wanted.items() if is_used]
 
 
 def refuse_several_goals(name: str, definition: StudyDefinition) -> None:

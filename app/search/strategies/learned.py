@@ -1,7 +1,6 @@
 """What the strategies that learn an acquisition function have in common."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -9,16 +8,14 @@ from pydantic import Field
 
 from app.domain.base import Number
 from app.domain.definition import StudyDefinition
-from app.search.acquisition.cost import log_thrift
 from app.search.acquisition.factor import Static
 from app.search.acquisition.learned import Ranked, Rule
-from app.search.acquisition.prior import log_guess
 from app.search.arrays import Floats
-from app.search.batch import Pool
+from app.search.batch import Pool, PoolMaker
 from app.search.problem import Problem
 from app.search.space import Space
 from app.search.space.encoders import Encoder
-from app.search.strategies.base import RankingStrategy, refuse, refuse_several_goals
+from app.search.strategies.base import RankingStrategy, preferences, refuse, refuse_several_goals
 
 Share = Annotated[Number, Field(gt=0, lt=1)]
 
@@ -49,16 +46,17 @@ class LearnedStrategy(RankingStrategy):
         refuse_several_goals(self.name, definition)
         refuse(self.name, definition, "learn_from", "fidelity")
 
-    def pool(self, problem: Problem, busy: Floats, picks: int) -> Pool:
+    def pools(self, problem: Problem) -> PoolMaker:
         encoder = Encoder.covering(problem.model.space, problem.results.points)
-        feasibility = Static(problem.log_feasibility)
-        if problem.rule is None:
-            problem.rule = self._rule(problem, encoder)
-        rule = problem.rule
-        scores, liked = Static(lambda points: rule(encoder(points))), preferences(problem)
-        factors = [feasibility, *liked, Ranked(problem, busy, scores, feasibility, *liked)]
-        size = min(POOL, _MOST_CELLS // len(encoder.groups))
-        return Pool(problem, factors).add(problem.source.random(size))
+        rule, size = self._rule(problem, encoder), min(POOL, _MOST_CELLS // len(encoder.groups))
+
+        def pool(busy: Floats, picks: int) -> Pool:
+            feasibility, liked = Static(problem.log_feasibility), preferences(problem)
+            scores = Static(lambda points: rule(encoder(points)))
+            factors = [feasibility, *liked, Ranked(problem, busy, scores, feasibility, *liked)]
+            return Pool(problem, factors).add(problem.source.random(size))
+
+        return pool
 
     def _rule(self, problem: Problem, encoder: Encoder) -> Rule:
         results = problem.results.having(next(iter(problem.definition.goals)))
@@ -71,9 +69,3 @@ class LearnedStrategy(RankingStrategy):
             return lambda features: np.zeros(len(features))
         features = encoder(results.points[rows])
         return self.learn(Sample(features, gains, problem.space.dimensions, problem.rng))
-
-
-def preferences(problem: Problem) -> list[Static]:
-    """The factors that hold whatever the results: cheap points, and those near the guess."""
-    wanted = {log_thrift: problem.definition.is_costed, log_guess: problem.definition.guesses}
-    return [Static(partial(factor, problem)) for factor, is_used in wanted.items() if is_used]

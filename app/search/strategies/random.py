@@ -3,8 +3,7 @@
 from typing import Literal
 
 from app.domain.definition import StudyDefinition
-from app.search.arrays import Floats
-from app.search.batch import Pool
+from app.search.batch import Pool, PoolMaker
 from app.search.problem import Problem
 from app.search.space import Space
 from app.search.strategies.base import ONLY_AUTO, RankingStrategy, refuse
@@ -18,5 +17,5 @@ class Random(RankingStrategy):
     def check(self, definition: StudyDefinition, space: Space) -> None:
         refuse(self.name, definition, *ONLY_AUTO)
 
-    def pool(self, problem: Problem, busy: Floats, picks: int) -> Pool:
-        return Pool(problem, []).add(problem.source.random(4 * picks + 64))
+    def pools(self, problem: Problem) -> PoolMaker:
+        return lambda busy, picks: Pool(problem, []).add(problem.source.random(4 * picks + 64))

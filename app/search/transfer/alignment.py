@@ -11,13 +11,12 @@ from app.domain.matching import matched_goals, shared_parameters
 from app.search.arrays import Floats, generator
 from app.search.memo import Memo
 from app.search.models.marginal_likelihood import maximize_evidence
-from app.search.models.prior import SharedBasis, SourcePrior
+from app.search.models.prior import RELATED, SharedBasis, SourcePrior
 from app.search.models.surrogate import InputMap
 from app.search.space import Space
 from app.search.space.axes import RETIRED, RangeAxis
 from app.search.space.encoders import Encoder
 from app.search.transfer.summary import Summary
-from app.search.x import X
 
 _ANCHORS = 160
 _UNIFORM_ANCHORS = 32
@@ -67,7 +66,7 @@ class _Source:
         """A row for each of its models. What only the source has takes the values of its best."""
         best = np.tile(self._leaders[0], (len(points), 1))
         own = _translate(points, self._space, self._own, self._names, best)
-        trees = [-self._model.promise(own)] if self._model.trees and X.get("st", 1) else []
+        trees = [-self._model.promise(own)] if self._model.trees else []
         return np.array([self._losses(own), *trees])
 
     def _losses(self, own: Floats) -> Floats:
@@ -119,4 +118,6 @@ def _prior(space: Space, sources: dict[int, _Source], digest: str) -> SourcePrio
     gram = (design.T * weights) @ design + _RIDGE * np.eye(design.shape[1])
     coefficients = np.linalg.solve(gram, (design.T * weights) @ scores)
     places = np.array(list(sources))
-    return SourcePrior(digest, basis, coefficients, places, good[:_OPTIMA], np.ones(len(places)))
+    return SourcePrior(
+        digest, basis, coefficients, places, good[:_OPTIMA], np.full(len(places), RELATED)
+    )
