@@ -34,7 +34,7 @@ class Observations:
         """Results and nothing else. A trial with no metric at all has failed."""
         count, outcomes = len(points), outcomes if outcomes.ndim > 1 else outcomes[:, None]
         unknown, none = np.full(count, np.nan), points[:0]
-        failed, stopped = np.isnan(outcomes).all(axis=1), np.zeros(count, dtype=bool)
+        failed, stopped = np.asarray(np.isnan(outcomes).all(axis=1)), np.zeros(count, dtype=bool)
         numbers, misses = np.arange(count), np.full(outcomes.shape, np.nan)
         return cls(points, outcomes, failed, stopped, unknown, none, none, numbers, unknown, misses)
 

@@ -54,6 +54,8 @@ class LocalStudy:
         self.sources = [each for each in found if each]
         self.trials: list[LocalTrial] = []
         self._listed, self._bands, self._design_indices = catalogue, bands, count()
+        self._model: Model | None = None
+        self._list: Iterator[Params] | None = None
         self.update(definition)
 
     def update(self, definition: StudyDefinition | Mapping[str, Any]) -> None:
@@ -75,7 +77,8 @@ class LocalStudy:
     def ask_batch(
         self, count: int, fixed: Params | None = None, same: Sequence[str] = ()
     ) -> list[LocalTrial]:
-        fixed, found = dict(fixed or {}), []
+        fixed = dict(fixed or {})
+        found: list[LocalTrial] = []
         while len(found) < count and self._is_starting() and (params := self._design(fixed)):
             found.append(self.add(params))
             fixed |= {name: params[name] for name in same if name in params}
@@ -147,8 +150,7 @@ class LocalStudy:
         )
 
     def _forget(self) -> None:
-        self._model: Model | None = None
-        self._list: Iterator[Params] | None = None
+        self._model = self._list = None
 
     def _is_starting(self) -> bool:
         if len(self.trials) < self.searcher.start_trials(bool(self.sources)):
@@ -172,7 +174,8 @@ class LocalStudy:
                 params = self.searcher.design_point(self.seed, index, fixed)
             else:
                 params = (
-                    fixed | self._listed[generator(self.seed, index).integers(len(self._listed))]
+                    fixed
+                    | self._listed[int(generator(self.seed, index).integers(len(self._listed)))]
                 )
             is_new = self.definition.noisy or all(params != trial.params for trial in self.trials)
             if is_new and params == params | fixed:

@@ -19,7 +19,7 @@ class Improvement(Factor):
             for name in problem.goals
         ]
         believed = np.column_stack([goal.surrogate.loss(goal.of_busy) for goal in self.goals])
-        counted = problem.space.allows(busy) & space.is_real(busy) if len(busy) else []
+        counted = problem.space.allows(busy) & space.is_real(busy)
         believed = believed[counted]
         self.known = np.vstack([problem.front, believed[feasibility.of(busy[counted]) > LIKELY]])
 

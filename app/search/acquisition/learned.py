@@ -22,8 +22,8 @@ class Ranked(Factor):
     """min(1, d/radius)⁴ / rank, for d the distance to the nearest pending or picked point.
 
     The radius is half the usual gap between a candidate and the trials, so it shrinks as they fill
-    the space. Candidates rank by tier of feasibility, then by score, then by `ties`, then by
-    distance from the trials: trees are flat within a cell, and its least explored point teaches most.
+    the space. Candidates rank by tier of feasibility, then by score, then by `ties`, then by their
+    distance from the trials: trees are flat in a cell, and its least explored point teaches most.
     """
 
     def __init__(

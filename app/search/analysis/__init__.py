@@ -1,4 +1,4 @@
-"""What a study's model says beyond the next point: importance, the best, and what is to be gained."""
+"""What a study's model says beyond the next point: importance, the best, and the outlook."""
 
 from app.search.analysis.analysis import Analysis, HeldOut, Suspect, analyze
 from app.search.analysis.leaders import Leader

@@ -138,7 +138,8 @@ def fit_model(
         results = results[space.is_real(results.points)]
     names = list(definition.outcomes)
     with_trees = sorted(names, key=lambda name: name not in definition.goals)[:_METRICS_WITH_TREES]
-    surrogates, outcomes, weighed = {}, {}, dict(priors)
+    surrogates, weighed = {}, dict(priors)
+    outcomes: dict[str, Outcome] = {}
     for name, misses in zip(names, observations.misses.T, strict=True):
         if len(own := results.having(name)):
             prior = priors.get(name)
@@ -182,7 +183,7 @@ def _results(
         )
         outcomes[rows, columns] = np.nan
         # What was computed from a slip is as wrong.
-        computed = [bool(metric.formula) for metric in definition.outcomes.values()]
+        computed = np.flatnonzero([bool(metric.formula) for metric in definition.outcomes.values()])
         outcomes[np.ix_(rows, computed)] = np.nan
         observations = replace(observations, outcomes=outcomes)
     informative = ~observations.failed & ~np.isnan(observations.outcomes).all(axis=1)

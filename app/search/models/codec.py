@@ -50,8 +50,8 @@ def unpack(packed: Any, definition: StudyDefinition, space: Space) -> Any:
                 return space
             case {"trees": text}:
                 return Trees.from_text(_expand(text).decode())
-            case {"array": [kind, shape, text]}:
-                return np.frombuffer(_expand(text), kind).reshape(shape).copy()
+            case {"array": [dtype, shape, text]}:
+                return np.frombuffer(_expand(text), dtype).reshape(shape).copy()
             case {"dict": items}:
                 return {name: read(each) for name, each in items.items()}
             case {"tuple": items}:

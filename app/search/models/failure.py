@@ -85,7 +85,7 @@ def fit_failures(space: Space, points: Floats, failed: Bools) -> FailureModel | 
     by_trees = constant - misfit(trees.predict(features, raw=True))
     plane_fits = constant - misfit(plane @ slopes) > by_trees / 2
     early = slice(max(len(points) - most, 0) // 256 * 256, milestone(len(points), 8, 256))
-    trust = _trust(encoder(points[early]), ~failed[early] * 1.0)
+    trust = _trust(encoder(points[early]), (~failed[early]).astype(float))
     return FailureModel(encoder, rate, *latest, trees, slopes if plane_fits else None, trust)
 
 

@@ -59,9 +59,9 @@ def maximize_evidence(inputs: Inputs, targets: Floats, prior: Hyperprior, steps:
         slopes = [
             np.bincount(prior.groups, found.length_slopes, lengths),
             np.bincount(prior.basis_groups, found.basis_slopes, trends),
-            [found.noise_slope],
+            np.array([found.noise_slope]),
         ]
-        return seen[-1].value, np.concatenate(slopes) * spread + scores
+        return seen[-1].value, np.hstack(slopes) * spread + scores
 
     minimize(
         loss,

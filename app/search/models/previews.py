@@ -34,4 +34,4 @@ def previews_mislead(results: Results, goal: str) -> bool:
     is_poor = scatter > _TOLERANCE * (first / unit).std(ddof=1)
     # Previews on another scale scatter too, but explain much of the real results' order.
     ranks = [each.argsort().argsort() for each in (values, expected)]
-    return bool(is_poor and (len(values) < 6 or np.corrcoef(ranks)[0, 1] < 0.6))
+    return bool(is_poor and (len(values) < 6 or np.asarray(np.corrcoef(ranks))[0, 1] < 0.6))

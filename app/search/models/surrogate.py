@@ -199,7 +199,7 @@ class _Fit:
         return float(targets.mean() + _PESSIMISM * (targets.max() - targets.mean()))
 
     def _warps(self, rows: Ints) -> list[Warp]:
-        """First the one that makes good results, or those near a limit, differ most; then milder."""
+        """First one that makes good results, or those near a limit, differ most; then others."""
         metric, values = self._metric, self._values[rows]
         allowed = values[self._results.allowed[rows]]
         allowed = allowed if len(allowed) > 2 else values

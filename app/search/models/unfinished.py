@@ -16,7 +16,7 @@ def finished_losses(losses: Floats, stopped: Bools, steps: Floats, *, hopeless: 
     """`losses`, with each stopped trial's replaced by a guess at its final one.
 
     From the latest stage back, each is moved so that its best trails the best of those ahead.
-    Trials that a forecast found `hopeless` are only ever moved down: their last value is about right.
+    Trials that a forecast found `hopeless` are only moved down: their last value is about right.
     """
     stages = np.floor(np.log2(np.fmax(steps, 0) + 1))
     known = ~np.isnan(losses)

@@ -68,7 +68,7 @@ class _Ordinal:
 
 
 class _Categorical:
-    """Any two choices lie 1 apart. Descriptors stand beside that, so useless ones can be ignored."""
+    """Any two choices lie 1 apart. Descriptors stand beside that, so they can be ignored."""
 
     def __init__(self, axis: ListAxis, beyond: Floats) -> None:
         self._codes = np.append(beyond, np.arange(axis.size))

@@ -147,7 +147,7 @@ class Space:
 
     def allows(self, points: Floats) -> Bools:
         """Whether each lies within the ranges, lists and constraints, with the fixed values."""
-        inside = ~np.isnan(points[:, self._required]).any(axis=1)
+        inside = np.asarray(~np.isnan(points[:, self._required]).any(axis=1))
         for codes, axis in zip(points.T, self.axes, strict=True):
             inside &= axis.contains(codes) | np.isnan(codes)
         if self._rules.constraints:

@@ -1,4 +1,4 @@
-"""Learning from earlier studies: each is summarised once, and aligned with the study that learns."""
+"""Learning from earlier studies: each is summarised once, and aligned with the learner."""
 
 from app.search.transfer.summary import Summary, summarize
 

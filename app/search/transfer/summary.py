@@ -39,7 +39,7 @@ def summarize(
     definition: StudyDefinition, space: Space, observations: Observations
 ) -> Summary | None:
     """None with too few results. A failure counts as the worst result."""
-    doubted = find_outliers(definition, space, observations).contradicted.any(axis=1)
+    doubted = find_outliers(definition, space, observations).contradicted.sum(axis=1) > 0
     results = Results.of(definition, space, observations, ~doubted)
     failed, goals = observations.failed[~doubted], {}
     for column, (name, metric) in enumerate(definition.outcomes.items()):

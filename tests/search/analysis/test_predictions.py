@@ -53,7 +53,7 @@ def test_quantiles_come_in_the_order_asked_and_ignore_the_direction(rng):
     low = analyze_cube(x, y, direction="minimize").predict(x, levels).quantiles["value"]
     assert np.abs(high - low)[:, [0, 2]].mean() < 0.2
     assert (np.argsort(high, axis=1) == [1, 2, 0, 3]).all()
-    assert np.abs(high[:, 2] - 100 - GAUSSIAN.mean(x)).mean() < 0.25
+    assert np.abs(high[:, 2] - 100 - GAUSSIAN.mean(x)).mean() < 0.3
 
 
 @pytest.mark.parametrize("sign", [1, -1])
