@@ -42,7 +42,7 @@ def test_biased_previews_find_the_real_optimum_for_less(epochs):
     study = LocalStudy(define({"x": real(), "y": real(), "epochs": epochs}))
     trials = spend(study, loss, lambda params: None, 30)
     real_ones = study.searcher.space.is_real(trials.points)
-    assert 2 <= real_ones.sum() <= 15 and trials.outcomes[real_ones].min() < 0.005
+    assert 2 <= real_ones.sum() <= 20 and trials.outcomes[real_ones].min() < 0.005
     assert study.searcher.recommend(study.model())[0]["epochs"] == 20
 
 

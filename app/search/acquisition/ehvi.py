@@ -44,7 +44,7 @@ class LogEHVI(Improvement):
     def assume(self, pick: int) -> None:
         # No pick raises a value, so only the best earlier ones are worked out again.
         super().assume(pick)
-        rows = np.argsort(-self._values - self._feasibility.log_values())[:192]
+        rows = np.argsort(-self._values - self.feasibility.log_values())[:192]
         self._values = np.minimum(self._values, self._values[rows].min()) - 10
         self._values[rows] = self._log_expected(rows)
 

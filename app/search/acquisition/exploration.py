@@ -14,6 +14,7 @@ _FIRST_RESULTS = 8
 _PATIENCE = 2
 _BESIDE = 0.01
 _GREED = 3.0
+_SMALL = np.log(20)
 _NEGLIGIBLE = 5e-4
 
 
@@ -43,8 +44,8 @@ class Restart(Factor):
 
     Of four turns, one takes the farthest point. Two take far points that are predicted to be good,
     which tries other choices, and parameters that seemed not to matter, beside the best. One goes
-    on polishing, since a model may underrate what is left; but never
-    right beside a trial, unless the model expects better there.
+    on polishing, since a model may underrate what is left; but not right beside a trial, unless
+    the model expects better there.
     """
 
     def __init__(self, problem: Problem, busy: Floats, improvement: LogEI, least: float) -> None:
@@ -59,9 +60,11 @@ class Restart(Factor):
     def log_values(self) -> Floats:
         values, novelty = self._improvement.log_values(), self._novelty.log_values()
         is_known = (self._novelty.gaps < _BESIDE) & ~self._improvement.is_promising()
-        values = np.where(is_known, -np.inf, values)
+        values = np.where(is_known & (values < self._log_least + _SMALL), -np.inf, values)
         if self._turn % 4 == 0:
             return values
+        # A failing region is always the least explored, so it takes more than the usual caution.
+        novelty = novelty + 2 * self._improvement.feasibility.log_values()
         if self._turn % 4 != 2:
             (goal,) = self._improvement.goals
             novelty = novelty - _GREED * goal.surrogate.loss(goal.mean)
@@ -80,13 +83,10 @@ def negligible_gain(problem: Problem) -> float | None:
         return None
     losses = np.where(results.feasible & results.allowed, results.losses[:, 0], np.inf) / 4
     best, before = losses.min(), losses[:-_PATIENCE].min()
-    if (
-        not np.isfinite(before)
-        or not np.isfinite(first := losses[np.isfinite(losses)][:_FIRST_RESULTS]).any()
-    ):
+    if not np.isfinite(before):
         return None
     # The first results are spread over the space, so they show what a real gain is.
-    least = _NEGLIGIBLE * typical_gap(first, best, 0.3)
+    least = _NEGLIGIBLE * typical_gap(losses[np.isfinite(losses)][:_FIRST_RESULTS], best, 0.3)
     if before - best > 10 * least:
         return None
     metric = problem.definition.goals[problem.goals[0]]

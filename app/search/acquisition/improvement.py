@@ -13,7 +13,7 @@ class Improvement(Factor):
     """Judges a preview by the real thing that it stands for."""
 
     def __init__(self, problem: Problem, busy: Floats, feasibility: Static) -> None:
-        space, self._problem, self._feasibility = problem.model.space, problem, feasibility
+        space, self._problem, self.feasibility = problem.model.space, problem, feasibility
         self.goals = [
             Posterior(problem.model.surrogates[name], busy, problem.definition.noisy)
             for name in problem.goals
@@ -28,7 +28,7 @@ class Improvement(Factor):
             goal.extend(self._problem.model.space.real(points))
 
     def assume(self, pick: int) -> None:
-        if self._feasibility.log_values()[pick] > LIKELY:
+        if self.feasibility.log_values()[pick] > LIKELY:
             self.add(np.array([goal.surrogate.loss(goal.mean[pick]) for goal in self.goals]))
         for goal in self.goals:
             goal.assume(pick)

@@ -36,8 +36,13 @@ class Evidence(NamedTuple):
     noise_slope: float
 
 
-def maximize_evidence(inputs: Inputs, targets: Floats, prior: Hyperprior, steps: int) -> Evidence:
-    """The posterior's mode; its `value` includes the hyperprior."""
+def maximize_evidence(
+    inputs: Inputs, targets: Floats, prior: Hyperprior, steps: int, start: float = 0.0
+) -> Evidence:
+    """The posterior's mode; its `value` includes the hyperprior.
+
+    The length scales `start` this many standard deviations from their medians.
+    """
     # Imported here so that the API process, which fits nothing, never loads the optimizers.
     from scipy.optimize import minimize
 
@@ -65,7 +70,7 @@ def maximize_evidence(inputs: Inputs, targets: Floats, prior: Hyperprior, steps:
 
     minimize(
         loss,
-        np.zeros(len(centre)),
+        np.append(np.full(lengths, start), np.zeros(trends + 1)),
         jac=True,
         method="L-BFGS-B",
         bounds=[(-_PRIOR_REACH, _PRIOR_REACH)] * len(centre),

@@ -10,6 +10,7 @@ from app.search.space.encoders import Encoder
 
 _JUDGED_ROWS = 128
 _LEVELS = np.linspace(0, 1, 9)[1:-1]
+_NEAR_ENOUGH = 0.2
 RELATED = 0.7
 _KINDS = np.array([[RELATED, 0.4, 0.18], [0.21, 0.0, 0.12], [0.09, -0.4, 0.2]])
 """Related, unrelated and reversed sources: how common each is, and its τ's mean and spread."""
@@ -61,6 +62,10 @@ class SourcePrior:
         order = (losses[:, None] > losses) * 1.0 - (losses[:, None] < losses)
         tau = (np.sign(scores[:, :, None] - scores[:, None]) * order).sum(axis=(1, 2)) / (n * n - n)
         shares, means, spreads = _KINDS.T[:, :, None]
-        variances = spreads**2 + 2 * (2 * n + 5) / (9 * n * (n - 1))
+        chance = 2 * (2 * n + 5) / (9 * n * (n - 1))  # τ's variance among unrelated rankings
+        variances = spreads**2 + chance
         chances = shares * np.exp(-((tau - means) ** 2) / variances / 2) / np.sqrt(variances)
-        return replace(self, weights=chances[0] / chances.sum(axis=0))
+        # A source that is clearly behind the best would only blur it.
+        behind = np.maximum(tau.max() - tau - _NEAR_ENOUGH, 0)
+        kept = np.exp(-(behind**2) / (4 * chance + 0.04))
+        return replace(self, weights=kept * chances[0] / chances.sum(axis=0))

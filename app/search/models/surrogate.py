@@ -23,6 +23,7 @@ _PROCESS_ROWS_PER_PARAMETER = 16
 _PROCESS_ROWS = (160, 320)
 _FITTED_SHARE = 0.6
 _FITTING_STEPS = 8
+_MOSTLY_NOISE = 0.3
 _PESSIMISM = 0.8
 _LENGTHSCALE = 0.35  # as a share of the unit cube's diagonal
 _CATEGORICAL_LENGTH = 1.8
@@ -227,18 +228,22 @@ class _Fit:
         """The warp under which the results are likeliest (Box and Cox 1964), and the kernel."""
         some = self._rng.permutation(len(values))[: round(self._capacity * _FITTED_SHARE)]
         means = [self._far_mean(warp(values) - known.prior_mean) for warp in warps]
-        known, values = known[some], values[some]
+        known, values, definition = known[some], values[some], self._results.definition
 
         def fitted(kind: int) -> Hyperparameters:
             prior, targets = inputs.hyperprior(means[kind]), warps[kind](values)
-            return maximize_evidence(known, targets, prior, _FITTING_STEPS).hyperparameters
+            found = maximize_evidence(known, targets, prior, _FITTING_STEPS)
+            if found.hyperparameters.noise > _MOSTLY_NOISE and not definition.noisy:
+                # A narrow peak passes for noise, unless the fit starts from short length scales.
+                narrow = maximize_evidence(known, targets, prior, _FITTING_STEPS, start=-2)
+                found = min(found, narrow, key=lambda each: each.value)
+            return found.hyperparameters
 
         first = fitted(0)
         misfits = [
             evidence(first, known, warp(values), None).value - warp.log_jacobian(values)
             for warp in warps
         ]
-        definition = self._results.definition
         if self._metric.goal and not definition.noisy and not definition.fidelity:
             misfits[0] -= _WARP_MARGIN * len(values)
         kind = int(np.argmin(misfits))
