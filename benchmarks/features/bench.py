@@ -10,10 +10,7 @@ import numpy as np
 from app.search.arrays import Floats
 from benchmarks.cache import cached, release_of
 from benchmarks.features.tuners import OURS
-from benchmarks.formatting import markdown, mean_and_error
 from benchmarks.suite.peers import BASELINE, BASELINE_SEEDS
-
-__all__ = ["Bench", "markdown", "mean_and_error"]
 
 _SLOW_PEERS = ("optuna-gp", "baybe", "syne-tune")
 

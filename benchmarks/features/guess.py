@@ -22,7 +22,7 @@ TASKS = (
     "bbob/f15-5d",
     "table/chem_direct_arylation",
 )
-METHODS = (OURS, COLD, "optuna-tpe+queue", "optuna-gp+queue")
+METHODS = (OURS, COLD, "optuna-tpe+queue")
 CONDITIONS = ("good", "bad")
 
 

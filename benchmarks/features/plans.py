@@ -6,8 +6,6 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from app.domain.base import Params
 from app.search.arrays import Floats
 from benchmarks.features.bench import Bench
@@ -64,7 +62,7 @@ def changed(before: Objective, table: Table | None, name: str, change: Change) -
         kept = [table.options[name].index(each) for each in options_of(left)]
         floor = float(table.regrets.take(kept, list(table.options).index(name)).min())
     else:
-        nearest = options_of(left) or [np.clip(before.optimum[name], left["low"], left["high"])]
+        nearest = options_of(left) or [min(max(left["low"], before.optimum[name]), left["high"])]
         floor = min(before.evaluate(before.optimum | {name: each}).regret for each in nearest)
 
     def evaluate(params: Params) -> Outcome:
@@ -80,6 +78,7 @@ def run(before: Objective, after: Objective, method: str, seed: int) -> list[flo
         return regrets_of(optimizer_of(method, after, seed), after, HALF)
     optimizer = optimizer_of(method, before, seed)
     assert isinstance(optimizer, InProcess | Optuna)
+    # Both plans give the same values; only the new one's regrets are needed.
     earlier = list(islice(steps(optimizer, after), HALF))
     optimizer.narrow(after)
     first, *rest = regrets_of(optimizer, after, HALF)

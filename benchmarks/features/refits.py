@@ -38,7 +38,7 @@ def _random_history(objective: Objective, seed: int, trials: int) -> History:
 def _with_sources(cold: LocalStudy, objective: Objective, seed: int) -> LocalStudy:
     seeds = range(1_000 * (seed + 1), 1_000 * (seed + 1) + SOURCES)
     studies = (study_of(objective, _random_history(objective, s, SOURCE_TRIALS)) for s in seeds)
-    return LocalStudy(cold.definition, sources=[study.summary() for study in studies])
+    return LocalStudy(cold.definition, sources=list(studies))
 
 
 def _with_catalogue(cold: LocalStudy, objective: Objective, seed: int) -> LocalStudy:

@@ -1,6 +1,8 @@
 """Syne Tune's CQR, and its way to learn from earlier studies."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -58,7 +60,9 @@ class SyneTuneCopula:
 
         self._objective, space = objective, _space(objective)
         tasks = {str(i): self._evaluations(space, history) for i, history in enumerate(sources)}
-        self._searcher = module.QuantileBasedSurrogateSearcher(space, tasks, random_seed=seed)
+        # It prints its timings, which would land among the tables.
+        with redirect_stdout(sys.stderr):
+            self._searcher = module.QuantileBasedSurrogateSearcher(space, tasks, random_seed=seed)
 
     def ask(self) -> Suggestion:
         return Suggestion(self._objective.decoded(self._searcher.suggest()), lambda value: None)
