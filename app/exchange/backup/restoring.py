@@ -164,9 +164,9 @@ def _check_point(
 
 
 def _check_result(definition: StudyDefinition, saved: SavedTrial) -> None:
-    has_result = not (saved.metrics or {}).keys().isdisjoint(definition.reported)
+    has_result = not (saved.metrics or {}).keys().isdisjoint(definition.outcomes)
     if saved.state in (TrialState.COMPLETED, TrialState.STOPPED) and not has_result:
-        wanted = brief(definition.reported, 200)
+        wanted = brief(list(definition.outcomes), 200)
         raise Invalid(f"metrics: a {saved.state} trial needs at least one of {wanted}")
     progress, rungs = saved.progress or [], saved.rungs or []
     if len({each.step for each in progress}) < len(progress):

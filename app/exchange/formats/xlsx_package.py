@@ -15,6 +15,8 @@ _SMALL_BYTES = 4 * 2**20
 _MAX_PARTS = 10_000
 _MAX_HELD_BYTES = 16 * 2**20
 """How much XML may be in memory as elements, which take twenty times the room."""
+_MAX_ELEMENTS = 4_000_000
+"""Rows or distinct strings of one part. An emptied element still takes a little room."""
 _CHUNK = 2**18
 # Excel's "Strict Open XML" differs in these namespaces; openpyxl knows only the usual ones.
 _STRICT, _USUAL = b"http://purl.oclc.org/ooxml/", b"http://schemas.openxmlformats.org/"
@@ -55,17 +57,19 @@ class Package(zipfile.ZipFile):
     def elements(self, path: str, tags: Collection[str]) -> Iterator[Element]:
         """Those with one of the tags, as they stream by. Each is emptied once it has been used."""
         parser: Any = XMLPullParser()
-        held = 0
+        held = count = 0
         for chunk in self._chunks(path):
             held += len(chunk)
             if held > _MAX_HELD_BYTES:
                 raise damaged()
+            if count > _MAX_ELEMENTS:
+                raise TooLarge(f"The workbook has more than {_MAX_ELEMENTS:,} rows or texts.")
             parser.feed(chunk)
             for _, element in parser.read_events():
                 if element.tag in tags:
                     yield element
                     element.clear()
-                    held = 0
+                    held, count = 0, count + 1
         parser.close()
 
     def _chunks(self, path: str) -> Iterator[bytes]:
