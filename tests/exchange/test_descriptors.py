@@ -31,7 +31,7 @@ def upload(study, content, **options):
     [
         TABLE,
         "Solvents, B3LYP\n\n" + TABLE.replace(",", ";").replace(".", ",").replace("No,", "No."),
-        saved(book_of(*CELLS)),
+        saved(book_of(*CELLS, [None, "Mean", None, 0, None, -7.2], [None, "B3LYP/6-31G*"])),
     ],
     ids=["csv", "european", "xlsx"],
 )
@@ -50,13 +50,14 @@ def test_numbers_that_vary_are_kept_and_the_rest_is_accounted_for(server, conten
         "converged": "holds text",
         "gap": "is empty",
     }
-    assert "'#DIV/0!' is no number" in table["warnings"][0]
+    assert "'#DIV/0!' is no number" in table["warnings"][-1]
 
 
 def test_the_choices_tell_which_column_names_them(server):
     table = ok(read(server, TABLE, choices=["CC#N", "O", "C1CCOC1"]))
     assert (table["key"], table["missing"]) == ("SMILES", ["O"])
     assert (table["descriptors"]["homo"], len(table["unlisted"])) == ([-8.9, None, -6.5], 2)
+    assert ok(read(server, "SMILES,name,a\nO,water,1\nCO,methanol,2\n"))["key"] == "name"
     assert ok(read(server, TABLE, key="no."))["choices"] == ["1", "2", "3", "4"]
 
 

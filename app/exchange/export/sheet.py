@@ -109,4 +109,4 @@ def _own_cells(trial: TrialRow, overflow: dict[str, Any]) -> dict[str, Cell]:
 
 
 def _time_cell(time: datetime | None) -> Cell:
-    return time and time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z") if time else None

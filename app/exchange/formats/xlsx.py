@@ -99,7 +99,7 @@ class _Workbook:
     def _rows(self, path: str, limit: int | None) -> list[Row]:
         grid = Grid()
         with _damage_refused():
-            parser = WorkSheetParser(None, self._strings, data_only=True)
+            parser = WorkSheetParser(path, self._strings, data_only=True)
             for element in self._package.elements(path, {ROW_TAG, _MERGE_TAG, *_ONE_FOR_EACH_ROW}):
                 if element.tag == _MERGE_TAG:
                     grid.fill_down(element.attrib["ref"])
@@ -122,7 +122,7 @@ class _Workbook:
 
     def _cell(self, parsed: dict[str, Any], element: Element) -> Cell:
         kind, style = parsed["data_type"], self._styles.get(parsed["style_id"], PLAIN)
-        value = element.text if kind == "inlineStr" else parsed["value"]
+        value: Any = element.text if kind == "inlineStr" else parsed["value"]
         is_missing = value is None or (value == 0 and kind == "n" and self._has_placeholders)
         if is_missing and kind != "str" and element.find(FORMULA_TAG) is not None:
             return UNCALCULATED

@@ -6,8 +6,8 @@ from typing import Any
 from app.domain.base import JsonScalar, check_scalar, identity
 from app.domain.errors import Invalid, TooLarge, brief
 from app.domain.limits import MAX_CHOICES, MAX_DESCRIPTOR_VALUES, MAX_NAME_LENGTH
-from app.exchange.formats.cells import Cell, column_letters, is_blank, means_nothing, text_of
-from app.exchange.infer.names import is_bookkeeping
+from app.exchange.formats.cells import Cell, column_letters, is_blank, loose, means_nothing, text_of
+from app.exchange.infer.names import identifies_a_compound, is_bookkeeping
 from app.exchange.infer.profiles import Profile
 from app.exchange.options import KeyedOptions
 from app.exchange.parsing.choices import Choices
@@ -20,6 +20,7 @@ from app.exchange.reports import UnusedColumn
 
 Descriptors = dict[str, list[float | None]]
 _SAMPLED = 200
+_SUMMARIES = frozenset(["total", "sum", "mean", "average", "median", "std", "sd", "min", "max"])
 
 
 class DescriptorSheet:
@@ -77,12 +78,13 @@ class DescriptorSheet:
     def _likely_key(self) -> int:
         """The column with the most choices in it; failing that, the first with a text to a row."""
 
-        def rank(index: int) -> tuple[int, bool]:
+        def rank(index: int) -> tuple[int, bool, bool]:
             cells = [row[index] for _, row in self._rows[:_SAMPLED] if not is_blank(row[index])]
             texts = {text for text in map(text_of, cells) if not readings(text)}
             # Past the first few columns, a number that equals a choice does so by chance.
             names = {identity(self._name(cell)) for cell in cells} if texts or index < 3 else set()
-            return len(names & self._listed), len(texts) * 2 > len(cells)
+            is_readable = not identifies_a_compound(self._columns.headers[index])
+            return len(names & self._listed), len(texts) * 2 > len(cells), is_readable
 
         return max(range(len(self._columns.headers)), key=rank)
 
@@ -104,6 +106,12 @@ class DescriptorSheet:
                 name = check_scalar(self._name(cell))
             except ValueError as error:
                 self._findings.problem(row, label, cell, str(error))
+                continue
+            is_aside = (
+                sum(not is_blank(each) for each in cells) == 1 or loose(str(name)) in _SUMMARIES
+            )
+            if is_aside and identity(name) not in self._listed:
+                self._findings.note(row, "taken for a remark or a summary, and not for a choice")
                 continue
             first, same = self._rows[places.setdefault(identity(name), place)]
             if same != cells:

@@ -15,6 +15,7 @@ from app.exchange.parsing.headers import GOAL_BY_PLACE
 from app.exchange.parsing.numbers import Notation
 from app.exchange.parsing.tools import ANY, matched
 from app.exchange.parsing.values import NumberColumn, ParameterColumn
+from app.exchange.reports import Mend
 
 
 class PointReader:
@@ -69,9 +70,14 @@ class PointReader:
 
     def refuse_gaps(self, row: int, cells: Sequence[Cell], names: Sequence[str]) -> None:
         for name in names:
-            index = self.parameter_places.get(name)
-            place = (None, None) if index is None else (self.table.label(index), cells[index])
-            self.findings.problem(row, *place, f"has no value for {brief(name)}")
+            cause = f"has no value for {brief(name)}"
+            self._problem(row, cells, self.parameter_places.get(name), cause)
+
+    def _problem(
+        self, row: int, cells: Sequence[Cell], at: int | None, cause: str, mend: Mend | None = None
+    ) -> None:
+        column, cell = (None, None) if at is None else (self.table.label(at), cells[at])
+        self.findings.problem(row, column, cell, cause, mend)
 
     def _warn_of_fractions(self, name: str, column: NumberColumn | None) -> None:
         if column and column.is_in_fractions and self._percent is None:

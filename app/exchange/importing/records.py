@@ -74,8 +74,7 @@ class RecordReader(PointReader):
     def problem(
         self, record: Record, index: int | None, cause: str, mend: Mend | None = None
     ) -> None:
-        place = (None, None) if index is None else (self.table.label(index), record.cells[index])
-        self.findings.problem(record.row, *place, cause, mend)
+        self._problem(record.row, record.cells, index, cause, mend)
 
     def unreadable(self, record: Record, index: int, error: ValueError) -> None:
         self.findings.unreadable(record.row, self.table.label(index), record.cells[index], error)

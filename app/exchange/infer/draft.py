@@ -119,7 +119,7 @@ class _Drafter:
             return parameter | {"when": when}
         # A program leaves no cell empty by mistake: that is how it writes `max_depth=None`.
         if profile.is_numeric and self._columns.tool.name and len(profile.distinct) <= FEW:
-            parameter = {"type": "categorical", "choices": sorted(profile.distinct, key=float)}  # type: ignore[arg-type]
+            parameter = {"type": "categorical", "choices": sorted(profile.distinct, key=float)}
         empty = [rows[place][0] for place in self._finished if not profile.has(place)]
         gaps = f"has no value in {len(empty)} rows, such as row {empty[0]}"
         if "choices" not in parameter:
