@@ -1,5 +1,11 @@
 """Catalogues from files."""
 
+import pytest
+
+from app.domain.errors import TooLarge
+from app.domain.limits import MAX_CATALOGUE
+from app.exchange.options import ReadingOptions
+from app.exchange.parsing.table import read_table
 from tests.exchange.files import TRAINING, FileStudy
 from tests.support.study import UNIT, ok, refused
 
@@ -49,3 +55,11 @@ def test_a_context_may_be_left_out_and_a_catalogue_must_be_kept(new_study):
     study.load("x\n0.5\n", into="catalogue")
     assert listed(study) == [{"x": 0.5}]
     assert "catalogue" in refused(new_study().send("x\n0.5\n", into="catalogue"), 422, "invalid")
+
+
+def test_a_table_holds_a_full_catalogue_below_its_header():
+    content = b"Stock\nx,y\n" + b"1,2\n" * MAX_CATALOGUE
+    options = ReadingOptions(header_row=2)
+    assert len(read_table(content, options, len).rows) == MAX_CATALOGUE
+    with pytest.raises(TooLarge):
+        read_table(content + b"1,2\n", options, len)
