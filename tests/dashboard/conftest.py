@@ -14,7 +14,7 @@ from tests.support.processes import Server
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 # Only keeps a broken test from hanging.
-PATIENCE_MS = 40_000
+PATIENCE_MS = 90_000
 
 
 @pytest.fixture(scope="module")

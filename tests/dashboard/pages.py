@@ -133,11 +133,13 @@ class Visitor:
         return started.value.path().read_bytes()
 
     def rows(self, table):
+        self.drawn()
         rows = self.page.get_by_role("region", name=table, exact=True).locator("tbody tr")
         return rows.evaluate_all("rows => rows.map(r => [...r.cells].map(c => c.textContent))")
 
     def chart(self, label):
         """What Plotly was given: the traces by name, and the layout."""
+        self.drawn()
         figure = self.page.get_by_role("figure", name=label, exact=True).last
         traces, layout = figure.evaluate("chart => [chart.data, chart.layout]")
         return {trace.get("name", index): trace for index, trace in enumerate(traces)}, layout

@@ -186,6 +186,7 @@ def test_any_number_of_bad_values_is_mended_in_a_file_that_is_saved_again(
     clerk.open(study, "files")
     clerk.field("Sheet to import").set_input_files(sheet)
     clerk.sees("The file has 14 problems")
+    assert "say in the fields below" in clerk.rows("Problems")[0][3]
     sheet.write_text("saved again")
     clerk.fill({f"Read “<{n}” in value as": str(n) for n in range(1, 15)})
     clerk.press("Import 14 trials")

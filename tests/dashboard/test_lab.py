@@ -143,6 +143,11 @@ def test_a_campaign_with_a_context_descriptors_and_a_catalogue(user, server):
     user.sees("is queued")
     assert study.trials(state="queued")[0]["params"]["T"] == 80
 
+    user.tab("Catalogue")
+    user.press("Empty the catalogue")
+    user.save("Withdraw all")
+    assert study.read()["catalogue_size"] == 0
+
 
 def test_descriptors_bring_the_choices_of_a_new_study(clerk, own_server):
     clerk.go("new")

@@ -260,7 +260,9 @@ def test_the_longest_names_fit_a_phone(user, server):
         user.go()
         user.sees(name)
         user.check_usable()
-        assert user.page.get_by_label("Studies").evaluate("x => x.scrollWidth <= x.clientWidth")
+        assert user.page.get_by_role("region", name="Studies").evaluate(
+            "x => x.scrollWidth <= x.clientWidth"
+        )
     user.open(study, "settings")
     user.check_usable()
     server.http.delete(study.path)

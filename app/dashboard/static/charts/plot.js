@@ -48,15 +48,13 @@ export function Chart({ label, figure, of, height = 320, onTrial }) {
   const [hidden, setHidden] = useState(/** @type {string[]} */ ([]));
 
   async function draw() {
-    const plotly = await loadPlotly();
     await nextTurn();
     if (!frame.current?.clientWidth) return null;
     const [colours, room] = [themeColours(), frame.current.clientWidth];
     const made = figure(of, colours, room);
     const element = canvas.current;
     if (typeof made === "string") {
-      plotly.purge(element);
-      element.style.height = "";
+      erase(element);
       return made;
     }
     const data = made.data.map((trace) => ({
@@ -65,6 +63,8 @@ export function Chart({ label, figure, of, height = 320, onTrial }) {
     }));
     const layout = styled({ width: room, height, ...made.layout }, colours);
     element.style.height = `${layout.height}px`;
+    const plotly = await loadPlotly();
+    if (!element.isConnected) return null;
     await plotly.react(element, data, layout, CONFIG);
     const handlers = {
       plotly_click: ({ points: [{ customdata }] }) =>
@@ -92,7 +92,7 @@ export function Chart({ label, figure, of, height = 320, onTrial }) {
     sizes.observe(frame.current);
     return () => {
       sizes.disconnect();
-      if (element.data) loading?.then((plotly) => plotly.purge(element));
+      erase(element);
     };
   }, []);
   // The room is kept from the start, so that nothing below moves when the chart comes.
@@ -101,6 +101,11 @@ export function Chart({ label, figure, of, height = 320, onTrial }) {
       <div role="figure" aria-label=${label} ref=${canvas} />
       ${absence && html`<${Empty}>${absence}<//>`}
     </div>`;
+}
+
+function erase(element) {
+  element.style.height = "";
+  if (element.data) /** @type {any} */ (window).Plotly.purge(element);
 }
 
 /** Lets the browser paint and take input between one chart and the next. */

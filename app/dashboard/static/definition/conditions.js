@@ -36,7 +36,7 @@ export function readConditions(owner, parameters) {
   if (!owner.values.when.length) return undefined;
   return owner.record("when", "parent", (row) => {
     const { parent, kind, values } = row.values;
-    if (!Object.hasOwn(parameters, parent))
+    if (!parent || !Object.hasOwn(parameters, parent))
       return [parent, row.fault("parent", "Choose a parameter.")];
     if (kind === "bounds") {
       if (!row.text("min") && !row.text("max")) row.fault("min", "Enter one end, or both.");

@@ -23,6 +23,7 @@ export const metricFields = (name = "", metric = null) => ({
   min: asText(metric?.min),
   max: asText(metric?.max),
   formula: asText(metric?.formula),
+  isComputed: Boolean(metric?.formula),
 });
 
 /** @param {import("../lib/reader.js").Reader} row */
@@ -40,9 +41,9 @@ export function readMetric(row) {
   });
 }
 
-/** With `exists`, the name and the goal stay. */
+/** With `exists`, the name and the goal stay, as does whether it is computed. */
 export function MetricFields({ exists }) {
-  const { goal, formula } = useFields().values;
+  const { goal, formula, isComputed } = useFields().values;
   const syntax = html`Such as <code>${"0.8 * gold + 0.1 * `Time (h)`"}</code>. It is worked out from parameters and other results, and never entered.`;
   return html`
     <div class="parameter">
@@ -53,8 +54,9 @@ export function MetricFields({ exists }) {
         <${Field} label="At least" name="min" placeholder="no limit" />
         <${Field} label="At most" name="max" placeholder="no limit" />
       </div>
-      <${More} title="Compute it by a formula" isUsed=${formula}>
-        <${Field} label="Formula" name="formula" hint=${syntax} />
-      <//>
+      ${
+        (isComputed || !exists) &&
+        html`<${More} title="Compute it by a formula" isUsed=${formula}><${Field} label="Formula" name="formula" hint=${syntax} /><//>`
+      }
     </div>`;
 }

@@ -66,7 +66,10 @@ export const readSetting = (row, name, parameter) =>
 function readDescriptors(row, choices) {
   const { described } = row.values;
   if (!described) return undefined;
-  const places = choices.map((choice) => described.choices.map(String).indexOf(String(choice)));
+  // A sheet's names are text, even those of choices that are numbers.
+  const rows = described.choices.map((choice, index) => [choice, index]);
+  const known = new Map([...rows.map(([choice, index]) => [String(choice), index]), ...rows]);
+  const places = choices.map((choice) => known.get(choice) ?? known.get(String(choice)) ?? -1);
   const unknown = choices.filter((_, index) => places[index] < 0).map(String);
   if (unknown.length) {
     const names = format.shorten(format.list(unknown), 200);

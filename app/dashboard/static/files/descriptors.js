@@ -5,6 +5,7 @@ import { html, useLayoutEffect, useState } from "../lib/html.js";
 import { Button, Notice } from "../ui/basics.js";
 import { Field, FileField, More } from "../ui/fields.js";
 import { asQuery, Options, ReadingFields, SHEET_TYPES, Troubles, useTrialRun } from "./reading.js";
+import { LABELS } from "./words.js";
 
 // Proxies refuse addresses of about 8,000 characters.
 const LONGEST_LIST = 6000;
@@ -31,7 +32,7 @@ export function DescriptorReport({ found }) {
       <//>`
     }
     <${More} title="How the sheet is read" isUsed=${found.refusal}>
-      <div class="fields"><${Field} label="Column of names" name="key" options=${keys} /></div>
+      <div class="fields"><${Field} label=${LABELS.key} name="key" options=${keys} /></div>
       <${ReadingFields} found=${found} />
     <//>`;
 }

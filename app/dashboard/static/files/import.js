@@ -12,6 +12,7 @@ import { AliasFields } from "./aliases.js";
 import { ImportPreview } from "./import-preview.js";
 import { holdFile, useHeldFile } from "./pending.js";
 import { asQuery, Options, ReadingFields, SHEET_TYPES, Troubles, useTrialRun } from "./reading.js";
+import { LABELS } from "./words.js";
 
 const BLANKS = [
   ["", "Leave them out"],
@@ -74,19 +75,19 @@ function Pending({ into, file, onDone, onCancel }) {
       <div class="fields">${found.columns?.map((column) => html`<${ColumnField} ...${column} />`)}</div>
       <h3>Options</h3>
       <${ReadingFields} found=${found} />
-      <${Field} label="Skip rows with problems" type="checkbox" value=${values.on_invalid}
+      <${Field} label=${LABELS.on_invalid} type="checkbox" value=${values.on_invalid}
         onChange=${(skips) => set({ on_invalid: skips && "skip" })} />
       ${
         into === "trials" &&
         html`
         ${
           study.outcomes.length > 1 &&
-          html`<${Field} label="Accept rows that have only some results" name="partial" type="checkbox"
+          html`<${Field} label=${LABELS.partial} name="partial" type="checkbox"
           hint="Import the sheet again when the rest are in." />`
         }
-        <${Field} label="Replace results that were entered before" name="overwrite" type="checkbox" />
-        <${Field} label="Add rows even if they were imported before" name="allow_repeats" type="checkbox" />
-        <div class="fields"><${Field} label="New rows without a result" name="blank" options=${BLANKS} /></div>`
+        <${Field} label=${LABELS.overwrite} name="overwrite" type="checkbox" />
+        <${Field} label=${LABELS.allow_repeats} name="allow_repeats" type="checkbox" />
+        <div class="fields"><${Field} label=${LABELS.blank} name="blank" options=${BLANKS} /></div>`
       }
     <//>
     ${action.failure}

@@ -4,10 +4,10 @@ import { send } from "../lib/api.js";
 import * as format from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { useLoaded } from "../lib/live.js";
-import { explain, inFormWords } from "../lib/refusals.js";
 import { Notice } from "../ui/basics.js";
 import { Field, Fields, useFields } from "../ui/fields.js";
 import { Cell, Table } from "../ui/table.js";
+import { inSheetWords, LABELS } from "./words.js";
 
 export const SHEET_TYPES = ".csv,.tsv,.txt,.xlsx";
 
@@ -45,7 +45,7 @@ export function useTrialRun(path, file, query, ...inputs) {
   const [last] = useLoaded(async () => {
     const answer = await send("POST", path, { file, query }).catch((error) => {
       if (!error.status || error.status >= 500) throw error;
-      return { ...error.problem, refusal: explain(error) };
+      return { ...error.problem, refusal: inSheetWords(error.message) };
     });
     return { answer, file, asked };
   }, [file, asked, ...inputs]);
@@ -55,7 +55,7 @@ export function useTrialRun(path, file, query, ...inputs) {
 /** The fields inside edit these options. */
 export function Options({ options, onChange, children }) {
   const set = (changes) => onChange({ ...options, ...changes });
-  const scope = { values: options, set, messages: {}, path: "", api: "" };
+  const scope = { values: options, set, unmark() {}, messages: {}, path: "", api: "" };
   return html`<${Fields.Provider} value=${scope}>${children}<//>`;
 }
 
@@ -66,9 +66,9 @@ export function ReadingFields({ found: { sheets = [], sheet } }) {
     <div class="fields">
       ${names.length > 1 && html`<${Field} label="Sheet" name="sheet" options=${[DETECT, ...names.map((x) => [x, x])]} />`}
       <${Field} label="Row of the headings" name="header_row" type="number" min="1" placeholder="Detect" />
-      <${Field} label="Decimal mark" name="decimal" options=${DECIMALS} />
-      <${Field} label="Read 62% as" name="percent" options=${PERCENTS} />
-      ${!sheet && html`<${Field} label="Text encoding" name="encoding" options=${ENCODINGS} />`}
+      <${Field} label=${LABELS.decimal} name="decimal" options=${DECIMALS} />
+      <${Field} label=${LABELS.percent} name="percent" options=${PERCENTS} />
+      ${!sheet && html`<${Field} label=${LABELS.encoding} name="encoding" options=${ENCODINGS} />`}
     </div>`;
 }
 
@@ -82,7 +82,7 @@ export function Troubles({
   const row = ({ row, column, value, cause }) => html`
     <tr>
       <td>${row}</td><${Cell} value=${column ?? ""} /><${Cell} value=${value ?? ""} />
-      <td class="wrap">${inFormWords(cause)}</td>
+      <td class="wrap">${inSheetWords(cause)}</td>
     </tr>`;
   return html`
     ${refusal && html`<${Notice} kind="bad">${cause} Mend the file and choose it again, or change the options below.<//>`}
@@ -92,6 +92,6 @@ export function Troubles({
     }
     ${
       warnings.length > 0 &&
-      html`<${Notice} kind="warn"><div class="lines">${warnings.map((text) => html`<div>${inFormWords(text)}</div>`)}</div><//>`
+      html`<${Notice} kind="warn"><div class="lines">${warnings.map((text) => html`<div>${inSheetWords(text)}</div>`)}</div><//>`
     }`;
 }

@@ -75,16 +75,16 @@ export function shorten(text, length) {
 export const moment = (time) =>
   time && new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-export function duration(seconds) {
+export function duration(seconds, digits = 2) {
   if (seconds < 1) return `${Math.round(1000 * seconds)} ms`;
-  if (seconds < 120) return `${number(seconds, 2)} s`;
-  if (seconds < 7200) return `${number(seconds / 60, 2)} min`;
+  if (seconds < 120) return `${number(seconds, digits)} s`;
+  if (seconds < 7200) return `${number(seconds / 60, digits)} min`;
   return seconds < 172_800
-    ? `${number(seconds / 3600, 2)} h`
-    : `${number(seconds / 86_400, 2)} days`;
+    ? `${number(seconds / 3600, digits)} h`
+    : `${number(seconds / 86_400, digits)} days`;
 }
 
 export function ago(time) {
   const seconds = (Date.now() - Date.parse(time)) / 1000;
-  return seconds < 120 ? "just now" : `${duration(seconds)} ago`;
+  return seconds < 120 ? "just now" : `${duration(seconds, 1)} ago`;
 }

@@ -10,12 +10,12 @@ import {
   BestInWords,
   Budgets,
   countsInWords,
-  stateOf,
+  StateBadge,
   studyLink,
   titleOf,
 } from "../study/standing.js";
 import { useAction } from "../ui/action.js";
-import { Badge, Button, Empty, toast } from "../ui/basics.js";
+import { Button, Empty, Note, toast } from "../ui/basics.js";
 import { Field } from "../ui/fields.js";
 import { Pager, Table } from "../ui/table.js";
 import { Welcome } from "./welcome.js";
@@ -77,7 +77,7 @@ export function StudiesPage() {
           ${study.description && html`<small class="muted">${format.shorten(study.description, 120)}</small>`}
           <div class="row"><${Tags} tags=${study.tags} /></div>
         </td>
-        <td><${Badge} kind=${stateOf(study)} /></td>
+        <td><${StateBadge} study=${study} /></td>
         <td>${countsInWords(study)}<${Budgets} study=${study} /></td>
         <td><${BestInWords} study=${study} /></td>
         <td>${format.ago(study.deleted_at ?? study.updated_at)}</td>
@@ -106,6 +106,7 @@ export function StudiesPage() {
       ${action.failure}
       ${page?.studies.length > 0 && html`<div class="card flush"><${Table} label="Studies" kind="loose studies" heads=${heads}>${page.studies.map(row)}<//></div>`}
       ${page?.studies.length === 0 && (page.isFiltered ? html`<${Empty}>No study matches.<//>` : html`<${Welcome} />`)}
+      <${Note}>${page?.studies.length > 1 && !ticked.length && !deleted && "Tick studies to compare them on one chart."}<//>
       <${Pager} cursors=${cursors} next=${page?.next} onChange=${(to) => setView({ cursors: to })} />
     </div>`;
 }

@@ -17,11 +17,11 @@ import { Findings, health } from "../study/health.js";
 import { ModelTab } from "../study/model.js";
 import { OverviewTab } from "../study/overview.js";
 import { SettingsTab } from "../study/settings.js";
-import { countsInWords, stateOf, titleOf } from "../study/standing.js";
+import { countsInWords, StateBadge, titleOf } from "../study/standing.js";
 import { TrialsTab } from "../study/trials.js";
 import { TrialDialog } from "../trials/dialog.js";
 import { useAction } from "../ui/action.js";
-import { Badge, Button, Notice } from "../ui/basics.js";
+import { Button, Notice } from "../ui/basics.js";
 import { Tags } from "./studies.js";
 
 const TABS = [
@@ -107,7 +107,7 @@ function Heading() {
   return html`
     <div class="title">
       <div>
-        <div class="row"><h1>${titleOf(study)}</h1><${Badge} kind=${stateOf(study)} /><${Tags} tags=${study.tags} /></div>
+        <div class="row"><h1>${titleOf(study)}</h1><${StateBadge} study=${study} /><${Tags} tags=${study.tags} /></div>
         <p class="muted">${countsInWords(study)}</p>
       </div>
       ${may("write") && html`<div class="row">${Object.entries(MOVES[study.state]).map(move)}</div>`}

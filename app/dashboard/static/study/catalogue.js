@@ -3,11 +3,12 @@
 import { Import } from "../files/import.js";
 import { get, send } from "../lib/api.js";
 import * as format from "../lib/format.js";
-import { html } from "../lib/html.js";
+import { html, useState } from "../lib/html.js";
 import { may } from "../lib/session.js";
 import { useView } from "../lib/store.js";
 import { useAction } from "../ui/action.js";
 import { Button, Card, Empty, toast } from "../ui/basics.js";
+import { Confirm } from "../ui/dialog.js";
 import { Cell, Pager, Table } from "../ui/table.js";
 import { useReading, useStudy } from "./context.js";
 
@@ -22,15 +23,17 @@ export function CatalogueTab() {
   );
   const action = useAction();
   const names = Object.keys(study.parameters);
-  async function withdraw(point) {
-    await send("POST", `${path}/catalogue/remove`, { body: { points: [point] } });
-    toast("The point is withdrawn.");
+  const [isEmptying, setEmptying] = useState(false);
+  async function withdraw(body) {
+    const { removed } = await send("POST", `${path}/catalogue/remove`, { body });
+    toast(`${format.count(removed, "point")} withdrawn.`);
+    if (body.all) setView({ cursors: [] });
     await refresh();
   }
   const row = (point) => html`
     <tr key=${JSON.stringify(point)}>
       ${names.map((name) => html`<${Cell} value=${point[name]} />`)}
-      ${may("write") && html`<td class="end"><${Button} class="link" onClick=${() => action.run(() => withdraw(point))}>Withdraw<//></td>`}
+      ${may("write") && html`<td class="end"><${Button} class="link" onClick=${() => action.run(() => withdraw({ points: [point] }))}>Withdraw<//></td>`}
     </tr>`;
   return html`
     ${
@@ -48,5 +51,17 @@ export function CatalogueTab() {
         html`<${Table} label="Points" heads=${may("write") ? [...names, ""] : names}>${page.points.map(row)}<//>`
       }
       <${Pager} cursors=${cursors} next=${page?.next} onChange=${(to) => setView({ cursors: to })} />
-    <//>`;
+      ${
+        may("write") &&
+        study.catalogue_size > 0 &&
+        html`<div><${Button} class="danger" onClick=${() => setEmptying(true)}>Empty the catalogue<//></div>`
+      }
+    <//>
+    ${
+      isEmptying &&
+      html`
+      <${Confirm} title="Withdraw all points?" verb="Withdraw all" onConfirm=${() => withdraw({ all: true })} onClose=${() => setEmptying(false)}>
+        No trial is suggested until you add points again.
+      <//>`
+    }`;
 }

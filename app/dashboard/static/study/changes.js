@@ -23,9 +23,9 @@ import { useStudy } from "./context.js";
 const changesBy = (read) => (form, saved) => patchBetween(read(new Reader(saved)), read(form));
 
 /** `fields(study)` are the form's, and `patch(form, saved)` is the change that they now ask for. */
-function ChangeDialog({ title, fields, patch, children, ...dialog }) {
+function ChangeDialog({ part = "study", title, fields, patch, children, ...dialog }) {
   const { study, path, refresh } = useStudy();
-  const edits = useEdits(`${study.id} ${title}`, fields(study));
+  const edits = useEdits(`${study.id} ${part} ${title}`, fields(study));
   async function save(body) {
     if (!edits.isDirty) return;
     await send("PATCH", path, { body });
@@ -88,7 +88,7 @@ export function ParameterDialog({ name, onClose }) {
     return { parameters: { [name ?? newName(form, names)]: { ...changes, ...unknown, backfill } } };
   }
   return html`
-    <${ChangeDialog} title=${name ? `Change ${name}` : "Add a parameter"} patch=${patch} onClose=${onClose}
+    <${ChangeDialog} part="parameter" title=${name ? `Change ${name}` : "Add a parameter"} patch=${patch} onClose=${onClose}
       fields=${(study) => parameterFields(name, study.parameters)} api=${(values) => `parameters.${values.name.trim()}`}>
       <p class="muted">Past trials stay, and still teach the model.</p>
       <${ParameterFields} names=${names} exists=${Boolean(name)} hasHistory=${total > 0} />
@@ -106,7 +106,7 @@ export function MetricDialog({ name, onClose }) {
     },
   });
   return html`
-    <${ChangeDialog} title=${name ? `Change ${name}` : "Add a result"} ...${{ fields, patch, onClose }}
+    <${ChangeDialog} part="metric" title=${name ? `Change ${name}` : "Add a result"} ...${{ fields, patch, onClose }}
       api=${(values) => `metrics.${values.name.trim()}`}>
       ${!name && html`<p class="muted">Past trials will wait for this result under “Run trials”, and cannot be the best without it.</p>`}
       <${MetricFields} exists=${Boolean(name)} />

@@ -3,6 +3,7 @@
 import { DescriptorPicker, DescriptorReport } from "../files/descriptors.js";
 import { holdFile, useHeldFile } from "../files/pending.js";
 import { asQuery, Options, useTrialRun } from "../files/reading.js";
+import { LABELS } from "../files/words.js";
 import { send } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { useAction } from "../ui/action.js";
@@ -51,7 +52,7 @@ function Sheet({ file, query, change }) {
   const save = () => change(() => send("POST", route, { file, query }));
   return html`
     ${found && html`<${DescriptorReport} found=${found} />`}
-    <${Field} label="Add the other rows as new choices" name="add_choices" type="checkbox" />
+    <${Field} label=${LABELS.add_choices} name="add_choices" type="checkbox" />
     <${Field} label="Forget the descriptors that are there" name="replace" type="checkbox" />
     ${isCurrent && !found.refusal && html`<div><${Button} class="primary" onClick=${save}>Save the descriptors<//></div>`}`;
 }

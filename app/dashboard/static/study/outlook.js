@@ -56,7 +56,7 @@ function Verdict({
   const odds = chance < 0.01 ? "under 1%" : chance > 0.99 ? "over 99%" : format.percent(chance);
   const size =
     high > 0
-      ? `The likeliest gain is ${amount(median)}, and in 8 cases of 10 it lies between ${amount(low)} and ${amount(high)}.`
+      ? `A typical gain is ${amount(median)}, and in 8 cases of 10 it lies between ${amount(low)} and ${amount(high)}.`
       : "The model expects no gain.";
   const isOver = advice === "stop";
   return html`

@@ -6,9 +6,8 @@ import { html, useState } from "../lib/html.js";
 import { goalWords } from "../lib/metrics.js";
 import { describeExtras, describeValues } from "../lib/parameters.js";
 import { may } from "../lib/session.js";
-import { useAction } from "../ui/action.js";
 import { Button, Card, Facts, toast } from "../ui/basics.js";
-import { Dialog } from "../ui/dialog.js";
+import { Confirm } from "../ui/dialog.js";
 import { Table } from "../ui/table.js";
 import {
   MetricDialog,
@@ -115,19 +114,13 @@ function planFacts(study) {
 
 function DeleteDialog({ onClose }) {
   const { path } = useStudy();
-  const action = useAction();
   async function remove() {
     await send("DELETE", path);
     toast("The study is deleted.");
     location.hash = "#/";
   }
   return html`
-    <${Dialog} title="Delete this study?" onClose=${onClose}>
-      <p>It can be restored from the list of studies, under “Show deleted studies”.</p>
-      ${action.failure}
-      <div class="row">
-        <${Button} class="primary" onClick=${() => action.run(remove)}>Delete<//>
-        <${Button} onClick=${onClose}>Cancel<//>
-      </div>
+    <${Confirm} title="Delete this study?" verb="Delete" onConfirm=${remove} onClose=${onClose}>
+      It can be restored from the list of studies, under “Show deleted studies”.
     <//>`;
 }

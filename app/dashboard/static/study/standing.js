@@ -3,6 +3,7 @@
 import * as format from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { goalsOf } from "../lib/metrics.js";
+import { Badge } from "../ui/basics.js";
 
 export const titleOf = (study) => study.name ?? study.id;
 export const studyLink = (study, tab = "") => `#/studies/${titleOf(study)}${tab && `/${tab}`}`;
@@ -30,11 +31,13 @@ export function budgetsOf({ max_trials, budget_used, max_cost, cost, cost_spent 
 
 export const isBudgetSpent = (study) => budgetsOf(study).some(({ max, value }) => value >= max);
 
-/** @param {Study} study */
-export function stateOf(study) {
-  if (study.deleted_at) return "deleted";
+/** @param {{study: Study}} props */
+export function StateBadge({ study }) {
+  if (study.deleted_at) return html`<${Badge} kind="deleted" />`;
   const hasEnded = study.state === "active" && isBudgetSpent(study) && !study.counts.running;
-  return hasEnded ? "budget used" : study.state;
+  return hasEnded
+    ? html`<${Badge} kind="finished">budget used<//>`
+    : html`<${Badge} kind=${study.state} />`;
 }
 
 export const countsInWords = ({ counts }) =>

@@ -49,7 +49,7 @@ export function Grid({ loaded, reload, focus }) {
     const marked = Object.keys(found);
     cellAt(marked[0], 0)?.focus();
     throw new Error(
-      `Nothing was saved: ${advice} the ${format.count(marked.length, "marked row")}.`,
+      `Nothing was saved: ${advice} the ${marked.length > 1 ? `${marked.length} marked rows` : "marked row"}.`,
     );
   }
 

@@ -1,6 +1,7 @@
 // Modal dialogs. The browser keeps the focus inside, and Escape closes them.
 
 import { html, useLayoutEffect, useRef } from "../lib/html.js";
+import { useAction } from "./action.js";
 import { Button } from "./basics.js";
 import { Form } from "./form.js";
 
@@ -33,3 +34,17 @@ export function ClosingForm({ onClose, edits, verb = "Save", ...form }) {
 
 export const FormDialog = ({ title, ...form }) =>
   html`<${Dialog} title=${title} onClose=${form.onClose}><${ClosingForm} ...${form} /><//>`;
+
+/** Asks before `onConfirm`, which is hard to undo. */
+export function Confirm({ title, verb, onConfirm, onClose, children }) {
+  const action = useAction();
+  return html`
+    <${Dialog} title=${title} onClose=${onClose}>
+      <p>${children}</p>
+      ${action.failure}
+      <div class="row">
+        <${Button} class="primary" onClick=${() => action.run(() => onConfirm().then(onClose))}>${verb}<//>
+        <${Button} onClick=${onClose}>Cancel<//>
+      </div>
+    <//>`;
+}

@@ -1,12 +1,13 @@
 // Labelled controls. One with a `name` shows and edits that field of the form around it.
 
-import { createContext, html, useContext, useId, useState } from "../lib/html.js";
+import { createContext, html, useContext, useId, useLayoutEffect, useState } from "../lib/html.js";
 import { Button } from "./basics.js";
 
 /** `path` is where these fields lie in the form, and `api` where they lie in the request. */
 export const Fields = createContext({
   values: /** @type {Record<string, any>} */ ({}),
   set: (_changes) => {},
+  unmark: (_path) => {},
   messages: /** @type {Record<string, string>} */ ({}),
   path: "",
   api: "",
@@ -26,7 +27,10 @@ export function Field({ label, hint, name, api = name, type = "text", options, .
   const attributes = {
     id,
     [isTick ? "checked" : "value"]: isTick ? Boolean(value) : (value ?? ""),
-    onInput: ({ target }) => onChange(isTick ? target.checked : target.value),
+    onInput({ target }) {
+      if (message) form.unmark(form.path + name);
+      onChange(isTick ? target.checked : target.value);
+    },
     "aria-invalid": message ? true : undefined,
     "aria-describedby": message || hint ? `${id}-help` : undefined,
     "data-field": name && form.path + name,
@@ -50,9 +54,9 @@ export function Field({ label, hint, name, api = name, type = "text", options, .
 function Within({ values, onChange, path, api = path, children }) {
   const form = useFields();
   const scope = {
+    ...form,
     values,
     set: (changes) => onChange({ ...values, ...changes }),
-    messages: form.messages,
     path: `${form.path}${path}.`,
     api: `${form.api}${api}.`,
   };
@@ -73,6 +77,10 @@ export function Rows({ name, noun, blank, api, Row, ...props }) {
   const form = useFields();
   const rows = form.values[name];
   const change = (to) => form.set({ [name]: to });
+  function remove(index) {
+    form.unmark(form.path + name); // the rows below move up, and their marks would not
+    change(rows.toSpliced(index, 1));
+  }
   function add({ currentTarget }) {
     change([...rows, blank]);
     const added = () => currentTarget.parentElement.previousElementSibling;
@@ -89,7 +97,7 @@ export function Rows({ name, noun, blank, api, Row, ...props }) {
               <${Row} ...${props} />
             <//>
             <${Button} class="quiet" aria-label="Remove this ${noun}"
-              onClick=${() => change(rows.toSpliced(index, 1))}>✕<//>
+              onClick=${() => remove(index)}>✕<//>
           </fieldset>`,
       )}
       <div class="row">
@@ -117,9 +125,10 @@ export function FileField({ label, hint, accept, onChoose }) {
     </div>`;
 }
 
-/** Folded away, unless it holds something when it first shows. */
+/** Folded away until it holds something. */
 export function More({ title, isUsed, children }) {
   const [open, setOpen] = useState(Boolean(isUsed));
+  useLayoutEffect(() => void (isUsed && setOpen(true)), [Boolean(isUsed)]);
   return html`
     <details open=${open} onToggle=${({ target }) => setOpen(target.open)}>
       <summary>${title}</summary>

@@ -25,6 +25,7 @@ export function Form({ edits, read, save, onSaved, verb, buttons, children, ...o
     meanwhile = () => "Somebody else has changed this meanwhile.",
   } = options;
   const [marks, setMarks] = useState(SOUND);
+  const [tries, setTries] = useState(0);
   const action = useAction();
   /** @type {{current: any}} */
   const form = useRef(null);
@@ -56,34 +57,36 @@ export function Form({ edits, read, save, onSaved, verb, buttons, children, ...o
     if (!edits.isDirty) onSaved?.();
   }
 
-  useLayoutEffect(() => showFirst(form.current, marks.messages), [marks]);
+  useLayoutEffect(() => showFirst(form.current, marks.messages), [tries]);
+
+  function unmark(path) {
+    const others = Object.entries(marks.messages).filter(
+      ([field]) => !`${field}.`.startsWith(`${path}.`),
+    );
+    setMarks({ ...marks, messages: Object.fromEntries(others) });
+  }
 
   function set(changes) {
     edits.set(changes);
     if (marks.isDoubt) setMarks(SOUND);
   }
+  const send = () => action.run(submit).then(() => setTries((count) => count + 1));
   function onSubmit(event) {
     event.preventDefault();
-    action.run(submit);
+    if (!isLong) send();
   }
-  const onKeyDown = (event) =>
-    void (
-      isLong &&
-      event.key === "Enter" &&
-      event.target.matches("input:not([type=file])") &&
-      event.preventDefault()
-    );
   const count = Object.keys(marks.messages).length;
   const marked = count > 1 ? `the ${count} marked fields` : "the marked field";
   const fields = {
     values: edits.values,
     set,
+    unmark,
     messages: marks.messages,
     path: "",
     api: api ? `${api(edits.values)}.` : "",
   };
   return html`
-    <form class="stack" ref=${form} novalidate aria-busy=${action.isBusy} ...${{ onSubmit, onKeyDown }}>
+    <form class="stack" ref=${form} novalidate aria-busy=${action.isBusy} onSubmit=${onSubmit}>
       <${Fields.Provider} value=${fields}>${children}<//>
       ${!keeps && !action.isBusy && html`<${Meanwhile} edits=${edits} describe=${meanwhile} />`}
       ${
@@ -92,7 +95,7 @@ export function Form({ edits, read, save, onSaved, verb, buttons, children, ...o
       }
       ${action.failure}
       <div class="row">
-        <button type="submit" class="primary">${marks.isDoubt ? `${verb} anyway` : verb}</button>
+        <button type=${isLong ? "button" : "submit"} class="primary" onClick=${isLong && send}>${marks.isDoubt ? `${verb} anyway` : verb}</button>
         ${buttons}
       </div>
     </form>`;
