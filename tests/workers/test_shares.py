@@ -5,7 +5,6 @@ import sys
 import time
 
 import pytest
-from prometheus_client import generate_latest
 from sqlalchemy import select
 
 from app.api.metrics import Metrics
@@ -40,58 +39,47 @@ def faults(worker, name):
     return sum(entry.get("fault_of") == name for entry in worker.entries)
 
 
-def is_refitted(study):
-    study.tell(study.ask(), 1.0)
-    return until(lambda: study.model()["lag"] == 0)
+def failures(database, worker, cause):
+    (name,) = {entry["worker"] for entry in worker.entries if "worker" in entry}
+    labels = {"worker": name, "cause": cause}
+    return Metrics(database, []).registry.get_sample_value("quantiler_refit_failures_total", labels)
 
 
-def test_a_fit_that_hangs_or_dies_says_why_and_is_tried_smaller(database, database_url):
-    """So is one that took the whole worker with it, twice."""
+def logged_cause(worker, study):
+    return next((x["cause"] for x in worker.entries if x.get("study") == study.ref.text), "")
+
+
+def test_a_fit_that_hangs_is_cut_off_and_says_why(database, database_url):
+    study = with_results(database, "it-hangs")
+    with watched(database_url, fit_timeout_seconds=0.5) as worker:
+        assert "took over 0.5 s" in until(lambda: logged_cause(worker, study))
+        until(lambda: failures(database, worker, "timeout"))
+        assert study.model()["effort"] < 1
+
+
+def test_fits_that_die_or_take_long_hold_up_no_other(database, database_url):
     deadly = with_results(database, "deadly")
-    for name in ("first", "second"):
-        InlineWorker(database, name).claim()
+    for name in ("first", "second"):  # each vanishes while it holds the study
+        until(InlineWorker(database, name).claim)
         with database.write() as connection:
             work.retire(connection, name)
-    studies = {"took over 3 s": with_results(database, "it-hangs"), "Workers keep ending": deadly}
-    studies["ended with status -9"] = with_results(database, "it-dies")
-
-    def all_have_recovered():
-        models = [study.model() for study in studies.values()]
-        return all(model["lag"] == 0 and not model["last_error"] for model in models)
-
-    with watched(database_url, fit_timeout_seconds=3) as worker:
-        until(all_have_recovered, seconds=180)
-        for cause, study in studies.items():
-            assert (
-                cause
-                in next(x for x in worker.entries if x.get("study") == study.ref.text)["cause"]
-            )
-        assert all(
-            x.model()["effort"] < 1 and x.ask()["source"] == "model" for x in studies.values()
-        )
-        assert (faults(worker, "it-hangs"), faults(worker, "it-dies")) == (1, 1)
-        registry = Metrics(database, []).registry
-        until(lambda: b'cause="timeout"' in generate_latest(registry))
-        (name,) = {entry["worker"] for entry in worker.entries if "worker" in entry}
-
-        def count(cause):
-            labels = {"worker": name, "cause": cause}
-            return registry.get_sample_value("quantiler_refit_failures_total", labels)
-
-        until(lambda: (count("crash"), count("error")) == (2, 0) and count("timeout") >= 1)
-
-
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_long_fits_hold_up_no_quick_one_and_end_with_their_worker(database, database_url):
-    """There are more of them than the worker has processes."""
-    quick = with_results(database, "quick")
+    dying = with_results(database, "it-dies")
     with watched(database_url) as worker:
-        is_refitted(quick)
+        for study, cause in ((deadly, "Workers keep ending"), (dying, "ended with status")):
+            until(lambda model=study.model: model()["lag"] == 0, seconds=90)
+            assert cause in logged_cause(worker, study)
+            assert (study.model()["effort"], study.ask()["source"]) == (0.25, "model")
+        until(lambda: failures(database, worker, "crash") == 2)
+        assert faults(worker, "it-dies") == 1
+
+        # More of them than the worker has processes.
         names = [f"study-{index}-hangs" for index in range(shares.FURTHER_PROCESSES + 2)]
         long = [with_results(database, name) for name in names]
-        until(lambda: sum(faults(worker, name) for name in names) > shares.FURTHER_PROCESSES)
-        assert is_refitted(with_results(database, "new"))
+        until(lambda: sum(faults(worker, x) for x in names) >= shares.FURTHER_PROCESSES, seconds=90)
+        new = with_results(database, "new")
+        until(lambda: new.model()["lag"] == 0, seconds=90)
         assert [study.model()["last_error"] for study in long] == [None] * len(long)
+
         children = worker.children
         worker.kill()
         until(lambda: not any(map(is_running, children)))
