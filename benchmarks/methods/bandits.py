@@ -13,7 +13,8 @@ from app.search.bandits.evidence import evidence_of
 from app.search.bandits.policy import Bound, Policy, highest
 from app.search.strategies.bandit import BanditStrategy
 from app.search.strategies.registry import strategy_of
-from benchmarks.methods.report import BLUE, GREEN, ORANGE, Finding, mean_and_error, panels, table
+from benchmarks.formatting import markdown, mean_and_error
+from benchmarks.methods.report import BLUE, GREEN, ORANGE, Finding, panels
 
 PROBLEMS = {
     "easy": ([1, 0, -1], [1, 2, 3], 2),
@@ -112,4 +113,4 @@ def run(seeds: int = 100, rounds: int = 10_000) -> Finding:
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     header = ["Problem", "Policy", "Share", *(f"Failures by {t:,}" for t in marks), "Record"]
     note = f"Choosing an arm after a million pulls costs {cost_ratio():.2f} × that after ten."
-    return Finding(f"{table(header, [row for each in rows for row in each])}\n\n{note}", figure)
+    return Finding(f"{markdown(header, [row for each in rows for row in each])}\n\n{note}", figure)

@@ -10,7 +10,8 @@ from app.search.analysis import Analysis, analyze
 from app.search.arrays import Floats, generator
 from app.search.data import Observations
 from app.search.searcher import Searcher
-from benchmarks.methods.report import BLUE, GREY, Finding, mean_and_error, panels, table
+from benchmarks.formatting import markdown, mean_and_error
+from benchmarks.methods.report import BLUE, GREY, Finding, panels
 from benchmarks.methods.truths import GAUSSIAN, SKEWED
 
 Source = Callable[[Floats, np.random.Generator], Floats]
@@ -92,4 +93,4 @@ def run(seeds: int = 10) -> Finding:
         ax.set(title=f"300 results in 0..{reach:g}", xlabel="x", ylim=(-2.5, 3.5))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     header = ["Coverage of the 80% band", *(f"{size:,} results" for size in SIZES)]
-    return Finding(f"{table(header, rows)}\n\n{note}", figure)
+    return Finding(f"{markdown(header, rows)}\n\n{note}", figure)

@@ -10,7 +10,8 @@ from app.search.arrays import Floats, generator
 from app.search.models.learned.cdf import Exceedance
 from app.search.models.learned.classifier import ExpectedUtility
 from app.search.models.trees import fit_quantile
-from benchmarks.methods.report import BLUE, GREY, ORANGE, Finding, panels, table
+from benchmarks.formatting import markdown
+from benchmarks.methods.report import BLUE, GREY, ORANGE, Finding, panels
 from benchmarks.methods.truths import GAUSSIAN, SKEWED, Truth
 
 GRID = np.linspace(0.005, 0.995, 100)[:, None]
@@ -98,4 +99,6 @@ def run(cases: Sequence[Case], seeds: int = 3) -> Finding:
             rows.append(["… true μ + √β·σ", *[f"{case.error(case.rival):.3f}"] * len(SIZES)])
         ax.set(title=case.title, xlabel="x")
     figure.legend(*axes[-1].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    return Finding(table(["Relative error", *(f"{size:,} rows" for size in SIZES)], rows), figure)
+    return Finding(
+        markdown(["Relative error", *(f"{size:,} rows" for size in SIZES)], rows), figure
+    )

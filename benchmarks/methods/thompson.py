@@ -6,7 +6,8 @@ import numpy as np
 
 from app.search.arrays import Floats, generator
 from app.search.models.learned.conformal import QuantileSet, thompson_draws
-from benchmarks.methods.report import BLUE, GREEN, ORANGE, Finding, panels, table
+from benchmarks.formatting import markdown
+from benchmarks.methods.report import BLUE, GREEN, ORANGE, Finding, panels
 from benchmarks.methods.truths import GAUSSIAN
 
 POOLS = (5, 20, 100, 500, 2_000)
@@ -64,4 +65,4 @@ def run(seeds: int = 10) -> Finding:
     note = (
         f"A candidate that drew the top level beat the winner there in {beaten} of {total} pools."
     )
-    return Finding(f"{table(header, rows)}\n\n{note}", figure)
+    return Finding(f"{markdown(header, rows)}\n\n{note}", figure)
