@@ -69,10 +69,44 @@ def _other_kinds_of_study(http):
     return [pareto, bandit, noisy, curves, imported, nameless]
 
 
+def _studies_with_prior_knowledge_and_costs(http):
+    solvent = {"type": "categorical", "choices": ["THF", "DMF", "MeCN"]}
+    parameters = {
+        "x": UNIT | {"guess": 0.25},
+        "solvent": solvent | {"descriptors": {"polarity": [4.0, 6.4, None]}},
+        "humidity": UNIT | {"context": True},
+    }
+    metrics = {
+        "pH": {"goal": "target", "target": 7.4},
+        "gold": {"max": 5},
+        "price": {"formula": "0.8 * gold + x"},
+    }
+    lab = Study(http, parameters, name="lab", metrics=metrics, description="µ\n", tags=["a", "b"])
+    for trial in lab.ask_batch(6, fixed={"humidity": 0.5}, same=["solvent"], wait=60):
+        lab.tell(trial, metrics={"pH": 14 * trial["params"]["x"]}, partial=True)
+        if trial["number"]:
+            lab.tell(trial, metrics={"gold": trial["number"]}, partial=True)
+    source = Study(http, name="source")
+    source.add([{"params": {"x": i / 12}, "value": (i - 4) ** 2} for i in range(12)])
+    ok(source.patch({"state": "finished"}))
+    listed = Study(http, name="listed", catalogue=True, learn_from=["sourc*"])
+    ok(listed.post("/catalogue", {"points": [{"x": i / 9} for i in range(10)]}), 201)
+    ok(listed.post("/catalogue/remove", {"points": [{"x": 1}]}))
+    listed.run(4, lambda params: params["x"], wait=60)
+    epochs = {"type": "int", "low": 1, "high": 9, "fidelity": True}
+    costs = {"cost": "duration", "max_cost": 1e12, "early_stopping": "auto"}
+    costed = Study(http, {"x": UNIT, "epochs": epochs}, name="costed", **costs)
+    for trial in costed.ask_batch(4, wait=60):
+        ok(costed.post(f"/trials/{trial['number']}/progress", {"step": 1, "value": 2}))
+        costed.tell(trial, trial["params"]["x"])
+    return [lab, source, listed, costed]
+
+
 def _fill(url):
     """What the API says about the database, with no worker left to change it."""
     with Server(url) as server:
         studies = [_every_kind_of_trial(server.http), *_other_kinds_of_study(server.http)]
+        studies += _studies_with_prior_knowledge_and_costs(server.http)
         deleted = Study(server.http, name="deleted")
         deleted.run(2, lambda params: params["x"])
         server.http.delete(deleted.path).raise_for_status()
@@ -83,6 +117,7 @@ def _fill(url):
         tokens["revoked"] = server.create_token("revoked")
         run_command(url, "token", "revoke", "revoked")
     paths = ["/studies", "/studies?deleted=true", "/studies/bandit/arms"]
+    paths += ["/studies/lab", "/studies/listed/catalogue", "/studies/listed/sources?wait=0"]
     paths += [study.path + part for study in studies for part in ("/trials", "/best?wait=0")]
     paths += [f"/studies/curves/trials/{number}/progress" for number in range(4)]
     with Server(url, "api") as server:

@@ -73,13 +73,15 @@ def _check_what_is_remembered(http, frozen):
 
 
 def _go_on(http, worker):
-    ok(http.patch("/studies/imported", json={"state": "active"}))
     ok(http.post("/studies", json=definition_of()), 201)
     paths = [f"/studies/{study['id']}" for study in ok(http.get("/studies"))["studies"]]
     for path in paths:
-        study, trial = ok(http.get(path)), ok(http.get(path + "/suggest"))
+        study = ok(http.patch(path, json={"state": "active"}))
+        contexts = {name: 0.5 for name, x in study["parameters"].items() if x.get("context")}
+        trial = ok(http.get(path + "/suggest", params={"fixed": json.dumps(contexts)}))
         assert trial["number"] == sum(study["counts"].values())
-        result = {"metrics": dict.fromkeys(study["metrics"] or ["value"], 0.5)}
+        metrics = study["metrics"] or {"value": {}}
+        result = {"metrics": {name: 0.5 for name, x in metrics.items() if not x.get("formula")}}
         ok(http.put(f"{path}/trials/{trial['number']}/result", json=result))
     worker.work()
     for path in paths:
