@@ -29,7 +29,9 @@ def result(outcome: Any, definition: Mapping[str, Any], partial: bool = False) -
             metadata[name] = plain(given)
         elif not (partial and is_blank(given)):
             faults.append(f"{name} is {plain(given) if value is None else value!r}")
-    body = failure("; ".join(faults)) if faults else {"partial": True} if partial else {}
+    body: dict[str, Any] = {"partial": True} if partial else {}
+    if faults:
+        body = failure("; ".join(faults))
     if metrics or not faults:
         body["metrics"] = metrics
     return with_metadata(body, metadata)

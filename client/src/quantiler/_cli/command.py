@@ -69,7 +69,8 @@ class Command:
             with self._log_files(trial) as files:
                 bodies = []
                 for index in range(self.warmup + self.repeats):
-                    body = self._once(trial, *map(Output, files), is_first=index == self.warmup)
+                    stdout, stderr = map(Output, files)
+                    body = self._once(trial, stdout, stderr, is_first=index == self.warmup)
                     if body is None or "failed" in body:
                         return body
                     bodies.append(body)

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
 
 from quantiler._cli.printed import outcome_in
@@ -31,7 +32,7 @@ class _JsonTypes(SafeConstructor):
         number = outcome_in(node.value)
         if number is None:
             return node.value
-        return int(node.value) if node.tag.endswith(":int") else number
+        return int(node.value) if node.tag == "tag:yaml.org,2002:int" else number
 
 
 for _tag in ("int", "float", "timestamp", "value"):

@@ -1,6 +1,7 @@
 """Options and arguments that several commands share."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -92,7 +93,7 @@ def objects_in(words: Iterable[str]) -> list[dict[str, Any]]:
     found = []
     for word in words:
         try:
-            given = json.loads(click.get_binary_stream("stdin").read() if word == "-" else word)
+            given = json.loads(sys.stdin.buffer.read() if word == "-" else word)
         except (ValueError, RecursionError) as error:
             raise click.UsageError(f"{word[:60]!a} is not JSON: {error}") from None
         found += given if isinstance(given, list) else [given]

@@ -27,6 +27,7 @@ def show_json(value: Any) -> None:
 def note(text: str) -> None:
     """Printed above the progress bar, if there is one."""
     tqdm.write(printable_lines(text), file=sys.stderr)
+    sys.stderr.flush()
 
 
 class Notices(logging.Handler):

@@ -72,7 +72,7 @@ def read(connection: Connection, file: Path) -> Fields:
 def patch_to(study: Study, definition: Fields) -> Fields:
     """The merge patch that gives the study this definition, under its own name."""
     current = study._fields
-    wanted = {name: None for name in _PLAN if current.get(name) not in (None, [], False)}
+    wanted: Fields = {name: None for name in _PLAN if current.get(name) not in (None, [], False)}
     wanted |= {name: value for name, value in definition.items() if name != "name"}
     patch = merge_patch({name: current.get(name) for name in wanted}, wanted)
     # Descriptors that were uploaded apart are not the file's to remove.

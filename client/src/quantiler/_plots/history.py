@@ -12,7 +12,7 @@ from plotly.subplots import make_subplots
 from quantiler._errors import Invalid
 from quantiler._plots import style
 from quantiler._plots.axes import metric_axis
-from quantiler._plots.snapshot import Snapshot
+from quantiler._plots.snapshot import Fields, Snapshot
 
 if TYPE_CHECKING:
     from quantiler._study import Study
@@ -44,9 +44,7 @@ def history(
             for trial in trials
             if (each := (trial["prediction"] or {}).get("metrics", {}).get(name))
         }
-        traces = style.marks(
-            trials, lambda t, name=name: (places[t["number"]], t["metrics"][name]), [name]
-        )  # type: ignore[misc]
+        traces = _results(trials, name, places)
         if 0 < len(bands) <= _MOST_BARS:
             width = max(1, min(5, 300 // len(trials)))
             traces.insert(
@@ -72,7 +70,8 @@ def comparison(
 ) -> go.Figure:
     if not studies:
         raise Invalid("give at least one study to compare")
-    figure, names = go.Figure(), {}
+    figure = go.Figure()
+    names: dict[str, None] = {}
     for index, (study, colour) in enumerate(zip(studies, cycle(style.SERIES))):
         snapshot = Snapshot(study)
         name = metric or snapshot.goals[0]
@@ -87,6 +86,10 @@ def comparison(
     figure.update_xaxes(title_text=_X_TITLES[x])
     figure.update_yaxes(**metric_axis(", ".join(names), values, log).layout())
     return style.finished(figure, "Best so far", 450)
+
+
+def _results(trials: list[Fields], metric: str, places: dict[int, float]) -> list[go.Scatter]:
+    return style.marks(trials, lambda t: (places[t["number"]], t["metrics"][metric]), [metric])
 
 
 def _places(snapshot: Snapshot, x: str) -> dict[int, float]:
@@ -108,7 +111,7 @@ def _best_so_far(
     snapshot: Snapshot, metric: str, places: dict[int, float], name: str, colour: str
 ) -> go.Scatter:
     counted = (trial for trial in snapshot.with_result(metric) if trial["kind"] == "completed")
-    records = []
+    records: list[Fields] = []
     for trial in sorted(counted, key=lambda trial: places[trial["number"]]):
         if not records or snapshot.loss(trial, metric) < snapshot.loss(records[-1], metric):
             records.append(trial)

@@ -23,14 +23,14 @@ def slices(
 ) -> go.Figure:
     metrics = snapshot.chosen_metrics(metric)
     names = snapshot.chosen_parameters(params, metrics[0], _MOST_PANELS // len(metrics))
-    columns = min(len(names), 4 if len(names) in (4, 7, 8) or len(names) > 9 else 3)
+    columns = 2 if len(names) == 4 else min(len(names), 3)
     rows_each = math.ceil(len(names) / columns)
     rows = rows_each * len(metrics)
     figure = make_subplots(
         rows,
         columns,
         specs=[[{"secondary_y": True}] * columns] * rows,
-        horizontal_spacing=0.02,
+        horizontal_spacing=0.04,
         vertical_spacing=0.36 / rows,
     )
     has_model = False

@@ -2,15 +2,14 @@
 
 import html
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 
 from quantiler import _tables
+from quantiler._plots.snapshot import Fields
 from quantiler._text import printable, rounded
-
-Fields = Mapping[str, Any]
 
 # Okabe and Ito's colours, which stay apart for the colour-blind.
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#888888"

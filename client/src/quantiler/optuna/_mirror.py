@@ -226,9 +226,9 @@ def _with_point(
     notes = {"optuna": mark} | (
         {"user_attrs": trial.user_attrs} if _is_small(trial.user_attrs) else {}
     )
-    # Past and pruned trials may not have set the attribute that holds the cost.
+    # Past trials may not have set the attribute that holds the cost.
     lacking = set(_definition.reported(study._fields)) - set(body.get("metrics", ()))
-    if "failed" not in body and lacking == {study._fields.get("cost")}:
+    if body.keys().isdisjoint(("failed", "stopped")) and lacking == {study._fields.get("cost")}:
         body = body | {"partial": True}
     return _results.with_metadata(body, notes) | {"params": used | unused}
 

@@ -98,9 +98,10 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
         if trial.number not in mirror.suggested:
             with self._lock:
                 remote = mirror.catch_up(study)
-            mirror.suggested[trial.number] = remote and (
-                mirror.suggested_for(trial) or self._suggest(remote, study, trial)
-            )
+            asked = mirror.suggested_for(trial)
+            if asked is None and remote is not None:
+                asked = self._suggest(remote, study, trial)
+            mirror.suggested[trial.number] = asked
         suggested = mirror.suggested[trial.number]
         if suggested is not None and param_name in suggested.params:
             wanted = suggested.params[param_name]

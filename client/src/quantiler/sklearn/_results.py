@@ -37,7 +37,7 @@ def _column(name: str, candidates: Sequence[dict[str, Any]]) -> Any:
     given = {row: each[name] for row, each in enumerate(candidates) if name in each}
     are_numbers = all(isinstance(each, int | float) for each in given.values())
     dtype = np.array(list(given.values())).dtype if are_numbers else object
-    column = np.ma.masked_all(len(candidates), dtype)
+    column = np.ma.MaskedArray(np.zeros(len(candidates), dtype), mask=True)
     for row, value in given.items():
         column[row] = value
     return column

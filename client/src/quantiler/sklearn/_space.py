@@ -52,7 +52,7 @@ class Space:
         return candidate
 
     def guesses(self, guess: Mapping[str, Any]) -> dict[str, Any]:
-        found = {}
+        found: dict[str, Any] = {}
         for key, value in guess.items():
             fitting = {
                 name: label
