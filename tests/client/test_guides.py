@@ -1,6 +1,7 @@
 """The guides' code blocks and the examples, run as a reader would run them."""
 
 import json
+import lzma
 import re
 import shutil
 import sys
@@ -27,6 +28,17 @@ def test_the_python_guide():
     assert "trials were stopped early" in follow("docs/python.md")
     assert quantiler.load_study("first-steps").trial(24).value == 0.25
     assert len(quantiler.load_study("with-early-stopping").trials()) == 12
+    assert [trial.missing for trial in completed("plates")] == [[]] * 4
+
+
+def test_the_analysis_guide():
+    assert "{'lr': " in follow("docs/analysis.md")
+    assert "model (80%)" in Path("slices.html").read_text("utf-8")
+    assert '"name":"analysed"' in Path("compared.html").read_text("utf-8")
+
+
+def test_the_scikit_learn_guide():
+    assert float(follow("docs/scikit-learn.md").split()[0]) > 0.95
 
 
 def test_the_command_line_guide(require):
@@ -36,6 +48,7 @@ def test_the_command_line_guide(require):
     assert len(trials) == 16
     assert trials[12].details["client_id"] == "100.1"
     assert len(quantiler.load_study("tune-copy").trials()) == 24
+    assert [50 < trial.metrics["saved"] < 100 for trial in completed("gzip")] == [True] * 6
 
 
 def test_the_optuna_guide():
@@ -70,6 +83,25 @@ def test_the_curl_loop(require):
     assert json.loads(printed.splitlines()[-1])["trials"][0]["value"] == min(
         t.value for t in trials
     )
+
+
+def test_xz_is_tuned_with_no_wrapper(require):
+    require(shutil.which("xz"), "xz is not installed")
+    file = ROOT / "LICENSE"
+    assert run("sh", ROOT / "examples/tune_xz.sh", file, "4").split()[:2] == ["trial", "state"]
+    (study,) = quantiler.list_studies("xz-")
+    first, *others = study.trials("completed")
+    by_default = len(lzma.compress(file.read_bytes())) / file.stat().st_size
+    assert first.metrics["ratio"] == pytest.approx(by_default, abs=0.002)
+    assert [len(trial.details["metadata"]["repeats"]["time"]) for trial in others] == [3] * 3
+
+
+def test_a_finished_study_is_analysed():
+    printed = run(sys.executable, ROOT / "examples/analyse_study.py", "--trials", "12")
+    assert re.search(r"Importance:\n( +\d+% \w+\n){4}Chance", printed)
+    assert "7 plots are in analysis.html" in printed
+    assert Path("analysis.html").read_text("utf-8").count("sparse-digits: ") == 7
+    assert quantiler.load_study("sparse-digits").details()["state"] == "finished"
 
 
 def test_the_digits_example(server):
