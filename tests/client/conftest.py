@@ -45,8 +45,8 @@ def new_study(name):
 def cli():
     """Runs the command and checks its exit status. With --json, returns what it printed."""
 
-    def run(*words, status=0):
-        done = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+    def run(*words, status=0, stdin=None):
+        done = CliRunner().invoke(main, list(map(str, words)), stdin, catch_exceptions=False)
         assert done.exit_code == status, done.output
         return json.loads(done.stdout) if "--json" in words and status == 0 else done
 

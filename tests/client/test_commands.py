@@ -47,6 +47,30 @@ def test_a_garbled_result_is_wrong_usage(cli, words):
     assert "Error:" in cli("report", "any", 0, *words, status=2).stderr
 
 
+def test_points_and_results_come_as_words_or_json(new_study, cli):
+    study = new_study()
+    cli("add", study.name, "x=.25")
+    cli("add", study.name, "-", stdin='[{"x": 0.5}, {"params": {"x": 1}, "value": 3}]')
+    assert "is not JSON" in cli("add", study.name, "-", stdin="x,value", status=2).stderr
+    assert [trial.params["x"] for trial in study.suggest_batch(2)] == [0.25, 0.5]
+    cli("report-many", study.name, "-", stdin='[{"number": 0, "value": 1}]')
+    cli("exclude", study.name, 0, 9, status=1)
+    assert study.best()[0].number == 0
+    assert "excluded" in cli("exclude", study.name, 0).stdout
+    assert study.best()[0].number == 2
+
+
+def test_a_script_learns_that_its_trial_should_end(new_study, cli):
+    study = new_study()
+    trial = study.suggest()
+    cli("progress", study.name, 0, 1, -0.5)
+    cli("heartbeat", study.name, 0)
+    trial.cancel()
+    cli("progress", study.name, 0, 2, -0.6, status=6)
+    cli("heartbeat", study.name, 0, status=6)
+    assert cli("progress", study.name, 0).stdout.split()[:4] == ["step", "value", "1", "-0.5"]
+
+
 def test_tables_line_up_and_show_users_text_as_text(new_study, cli):
     one = {"type": "categorical", "choices": ["\x1b]0;title\x07\n"]}
     study = new_study({"[red]温度": {"type": "ordinal", "values": ["a"]}, "b": one})

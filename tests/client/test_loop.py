@@ -165,3 +165,28 @@ def test_a_signal_hands_trials_back_or_leaves_them_to_resume(
         together = threading.Barrier(n_jobs, timeout=30)
         study.optimize(lambda _: together.wait(), n_jobs, n_jobs=n_jobs, client_id=client_id)
         assert states(study) == {"completed": n_jobs}
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_callback_sees_each_result_and_can_stop_the_run(new_study, n_jobs):
+    study, seen = new_study(), []
+
+    def enough(study, trial):
+        seen.append((trial.number, trial.state))
+        if len(seen) == 3:
+            study.stop()
+
+    study.stop()  # With no run to end, it does nothing.
+    study.optimize(lambda trial: 1 / (trial.number != 1), n_jobs=n_jobs, callbacks=[enough])
+    ended = [(trial.number, trial.state) for trial in study.trials(["completed", "failed"])]
+    assert sorted(seen) == ended
+    assert 3 <= len(seen) < 3 + n_jobs
+    study.optimize(x_itself, 1)
+    assert len(study.trials(["completed", "failed"])) == len(seen) + 1
+
+
+def test_an_error_in_a_callback_ends_the_run_and_keeps_the_result(new_study):
+    study = new_study()
+    with pytest.raises(ZeroDivisionError):
+        study.optimize(x_itself, 5, callbacks=[lambda study, trial: 1 / 0])
+    assert states(study) == {"completed": 1}

@@ -162,3 +162,95 @@ def test_the_servers_budget_stops_the_study(new_optuna_study):
 def test_a_bad_definition_is_not_swallowed(new_optuna_study):
     with pytest.raises(quantiler.Invalid, match="nosy"):
         new_optuna_study({"nosy": True}).optimize(parabola, 1)
+
+
+PRUNERS = {
+    "HyperbandPruner": {"max_resource": 9},
+    "MedianPruner": {"n_startup_trials": 1},
+    "NopPruner": {},
+    "PatientPruner": {"wrapped_pruner": None, "patience": 1},
+    "PercentilePruner": {"percentile": 50, "n_startup_trials": 1},
+    "SuccessiveHalvingPruner": {"min_resource": 1},
+    "ThresholdPruner": {"upper": 30},
+    "WilcoxonPruner": {"p_threshold": 0.2},
+}
+
+
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+@pytest.mark.parametrize("pruner", sorted(set(optuna.pruners.__all__) - {"BasePruner"}))
+def test_each_pruner_works(name, pruner):
+    def worse_and_worse(trial):
+        parabola(trial)
+        for step in range(9):
+            trial.report(10 * trial.number + step, step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return 10 * trial.number + step
+
+    # Hyperband deals trials to its brackets by the study's name, so that is always the same.
+    made = getattr(optuna.pruners, pruner)(**PRUNERS[pruner])
+    study = optuna.create_study(study_name="pruned", pruner=made)
+    study.optimize(worse_and_worse, 3)
+    study.sampler = QuantilerSampler(name, strategy="random")
+    study.optimize(worse_and_worse, 5)
+    states = {"COMPLETE": "completed", "PRUNED": "stopped"}
+    expected = [(states[trial.state.name], trial.value, trial.params) for trial in study.trials]
+    theirs = quantiler.load_study(name).trials()
+    assert [(trial.state, trial.value, trial.params) for trial in theirs] == expected
+    assert any(trial.state == "stopped" for trial in theirs) == (pruner != "NopPruner")
+
+
+@pytest.mark.parametrize("teller", [QuantilerSampler, optuna.samplers.RandomSampler])
+def test_a_trial_asked_for_in_one_process_and_told_in_another_counts_once(new_optuna_study, teller):
+    storage = optuna.storages.InMemoryStorage()
+    study = new_optuna_study(storage=storage)
+    study.optimize(parabola, 1)
+    for _ in range(2):
+        trial = study.ask()
+        value = parabola(trial)
+        elsewhere = optuna.load_study(
+            study_name=study.study_name, storage=storage, sampler=teller()
+        )
+        elsewhere.tell(trial.number, value)
+    study.optimize(parabola, 1)
+    assert_mirrors(study)
+
+
+def test_a_guess_sources_a_cost_and_a_context_reach_the_study(new_study, new_optuna_study, name):
+    def objective(trial):
+        trial.set_user_attr("hours", 2)
+        return parabola(trial) + len(trial.suggest_categorical("c", ["ab", "c"]))
+
+    source = new_study(name=f"{name}-source")
+    machine = {"type": "categorical", "choices": ["a", "b"], "context": True}
+    fields = {"learn_from": [source.name], "cost": "hours", "parameters": {"machine": machine}}
+    fields["parameters"]["x"] = {"type": "float", "low": -10, "high": 10}
+    given = {"guess": {"x": 1.5, "c": "c"}, "fixed": {"machine": "b"}, "strategy": "auto"}
+    study = new_optuna_study(fields | given)
+    study.optimize(objective, 2)
+    remote = quantiler.load_study(name).details()
+    assert study.trials[0].params == {"x": 1.5, "c": "c"}
+    assert [remote["parameters"][key]["guess"] for key in ("x", "c")] == [1.5, "c"]
+    assert (remote["learn_from"], remote["cost_spent"]) == ([source.name], 4)
+    assert [trial.params["machine"] for trial in mirrored(study)] == ["b", "b"]
+
+
+def test_past_and_pruned_trials_need_no_cost(name):
+    def pruned(trial):
+        trial.report(parabola(trial), step=1)
+        raise optuna.TrialPruned
+
+    study = optuna.create_study(study_name=name, sampler=optuna.samplers.RandomSampler(0))
+    study.optimize(parabola, 1)
+    study.sampler = QuantilerSampler(cost="hours")
+    study.optimize(pruned, 1)
+    assert [trial.state for trial in mirrored(study)] == ["completed", "stopped"]
+    assert mirrored(study)[0].missing == ["hours"]
+
+
+def test_a_guess_is_the_first_trial_of_an_undeclared_space(new_optuna_study, name):
+    study = new_optuna_study({"guess": {"x": 1.5}, "strategy": "auto"})
+    study.optimize(parabola, 2)
+    assert [trial.params["x"] == 1.5 for trial in study.trials] == [True, False]
+    new_optuna_study().optimize(lambda trial: trial.suggest_float("x", 20, 30), 1)
+    assert len(mirrored(study)) == 3

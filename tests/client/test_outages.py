@@ -146,3 +146,14 @@ def test_lost_answers_create_nothing_twice(new_study, server):
         study.optimize(lambda trial: 2, 2)
     assert sum(lost) == 6
     assert [trial.value for trial in new_study().trials()] == [1, 2, 2]
+
+
+def test_a_run_of_fallback_points_is_warned_of_once_with_its_cause(own_server, caplog, cli):
+    study = create("no-worker")
+    study.optimize(lambda trial: trial.params["x"], 20)
+    assert study.trial(19).details["source"] == "fallback"
+    (warning,) = caplog.messages
+    assert "The last 3 trials are `fallback`" in warning
+    assert "no worker" in warning
+    assert "This trial is `fallback`" in cli("suggest", "no-worker").stderr
+    assert "no model is fitted" in cli("status").stdout

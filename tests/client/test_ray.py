@@ -116,3 +116,49 @@ def test_a_restored_searcher_takes_up_its_trials(new_search, name, tmp_path):
     restored.restore_from_dir(str(tmp_path))
     restored.on_trial_complete("a", {"loss": 2})
     assert quantiler.load_study(name).trial(0).value == 2
+
+
+MODELS = {
+    "model": tune.choice(
+        [
+            {"kind": "tree", "depth": tune.randint(2, 4)},
+            {"kind": "net", "width": tune.choice([8, tune.qrandint(16, 32, 16)])},
+            "none",
+        ]
+    )
+}
+
+
+def test_a_distribution_inside_a_choice_is_a_conditional_parameter(new_search):
+    search = new_search(MODELS)
+    configs = [search.suggest(str(trial_id))["model"] for trial_id in range(6)]
+    expected = [{"kind": "tree", "depth": depth} for depth in (2, 3)]
+    expected += [{"kind": "net", "width": width} for width in (8, 16, 32)]
+    assert sorted(configs, key=str) == sorted([*expected, "none"], key=str)
+    assert search.suggest("last") == Searcher.FINISHED
+
+
+def test_points_to_evaluate_come_first_whole_or_in_part(new_search, name, tmp_path):
+    space = MODELS | {"optimizer": {"lr": tune.uniform(0, 1)}, "constant": 3}
+    whole = {"model": {"kind": "net", "width": 32}, "optimizer": {"lr": 0.5}}
+    points = [whole | {"constant": 3}, whole, {"model": {"kind": "tree"}}, {"optimizer/lr": 0.25}]
+    search = new_search(space, points_to_evaluate=points)
+    assert search.suggest("a") == whole
+    assert search.suggest("b")["model"]["kind"] == "tree"
+    search.save(tmp_path / "saved")
+    restored = new_search(space, points_to_evaluate=points)
+    restored.restore(tmp_path / "saved")
+    assert [restored.suggest(each)["optimizer"]["lr"] == 0.25 for each in "cd"] == [True, False]
+    with pytest.raises(ValueError, match="model: 'forest' is not one of"):
+        new_search(space, points_to_evaluate=[{"model": "forest"}])
+
+
+def test_a_guess_sources_and_a_cost_reach_the_study(new_study, name):
+    source = new_study({"a/x": {"type": "float", "low": 0, "high": 1}}, name=f"{name}-source")
+    fields = {"learn_from": [source.name], "cost": "time_total_s", "max_cost": 2}
+    search = QuantilerSearch(name, guess={"a": {"x": 0.25}}, **fields)
+    search.set_search_properties("loss", "min", {"a": {"x": tune.uniform(0, 1)}})
+    assert search.suggest("a") == {"a": {"x": 0.25}}
+    search.on_trial_complete("a", {"loss": 1, "time_total_s": 3})
+    assert search.suggest("b") == Searcher.FINISHED
+    assert [each["name"] for each in quantiler.load_study(name).sources(wait=0)] == [source.name]
