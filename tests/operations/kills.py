@@ -32,6 +32,7 @@ class Service:
         run_command(url, "migrate")
         self.api = stack.enter_context(Server(url, "api", log_level="warning"))
         self.worker = stack.enter_context(Worker(url, worker_cores=1))
+        stack.callback(self._check_logs)
         # The worker least often: only it must import anew, for the server of its fit processes.
         self.victims = ["api"] * 6 + ["postgres"] * (0 if sqlite else 3) + ["worker"]
 
@@ -44,9 +45,10 @@ class Service:
             process.kill()
             process.start(wait=victim == "api")  # the load goes on without a worker
 
-    def errors(self):
-        entries = self.api.entries + self.worker.entries
-        return [entry for entry in entries if entry["level"] == "error"]
+    def _check_logs(self):
+        """Also after a failure, whose cause they may hold."""
+        errors = [x for x in self.api.entries + self.worker.entries if x["level"] == "error"]
+        assert not errors, "\n".join(x.get("exception", x["message"]) for x in errors)
 
 
 def kill_under_load(kills, *, sqlite=False, report=print):
@@ -72,7 +74,6 @@ def kill_under_load(kills, *, sqlite=False, report=print):
             report(f"{_summary(killed, crowds)}; {time.monotonic() - started:.0f} s")
         for crowd in crowds[:-1]:
             crowd.check()
-        assert service.errors() == []
     report("Nothing that was acknowledged is lost or doubled, and no error was logged.")
     return killed
 
