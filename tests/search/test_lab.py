@@ -182,6 +182,7 @@ def test_a_stored_model_recommends_the_best_that_keeps_the_limits():
         ("bore", {"fidelity": True}, {}, "fidelity"),
         ("random", {"guess": 2}, {}, "guess"),
         ("ucb", {"context": True}, {}, "context"),
+        ("ucb", {}, {"metrics": {"ph": {"goal": "target", "target": 7}}}, "target"),
         ("ucb", {}, {"catalogue": True}, "catalogue"),
     ],
 )

@@ -59,6 +59,8 @@ def test_a_mistyped_result_is_found_out_and_steers_no_longer(slip):
     assert np.sort(study.history().outcomes[:, 0])[1] < 1e-3
     (suspect,) = study.analysis().suspects
     assert (suspect.number, suspect.metric) == (3, "value") and 0 <= suspect.expected < 1.5
+    (advised,) = study.searcher.recommend(study.model())
+    assert list(advised.values()) == pytest.approx([0.3] * 3, abs=0.05)
 
 
 def test_a_real_narrow_optimum_is_refined_and_not_suspected():

@@ -175,16 +175,13 @@ def fit_model(
 def _results(
     definition: StudyDefinition, space: Space, observations: Observations, contradicted: Ints
 ) -> Results:
-    if len(contradicted):
-        outcomes = observations.outcomes.copy()
-        rows, columns = (
-            np.searchsorted(observations.numbers, contradicted[:, 0]),
-            contradicted[:, 1],
-        )
-        outcomes[rows, columns] = np.nan
+    computed = np.array([bool(metric.formula) for metric in definition.outcomes.values()])
+    for number, column in contradicted.tolist():
         # What was computed from a slip is as wrong.
-        computed = np.flatnonzero([bool(metric.formula) for metric in definition.outcomes.values()])
-        outcomes[np.ix_(rows, computed)] = np.nan
+        wrong = np.outer(
+            observations.numbers == number, computed | (np.arange(len(computed)) == column)
+        )
+        outcomes = np.where(wrong, np.nan, observations.outcomes)
         observations = replace(observations, outcomes=outcomes)
     informative = ~observations.failed & ~np.isnan(observations.outcomes).all(axis=1)
     return Results.of(definition, space, observations, informative)

@@ -15,6 +15,7 @@ from app.search.acquisition.prior import SourceOptimum
 from app.search.arrays import Floats
 from app.search.batch import Pool, PoolMaker
 from app.search.design import DESIGN_SIZE
+from app.search.distances import nearest
 from app.search.models.outliers import CLOSE
 from app.search.problem import Problem
 from app.search.strategies.base import RankingStrategy, preferences
@@ -56,11 +57,8 @@ def _pool(problem: Problem, busy: Floats, picks: int) -> Pool:
         # Nothing to go by. The pool is small, as the farthest of very many is always in a corner.
         factors.append(Novelty(problem, tried, power=8))
         return Pool(problem, factors).add(source.random(max(64, 2 * picks)))
-    if not len(busy):
-        # A narrow optimum, or a slip? One close neighbour tells.
-        close = source.untried(source.near(model.unconfirmed, 32, CLOSE / 8, CLOSE / 4))
-        if len(close):
-            return Pool(problem, factors).add(close[:1])
+    if not len(busy) and len(close := _beside_unconfirmed(problem)):
+        return Pool(problem, factors).add(close[:1])
 
     factors.append(_improvement(problem, busy, feasibility))
     if model.space.fidelity:
@@ -89,6 +87,15 @@ def _improvement(problem: Problem, busy: Floats, feasibility: Static) -> Factor:
         return LogEHVI(problem, busy, feasibility)
     improvement, least = LogEI(problem, busy, feasibility), negligible_gain(problem)
     return Restart(problem, busy, improvement, least) if least else improvement
+
+
+def _beside_unconfirmed(problem: Problem) -> Floats:
+    """A narrow optimum, or a slip? One close neighbour tells, where the space has any."""
+    source, doubted = problem.source, problem.model.unconfirmed
+    if not len(doubted):
+        return doubted
+    near = source.untried(source.near(doubted, 32, CLOSE / 8, CLOSE / 4))
+    return near[nearest(problem.encoder(near), problem.encoder(doubted)) < CLOSE]
 
 
 def _from_sources(problem: Problem) -> Floats:

@@ -44,7 +44,7 @@ class BanditStrategy(Strategy):
 
     def check(self, definition: StudyDefinition, space: Space) -> None:
         refuse_several_goals(self.name, definition)
-        refuse(self.name, definition, *ONLY_AUTO, "context", "catalogue")
+        refuse(self.name, definition, *ONLY_AUTO, "context", "catalogue", "target")
         for name, metric in definition.outcomes.items():
             if metric.is_limited:
                 raise Invalid(

@@ -52,6 +52,7 @@ def refuse(name: str, definition: StudyDefinition, *fields: str) -> None:
         "descriptors": definition.descriptor_count,
         "fidelity": definition.fidelity,
         "context": definition.contexts,
+        "target": any(goal.goal == "target" for goal in definition.goals.values()),
         "catalogue": definition.catalogue,
     }
     if field := next((field for field in fields if used[field]), None):
