@@ -1,7 +1,7 @@
 """A study's ranked lists: which of them a turn works on, and how they grow."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from app.domain.base import Params
 from app.domain.limits import MAX_BATCH
@@ -18,7 +18,8 @@ _SPARE_FOR_WAITERS = 64
 _REQUEST_LISTS_KEPT = 128
 
 
-class Order(NamedTuple):
+@dataclass(frozen=True)
+class Order:
     """Points to be made for one list."""
 
     request: PointRequest

@@ -1,6 +1,7 @@
 """What a request asks of its points. Requests that ask the same share one ranked list."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from app.domain.base import Params
 from app.studies.definitions import digest_of
@@ -8,7 +9,8 @@ from app.studies.definitions import digest_of
 DEFAULT_REPEATS = 2
 
 
-class PointRequest(NamedTuple):
+@dataclass(frozen=True)
+class PointRequest:
     fixed: Params
     same: tuple[str, ...] = ()
     count: int = 1
@@ -19,11 +21,15 @@ class PointRequest(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return "" if self == PLAIN else digest_of([sorted(self.fixed.items()), *self[1:]])
+        if self == PLAIN:
+            return ""
+        fixed = sorted(self.fixed.items())
+        return digest_of([fixed, self.same, self.count, self.max_repeats, self.is_large])
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "PointRequest":
-        return cls(**stored | {"same": tuple(stored["same"])})
+        fields: dict[str, Any] = stored | {"same": tuple(stored["same"])}
+        return cls(**fields)
 
 
 PLAIN = PointRequest({})

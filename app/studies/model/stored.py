@@ -29,9 +29,9 @@ def stored_analysis(study: StudyContext) -> Analysis | None:
     with _loaded_lock:
         if analysis := _loaded.get(which):
             return analysis
-    text = analyses.find(study.connection, study.key)
-    analysis = text and Analysis.from_json(text, study.definition, study.compiled.searcher.space)
-    if not analysis:
+    text, space = analyses.find(study.connection, study.key), study.compiled.searcher.space
+    analysis = Analysis.from_json(text, study.definition, space) if text else None
+    if analysis is None:
         return None
     with _loaded_lock:
         return _loaded.setdefault(which, analysis)

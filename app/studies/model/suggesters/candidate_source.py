@@ -1,5 +1,7 @@
 """Taking points from the list that suits a request, or calling for it and waiting."""
 
+from dataclasses import asdict, replace
+
 from app.domain.trials import Source
 from app.storage import candidates, request_lists
 from app.storage.candidates import Candidate, RankedList
@@ -19,7 +21,7 @@ def take(study: StudyContext, batch: Batch, count: int, budget: WaitBudget) -> l
     if request == PLAIN:
         return _take_plain(study, batch, count, budget)
     picks = _take_particular(study, batch, count, budget, request)
-    if isinstance(picks, list) and not picks and request._replace(is_large=False) == PLAIN:
+    if isinstance(picks, list) and not picks and replace(request, is_large=False) == PLAIN:
         return _take_plain(study, batch, count, WaitBudget(0))
     return picks
 
@@ -42,7 +44,7 @@ def _take_particular(
 ) -> list[Pick] | Wait:
     row, digest = study.row, request.digest
     found = request_lists.find(study.connection, row, digest)
-    status = found or RequestList(digest=digest, request=request._asdict(), asked_at=study.now)
+    status = found or RequestList(digest=digest, request=asdict(request), asked_at=study.now)
     picks = _take(study, RankedList(study.key, digest, status), batch, count, budget)
     if isinstance(picks, Wait):
         status.wanted += count
