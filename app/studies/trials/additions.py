@@ -25,6 +25,7 @@ def add_trials(ref: StudyRef, given: Sequence[NewTrial], idempotency_key: str | 
     request = ["add", *map(_as_text, given)] if idempotency_key else None
     receipt = IdempotencyKey(idempotency_key, request)
     with writing(ref, long=True) as study:
+        compiled = study.compiled  # it may need the connection
         if answer := receipt.earlier_answer(study):
             numbers = study.in_turns(trials.batches(range(*answer["range"]), trials.SLICE))
             added = [
@@ -38,7 +39,7 @@ def add_trials(ref: StudyRef, given: Sequence[NewTrial], idempotency_key: str | 
             added = ledger.record(study, [(None, trial) for trial, _ in drafts])
             warnings = shortened([warning for _, some in drafts for warning in some])
             receipt.keep(study, {"range": [first, first + len(added)], "warnings": warnings})
-    return {"trials": trial_views(added, study.compiled), "warnings": warnings}
+    return {"trials": trial_views(added, compiled), "warnings": warnings}
 
 
 def draft(study: StudyContext, given: NewTrial) -> tuple[TrialRow, list[str]]:

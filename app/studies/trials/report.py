@@ -34,7 +34,7 @@ def report(ref: StudyRef, number: int, result: Result, *, overwrite: bool = Fals
 def report_many(ref: StudyRef, results: Sequence[NumberedResult]) -> Document:
     """All or nothing, and safe to send again."""
     with writing(ref, long=True) as study:
-        found = _trials_of(study, results)
+        found, compiled = _trials_of(study, results), study.compiled
         outcomes, conflicts = [], {}
         for index, (trial, result) in study.in_turns(enumerate(zip(found, results, strict=True))):
             try:
@@ -50,7 +50,7 @@ def report_many(ref: StudyRef, results: Sequence[NumberedResult]) -> Document:
             if before.state == TrialState.RUNNING != after.state:
                 schedule.note_pace(study, before)
         stored = {trial.number: trial for trial in ledger.record(study, changes)}
-    views = trial_views([stored.get(trial.number, trial) for trial in found], study.compiled)
+    views = trial_views([stored.get(trial.number, trial) for trial in found], compiled)
     warned = zip(views, outcomes, strict=True)
     return {"trials": [view | {"warnings": warnings} for view, (_, warnings) in warned]}
 
