@@ -168,6 +168,14 @@ def test_slices_follow_scales_choices_and_conditions(study):
     assert len(traces(figure, "completed")[2].x) == study.dataframe()["steps"].count()
 
 
+def test_a_sample_of_many_trials_keeps_the_best(study, monkeypatch):
+    monkeypatch.setattr("quantiler._plots.snapshot._MOST_OVER_A_MODEL", 25)
+    figure = study.plot("slice", params="lr")
+    assert sum(len(trace.x) for trace in figure.data if trace.mode == "markers") == 25
+    assert study.best()[0].value in traces(figure, "completed")[0].y
+    assert "25 of 34 trials" in figure.layout.title.text
+
+
 def test_the_contour_is_the_models_median(study):
     surface = study.plot("contour", params=["lr", "steps"], log=False).data[0]
     (expected,) = study.predict({"lr": surface.x[3], "opt": "sgd", "steps": surface.y[5]})

@@ -51,7 +51,7 @@ def contour(
         across, up = (trial["params"][name] for name in names)
         return x.place(across) + scatter(x, trial), y.place(up) + scatter(y, trial, 0.755)
 
-    trials = [trial for trial in snapshot.trials if trial["params"].keys() >= set(names)]
+    trials = [trial for trial in snapshot.sample(metric) if trial["params"].keys() >= set(names)]
     for col in (1, 2):
         points = style.marks(trials, place, [*names, metric], line={"color": "white", "width": 0.7})
         figure.add_traces(points, rows=1, cols=col)
@@ -59,7 +59,7 @@ def contour(
     figure.update_layout(
         xaxis2_matches="x", yaxis2={"matches": "y", "title_text": None, "showticklabels": False}
     )
-    style.finished(figure, f"{snapshot.title}: contour", 500, remark)
+    style.finished(figure, f"{snapshot.title}: contour", 500, remark, *snapshot.remarks_on_sample())
     return figure.update_layout(legend={"orientation": "h", "y": -0.2})
 
 

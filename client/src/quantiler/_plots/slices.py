@@ -49,7 +49,7 @@ def slices(
         remark = (
             "Bands: the model, with the other parameters as in the best trial that has this one."
         )
-    remarks = [remark]
+    remarks = [remark, *snapshot.remarks_on_sample()]
     if not params and len(names) < len(snapshot.varying()):
         remarks.append(f"The {len(names)} most important parameters; params= picks others.")
     return style.finished(figure, f"{snapshot.title}: slices", 130 + 280 * rows, *remarks)
@@ -63,8 +63,9 @@ def _add_panel(
     def x(trial: Fields) -> float:
         return axis.place(trial["params"][name]) + scatter(axis, trial)
 
-    trials = [trial for trial in snapshot.with_result(metric) if name in trial["params"]]
-    failed = [t for t in snapshot.trials if t["kind"] == "failed" and name in t["params"]]
+    drawn = [trial for trial in snapshot.sample(metric) if name in trial["params"]]
+    trials = [trial for trial in drawn if trial["kind"] != "failed"]
+    failed = [trial for trial in drawn if trial["kind"] == "failed"]
     band = _band(snapshot, axis, metric)
     points = style.marks(trials, lambda trial: (x(trial), trial["metrics"][metric]), [name, metric])
     figure.add_traces(points + band, rows=row, cols=col)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from quantiler._study import Study
 
 Fields = dict[str, Any]
+
+_MOST_OVER_A_MODEL, _BEST_KEPT = 1_000, 20
 
 
 class Snapshot:
@@ -64,6 +67,20 @@ class Snapshot:
                 self.loss(t, metric),
             ),
         )
+
+    def sample(self, metric: str) -> list[Fields]:
+        """The failures and results to draw over the model, which a crowd of them would hide."""
+        trials = self.ranked(metric) + [trial for trial in self.trials if trial["kind"] == "failed"]
+        if len(trials) > _MOST_OVER_A_MODEL:
+            others = random.Random(0).sample(trials[_BEST_KEPT:], _MOST_OVER_A_MODEL - _BEST_KEPT)
+            trials = trials[:_BEST_KEPT] + others
+        return sorted(trials, key=lambda trial: trial["number"])
+
+    def remarks_on_sample(self) -> list[str]:
+        if len(self.trials) <= _MOST_OVER_A_MODEL:
+            return []
+        count = f"{_MOST_OVER_A_MODEL:,} of {len(self.trials):,} trials"
+        return [f"{count} are drawn: the best {_BEST_KEPT}, and others at random."]
 
     def chosen_metrics(self, given: str | Sequence[str] | None) -> list[str]:
         """By default, the goals."""

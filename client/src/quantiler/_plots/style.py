@@ -24,8 +24,8 @@ MARKS = {
     "completed": {"color": BLUE, "symbol": "circle"},
     "failed": {"color": RED, "symbol": "x"},
 }
-# Beyond this many points a browser needs WebGL, and a reader smaller marks.
-_CROWD = 2_000
+# Beyond these many points a reader needs smaller marks, and a browser WebGL.
+_DENSE, _CROWD = 300, 2_000
 _MOST_HOVERED = 12
 
 
@@ -52,13 +52,13 @@ def marks(
     shown: Sequence[str],
     **style: Any,
 ) -> list[Any]:
-    """A trace for each kind of trial. In a crowd, hovering tells only the values in `shown`."""
-    is_crowd = len(trials) > _CROWD
+    """A trace for each kind of trial. Among many, hovering tells only the values in `shown`."""
+    is_dense, is_crowd = len(trials) > _DENSE, len(trials) > _CROWD
     traces = []
     for kind, mark in MARKS.items():
         if some := [trial for trial in trials if trial["kind"] == kind]:
             x, y = zip(*map(place, some), strict=True)
-            size = {"size": 4, "opacity": 0.4} if is_crowd else {"size": 7, "opacity": 0.8}
+            size = {"size": 4, "opacity": 0.4} if is_dense else {"size": 7, "opacity": 0.8}
             traces.append(
                 (go.Scattergl if is_crowd else go.Scatter)(
                     x=x,
@@ -66,7 +66,7 @@ def marks(
                     mode="markers",
                     name=kind,
                     marker=mark | size | style,
-                    hovertext=[hover(trial, shown, is_crowd) for trial in some],
+                    hovertext=[hover(trial, shown, is_dense) for trial in some],
                     hoverinfo="text",
                 )
             )
