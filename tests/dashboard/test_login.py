@@ -92,6 +92,8 @@ def proxied(server, prefix):
     """A proxy that puts the server under a path, and tells it nothing of that."""
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
         def forward(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             url, headers = server.url + self.path.removeprefix(prefix), self.headers.items()
