@@ -31,7 +31,7 @@ def log_guess(problem: Problem, points: Floats) -> Floats:
 
 
 class SourceOptimum(Factor):
-    """A study opens at the optimum of its sources' average, and goes on to single sources'."""
+    """A study opens at the optimum of its sources' average if they agree, then at single ones'."""
 
     def __init__(self, problem: Problem, turn: int) -> None:
         self._priors, self._turn = list(problem.model.priors.values()), turn
@@ -44,8 +44,10 @@ class SourceOptimum(Factor):
     def log_values(self) -> Floats:
         average = np.mean([scores.mean(axis=1) for scores in self._scores], axis=0)
         singles = np.hstack(self._scores)
-        own = singles[:, (self._turn - 1) % singles.shape[1]] if self._turn else average
-        return -_SHARPNESS * (own + 0.2 * average)
+        agree = all(prior.agree for prior in self._priors)
+        turn = self._turn - agree
+        own = singles[:, turn % singles.shape[1]] if turn >= 0 else average
+        return -_SHARPNESS * (own + 0.2 * agree * average)
 
     def assume(self, pick: int) -> None:
         self._turn += 1

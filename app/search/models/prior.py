@@ -42,7 +42,12 @@ class SourcePrior:
     """Each one's place among the study's sources."""
     optima: Floats
     """Valid points that the sources found good, the best of each first."""
+    agree: bool
+    """Whether the sources are so much of one mind that their average means something."""
     weights: Floats
+    """The chance that each is related."""
+    reversals: Floats
+    """The chance that it is related, but has better and worse the other way round."""
 
     def scores(self, points: Floats) -> Floats:
         """A column a source, standardised over the space. Lower is better."""
@@ -51,7 +56,8 @@ class SourcePrior:
         return self.basis(points) @ self.coefficients
 
     def mean(self, scores: Floats) -> Floats:
-        return scores @ self.weights / max(self.weights.sum(), 1)
+        leanings = self.weights - self.reversals
+        return scores @ leanings / max(np.abs(leanings).sum(), 1)
 
     def weighed(self, points: Floats, losses: Floats) -> "SourcePrior":
         """A weight is the chance that the source is related, given Kendall's τ with the results."""
@@ -68,4 +74,5 @@ class SourcePrior:
         # A source that is clearly behind the best would only blur it.
         behind = np.maximum(tau.max() - tau - _NEAR_ENOUGH, 0)
         kept = np.exp(-(behind**2) / (4 * chance + 0.04))
-        return replace(self, weights=kept * chances[0] / chances.sum(axis=0))
+        related, _, reversed_ = chances / chances.sum(axis=0)
+        return replace(self, weights=kept * related, reversals=reversed_**2)

@@ -20,7 +20,9 @@ from app.search.transfer.summary import Summary
 
 _ANCHORS = 160
 _UNIFORM_ANCHORS = 32
-_OPTIMA = 64
+_OPTIMA = 48
+_WORST = 16
+_AGREEMENT = 0.7
 _PROBES = 700
 _RIDGE = 1e-3
 
@@ -91,11 +93,16 @@ def _prior(space: Space, sources: dict[int, _Source], digest: str) -> SourcePrio
     lists = [source.leaders(rng) for source in sources.values()]
     in_turn = [point for rank in zip_longest(*lists) for point in rank if point is not None]
     uniform = space.sample(_PROBES, rng)
-    good = space.distinct(np.vstack([*in_turn, uniform[:1]]))[: _ANCHORS - _UNIFORM_ANCHORS]
+    good = space.distinct(np.vstack([*in_turn, uniform[:1]]))[
+        : _ANCHORS - _UNIFORM_ANCHORS - _WORST
+    ]
+    # Where a source turns out reversed, its worst points are the best.
+    ends = [point for rank in zip_longest(*(each[::-1] for each in lists)) for point in rank]
+    worst = np.vstack([*(point for point in ends if point is not None), uniform[0]])[:_WORST]
     parents = good[(len(good) * rng.random(_PROBES) ** 2).astype(int)]
     changed = rng.random(parents.shape) < min(0.5, 2 / space.dimensions)
     near = space.mutate(parents, np.full(_PROBES, 0.15), changed, rng)
-    probes = np.vstack([uniform, good, near])
+    probes = np.vstack([uniform, good, worst, near])
 
     def standardised(rows: Floats) -> Floats:
         spread = np.maximum(rows[..., :_PROBES].std(axis=-1, keepdims=True), 0.05)
@@ -110,14 +117,14 @@ def _prior(space: Space, sources: dict[int, _Source], digest: str) -> SourcePrio
     kernel = maximize_evidence(
         inputs(probes[:: len(probes) // 100]), common, inputs.hyperprior(None), 10
     ).hyperparameters
-    anchors = inputs.encoder(np.vstack([good, uniform[:_UNIFORM_ANCHORS]]))
+    anchors = inputs.encoder(np.vstack([good, worst, uniform[:_UNIFORM_ANCHORS]]))
     basis = SharedBasis(inputs.encoder, anchors, kernel.inverse_lengthscales)
     # What a source measured counts for more than what it infers.
-    weights = np.repeat([1.0, 10.0, 1.0], [len(uniform), len(good), len(near)])
+    weights = np.repeat([1.0, 10.0, 1.0], [len(uniform), len(good) + len(worst), len(near)])
     design = basis(probes)
     gram = (design.T * weights) @ design + _RIDGE * np.eye(design.shape[1])
     coefficients = np.linalg.solve(gram, (design.T * weights) @ scores)
     places = np.array(list(sources))
-    return SourcePrior(
-        digest, basis, coefficients, places, good[:_OPTIMA], np.full(len(places), RELATED)
-    )
+    agree = bool(scores[:_PROBES].mean(axis=1).std() > _AGREEMENT)
+    optima, even = np.vstack([good[:_OPTIMA], worst]), np.full(len(places), RELATED)
+    return SourcePrior(digest, basis, coefficients, places, optima, agree, even, 0 * even)
