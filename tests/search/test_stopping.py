@@ -117,7 +117,7 @@ def test_the_median_is_the_bar(own, stop):
 
 
 class TestAuto:
-    @pytest.mark.parametrize("slow", [decay(0.1, 15), decay(0.0, 35), 1 - 0.013 * T])
+    @pytest.mark.parametrize("slow", [decay(0.2, 8), decay(0.1, 15), decay(0.1, 30), 1 - 0.013 * T])
     def test_a_slow_starter_survives_where_the_other_rules_stop_it(self, slow):
         verdicts = [run(after(rule(name), FAST), slow) for name in RULES]
         assert verdicts == [None, 1, 1]
@@ -145,11 +145,16 @@ class TestAuto:
         assert run(by_best, curve) is None
         assert run(after(rule("auto"), earlier), curve) <= 15
 
-    @pytest.mark.parametrize("steps", [T - 1, 500 * T, 500 * (T - 1), 10**6 + T, T + T**2 // 40])
+    @pytest.mark.parametrize("steps", [T - 1, 500 * T, 500 * (T - 1), 10**6 + T])
     def test_any_spacing_of_steps(self, steps):
         standings = after(rule("auto"), FAST, steps=steps)
         assert run(standings, decay(0.8, 2), steps) <= 12
         assert run(standings, decay(0.1, 15), steps) is None
+
+    def test_trials_may_report_at_steps_of_their_own(self):
+        standings, steps = after(rule("auto"), FAST), np.array([2, 5, 6, 11, 19, 20, 33, 47, 60])
+        assert run(standings, decay(0.8, 2)[steps - 1], steps) <= 4
+        assert run(standings, decay(0.1, 15)[steps - 1], steps) is None
 
     def test_units_do_not_matter(self):
         def verdicts(scale, shift):

@@ -14,13 +14,15 @@ from app.search.stopping.rungs import origin, rung_reached
 from app.search.stopping.standings import Finisher, Standings, matrix
 
 _RUNGS_PER_DOUBLING = 3
-_FRESH_CHANCE = 0.06
+_FRESH_CHANCE = 0.2
 """A trial goes on while its chance of a record, per full run still to pay, is above this: about
 what a fresh trial offers."""
+_HALF_TRUSTED = 4
+"""A forecast that rests on few curves must be surer: with this many, half that chance will do."""
 _EARLIEST, _LATEST = 0.04, 0.83
 """Shares of a full run. Before the first, curves say little; after the last, little is saved."""
-_STRAIGHT = 0.7
-"""A curve with a `bend` above this has not begun to level off."""
+_STRAIGHT, _STRAIGHTER = 0.7, 0.15
+"""A curve with a `bend` above the first has not begun to level off; the second is a clear lead."""
 _HUGE = 1e100
 """Losses are cut off here, so that their squares are finite."""
 
@@ -71,16 +73,24 @@ def _hope(own: Heading, guides: list[Finisher], stretches: Floats) -> Floats | N
             for fields, ends in zip(curves, results, strict=True)
         ]
     )
-    hope = means + ndtri(_FRESH_CHANCE * (1 - 1 / stretch)) * deviations
-    # A slow starter may be unlike any curve before it.
-    undamped = np.minimum(hope, own.level - own.straight_gain(stretch))
-    is_straight = (own.bend > _STRAIGHT) & (own.slope > 6 * own.noise)
-    return np.where(is_straight, undamped, hope)
+    chance = _FRESH_CHANCE * len(guides) / (len(guides) + _HALF_TRUSTED) * (1 - 1 / stretch)
+    hope = means + ndtri(chance) * deviations
+    bends = Heading(*curves.swapaxes(0, 1)).bend[:, :-1]
+    return np.minimum(hope, _slow_starters_hope(own, bends.max(axis=1), stretches.max()))
+
+
+def _slow_starters_hope(own: Heading, straightest: Floats, stretch: float) -> Floats:
+    """Earlier curves cannot speak for a smooth one that is still straight, or straighter than any
+    of them was. It is taken to bend no further, and to run as long as the longest."""
+    is_straight = own.bend > _STRAIGHT
+    gain = own.gain(stretch, np.where(is_straight, 1, own.bend))
+    is_unlike = is_straight | (own.bend > straightest + _STRAIGHTER)
+    return np.where(is_unlike & (own.slope > 6 * own.noise), own.level - gain, np.inf)
 
 
 def _is_left_behind(own: Heading, stretch: float, rivals: Floats) -> bool:
     """Before any trial has completed: whether even a straight line would end behind the point
     where most others stand already."""
-    hope = own.best - own.straight_gain(stretch) - 3 * own.noise
+    hope = own.best - own.gain(stretch, 1) - 3 * own.noise
     levels = rivals[:, : len(hope)]
     return int(dominates(levels, hope[None]).sum()) > len(rivals) / 2

@@ -42,15 +42,14 @@ class Heading(NamedTuple):
         slope *= np.exp(np.maximum(bend, 0) * (times[-1] - middle))  # from mid-window to now
         return cls(level, slope, bend, noise, losses.min(axis=0))
 
-    def likely_gain(self, stretch: Floats) -> Floats:
-        """The fall by `stretch` times this step, ∫ slope · u^(p-1) du from 1, if the curve levels
-        off as curves do: p is well below `bend`."""
-        gain: Floats = self.slope * boxcox(stretch, 0.3 * self.bend - 0.2)
-        return gain
+    def gain(self, stretch: Floats | float, power: Floats | float) -> Floats:
+        """The fall by `stretch` times this step: ∫ slope · u^(power - 1) du, from 1."""
+        fall: Floats = self.slope * boxcox(stretch, power)
+        return fall
 
-    def straight_gain(self, stretch: float) -> Floats:
-        """The fall if it never levels off."""
-        return self.slope * (stretch - 1)
+    def likely_gain(self, stretch: Floats) -> Floats:
+        """Curves level off, so the power lies well below today's `bend`."""
+        return self.gain(stretch, 0.3 * self.bend - 0.2)
 
 
 def _latest_line(times: Floats, losses: Floats) -> tuple[Floats, Floats, Floats, float]:
