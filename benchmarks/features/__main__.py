@@ -20,6 +20,7 @@ from benchmarks.features import (
     guess,
     limits,
     noise,
+    outlook,
     plans,
     refits,
     sources,
@@ -44,6 +45,7 @@ REPORTS = {
     "limits": limits.report,
     "noise": noise.report,
     "stopping": stopping.report,
+    "outlook": outlook.report,
 }
 _RENEWABLE = {"ours": f"*-{SEARCH_DIGEST}", "sources": sources.FOLDER}
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.search.acquisition.feasibility import log_feasibility
 from app.search.analysis.track_record import TrackRecord
-from app.search.arrays import Floats, generator
+from app.search.arrays import Floats, Ints, generator
 from app.search.hypervolume import OpenRegion, hypervolume
 from app.search.models.bundle import Model
 from app.search.models.forecast import SCORES
@@ -19,7 +19,6 @@ _FRONT = 40
 _RECORDS = 24
 _RUNNERS_UP = 4
 _HOPEFULS = 16
-_HOPEFUL_SCORE = 1.0
 _MEMORY = 0.25
 """The share of a study's trials over which a record's weight falls to 1/e."""
 _REACH = 100.0
@@ -44,6 +43,8 @@ class Yardstick:
         self._best, self._is_single = front.min(axis=0), front.shape[1] == 1
         spans = 1.1 * (np.maximum(front.max(axis=0), track.typical) - self._best)
         self._spans = np.where(spans > 0, spans, np.where(self._best, np.abs(self._best), 1))
+        # Volumes multiply, so with several goals a wild forecast of one must count for less.
+        self._reach = _REACH if self._is_single else 1.0
         self.front = self.scaled(front)
         self._ones = np.ones(front.shape[1])
         volume = hypervolume(_few(self.front), self._ones)
@@ -51,11 +52,11 @@ class Yardstick:
 
     def scaled(self, losses: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return np.clip((losses - self._best) / self._spans, -_REACH, 1e12)
+            return np.clip((losses - self._best) / self._spans, -self._reach, 1e12)
 
     def left_by(self, scaled: Floats) -> OpenRegion:
         high = self._ones * (1e12 if self._is_single else 1)
-        return OpenRegion.left_by(_few(scaled), -_REACH * self._ones, high)
+        return OpenRegion.left_by(_few(scaled), -self._reach * self._ones, high)
 
     def gains(self, region: OpenRegion, scaled: Floats) -> Floats:
         """The volume that each row would take from the region."""
@@ -65,8 +66,21 @@ class Yardstick:
         return self._unit * volumes.sum(axis=1)
 
 
-def recent_records(track: TrackRecord, yardstick: Yardstick) -> Gains:
-    """What the latest records added, weighed so that the sum is a rate a trial."""
+class Records(NamedTuple):
+    """The latest results that beat all before them."""
+
+    sizes: Floats
+    ages: Ints
+
+    def rate(self, count: int) -> Gains:
+        """Weighed by age, so that the weights add up to records a trial."""
+        memory = _MEMORY * count + 1
+        if len(self.ages) == _RECORDS:
+            memory = min(memory, self.ages[0] / 2 + 1)
+        return Gains(self.sizes, np.exp(-self.ages / memory) / memory)
+
+
+def records(track: TrackRecord, yardstick: Yardstick) -> Records:
     losses = yardstick.scaled(track.losses)
     rows = np.flatnonzero(~np.triu(dominates(losses, losses)).any(axis=0))[1:][-_RECORDS:]
     sizes = np.zeros(len(rows))
@@ -74,15 +88,12 @@ def recent_records(track: TrackRecord, yardstick: Yardstick) -> Gains:
     for index, row in enumerate(rows):
         sizes[index] = yardstick.gains(region, losses[[row]])[0]
         region = region.without(losses[row])
-    memory = _MEMORY * track.count + 1
-    if len(rows) == _RECORDS:
-        memory = min(memory, track.ages[rows[0]] / 2 + 1)
-    return Gains(sizes, np.exp(-track.ages[rows] / memory) / memory)
+    return Records(sizes, track.ages[rows])
 
 
 def leads(track: TrackRecord, yardstick: Yardstick) -> Gains:
     """How far the best are ahead of each rank of runners-up. In the tail of a distribution, the
-    gaps between the extremes are the scale of the next record (Weissman 1978)."""
+    gaps between the extremes give the scale of the next record."""
     rest, sizes = np.unique(yardstick.scaled(track.losses), axis=0), []
     while len(rest := rest[~non_dominated(rest)]) and len(sizes) < _RUNNERS_UP:
         sizes.append(yardstick.gains(yardstick.left_by(rest), _few(yardstick.front)).max())
@@ -95,10 +106,9 @@ def predicted(model: Model, points: Floats, yardstick: Yardstick) -> Gains:
         return Gains(np.empty(0), np.empty(0))
     losses = yardstick.scaled(_losses(model, points))
     chances, region = np.exp(log_feasibility(model, points)), yardstick.left_by(yardstick.front)
-    hopeful = np.sort(losses, axis=1)[:, np.searchsorted(SCORES, -_HOPEFUL_SCORE)]
-    order = np.lexsort(
-        (hopeful.sum(axis=1), chances < 0.1, -chances * yardstick.gains(region, hopeful))
-    )
+    medians = np.median(losses, axis=1)
+    promise = chances * yardstick.gains(region, medians)
+    order = np.lexsort((medians.sum(axis=1), chances < 0.1, -promise))
     losses, chances = losses[order[:_HOPEFULS]], chances[order[:_HOPEFULS]]
 
     # Each draw takes one goal through all its quantiles, and the others at random.

@@ -4,12 +4,13 @@ Neither the model nor the past is enough alone. The model knows nothing of optim
 seen, and the past nothing of what the model has just learned. So the chance that N trials gain
 more than δ is a logistic regression on three samples of `gains`, fitted to recorded runs:
 
-    logit p = w · (1, ln predicted(δ), ln recent_records(δ), ln leads(δ), ln ln(1 + N/n), ln n)
+    logit p = w · (1, ln predicted(δ), ln records(δ), ln leads(δ), ln ln(1 + N/n), ln n, is noisy)
 
-Each of the three is the sample's weight above δ, so p falls with δ, and read backwards it gives the
-gain's quantiles.
+after n trials. Each of the three is the sample's weight above δ, so p falls with δ, and read
+backwards it gives the gain's quantiles.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,19 +18,23 @@ import numpy as np
 from scipy.special import expit
 
 from app.search.analysis.analysis import Analysis
-from app.search.analysis.gains import Gains, Yardstick, leads, predicted, recent_records
+from app.search.analysis.gains import Gains, Yardstick, leads, predicted, records
 from app.search.analysis.track_record import TrackRecord
 from app.search.arrays import Floats, generator
 from app.search.candidates import CandidateSource, Catalogue
 from app.search.models.bundle import Model
+from app.search.models.warp import LARGEST
 from app.search.searcher import Searcher
 
-WEIGHTS = np.array([4.0, 0.4, 0.4, 0.4, 1.0, 0.0])
-_FLOORS = np.array([[1e-3], [1e-3], [1e-2]])
-_WORTH_IT = 0.2
-"""Below this chance of a gain, the advice is to stop."""
+_WEIGHTS = np.array([1.6, 0.87, 0.14, 0.38, 1.42, 0.81, -1.5])
+_FLOORS = np.array([[3e-3], [1e-3], [1e-2]])
+_PAST_ROUND_BOUND = -4.0
+"""On the logit. A loss that has stayed above 0, or a yield below 100, will very likely go on so."""
+_HOPELESS, _DOUBTFUL, _PATIENCE = 0.08, 1 / 3, 20
+"""Stop under the first chance; under the second if that many trials have gained nothing. The chance
+dips between records, and alone would stop too many searches just before their next one."""
 _FEWEST_TRIALS = 10
-_SHARE_OF_PROGRESS = 0.005
+_SHARE_OF_PROGRESS = 0.003
 _SHARE_OF_HYPERVOLUME = 0.005
 _UNIFORM, _NEAR, _PARENTS = 200, 200, 5
 _LEVELS = np.array([0.1, 0.5, 0.9])
@@ -54,38 +59,41 @@ def outlook(
 ) -> Outlook:
     """Gains are over the best result that keeps the limits and lies within today's plan."""
     model, track = analysis.model, analysis.track
-    least = default_min_gain(track) if min_gain is None else min_gain
+    least = _default_min_gain(track) if min_gain is None else min_gain
     points, left = _candidates(searcher, model, track, catalogue)
-    trials, room = min(trials, left or trials), _room(model, track)
+    room, likely_room = _room(model, track)
     if left == 0 or room == 0:
         return Outlook(0.0, [0.0] * len(_LEVELS), "stop", least)
 
     yardstick = Yardstick(track)
-    samples = [predicted(model, points, yardstick), recent_records(track, yardstick)]
-    samples.append(leads(track, yardstick))
-    largest = min(4 * max(each.sizes.max(initial=0) for each in samples), room)
-    gains = np.append(least, largest * np.geomspace(1, 1e-12, 400))
-    chances = expit(WEIGHTS @ features(samples, gains, track.count, trials)) * (gains <= largest)
+    latest = records(track, yardstick)
+    samples = predicted(model, points, yardstick), latest.rate(track.count), leads(track, yardstick)
+    largest = min(4 * max(float(each.sizes.max(initial=0)) for each in samples), room)
+    gains = np.append(least, largest * np.geomspace(1, 1e-12, 1_000))
+    terms = _terms(samples, gains, track.count, min(trials, left or trials), model.definition.noisy)
+    chances = expit(_WEIGHTS @ terms + _PAST_ROUND_BOUND * (gains >= likely_room))
+    chances[gains >= largest] = 0
     quantiles = np.interp(1 - _LEVELS, chances[1:], gains[1:], right=0)
-    is_early = track.count < _FEWEST_TRIALS or not len(track.losses)
-    advice: Literal["continue", "stop"] = (
-        "continue" if is_early or chances[0] >= _WORTH_IT else "stop"
-    )
-    return Outlook(float(chances[0]), quantiles.tolist(), advice, least)
+
+    has_begun = track.count >= _FEWEST_TRIALS and len(track.losses) > 0
+    lately = latest.sizes[latest.ages < _PATIENCE].sum()
+    has_stalled = has_begun and track.ages[0] >= _PATIENCE and lately <= least
+    is_over = has_begun and chances[0] < (_DOUBTFUL if has_stalled else _HOPELESS)
+    return Outlook(float(chances[0]), quantiles.tolist(), "stop" if is_over else "continue", least)
 
 
-def default_min_gain(track: TrackRecord) -> float:
+def _default_min_gain(track: TrackRecord) -> float:
     """A small share of what the search has gained on a short look, so units do not matter."""
     if len(track.first) > 1:
         return _SHARE_OF_HYPERVOLUME
     return _SHARE_OF_PROGRESS * float(track.first[0] - track.losses.min(initial=track.first[0]))
 
 
-def features(samples: list[Gains], gains: Floats, count: int, trials: int) -> Floats:
+def _terms(samples: Sequence[Gains], gains: Floats, count: int, trials: int, noisy: bool) -> Floats:
     """A row a term of the regression, a column a gain."""
     weights = np.log([each.weight_above(gains) for each in samples] + _FLOORS)
     count = max(count, 1)
-    rest = np.outer(np.log([np.log1p(trials / count), count]), np.ones(len(gains)))
+    rest = np.outer([*np.log([np.log1p(trials / count), count]), noisy], np.ones(len(gains)))
     return np.vstack([np.ones(len(gains)), weights, rest])
 
 
@@ -101,7 +109,7 @@ def _candidates(
         else Catalogue(space, taken, rng, catalogue)
     )
     points = source.random(_UNIFORM)
-    left = len(points) if len(points) <= _UNIFORM // 4 and taken else None
+    left = len(points) if len(points) <= (_UNIFORM // 4 if taken else 0) else None
     if surrogate := model.surrogates.get(next(iter(model.definition.goals))):
         parents = surrogate.points[: _PARENTS * len(model.definition.goals) ** 2]
         near = source.near(source.at(parents), _NEAR, 0.01, 0.4)
@@ -109,11 +117,18 @@ def _candidates(
     return space.real(points), left
 
 
-def _room(model: Model, track: TrackRecord) -> float:
-    """The most that can be gained: down to the target, or to a bound such as a yield of 100."""
+def _room(model: Model, track: TrackRecord) -> tuple[float, float]:
+    """The most that can be gained, as up to a target; and the way to 0, 1 or 100, if all results
+    have stayed short of that."""
     name = model.definition.single_goal
     if name is None or name not in model.outcomes or not len(track.losses):
-        return np.inf
-    goal = model.definition.goals[name]
-    floor = 0 if goal.goal == "target" else min(map(goal.loss, model.outcomes[name].bounds))
-    return max(float(track.losses.min()) - floor, 0.0)
+        return LARGEST, LARGEST
+    goal, outcome, best = model.definition.goals[name], model.outcomes[name], track.losses.min()
+    if goal.goal == "target":
+        return best, best
+    ends = (0, 1, 100) if goal.goal == "maximize" and outcome.seen[0] >= 0 else (0,)
+    ahead = [
+        best - goal.loss(end) for end in ends if goal.loss(end) <= min(map(goal.loss, outcome.seen))
+    ]
+    room = float(best) - min(map(goal.loss, outcome.bounds))
+    return min(max(room, 0.0), LARGEST), min(ahead, default=LARGEST)

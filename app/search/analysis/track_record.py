@@ -10,21 +10,23 @@ from app.search.models.bundle import Model
 from app.search.models.results import Results
 from app.search.pareto import dominates, non_dominated
 
-_FIRST = 10
+_FIRST = 8
 _BEST = _LATEST = 400
 _TRIED = 5_000
 _HUGE = 1e300
+_UNGUIDED = 0.25
+"""What a result counts for that no model suggested: a long history is not yet a long search."""
 
 
 @dataclass(frozen=True)
 class TrackRecord:
     count: int
-    """Of the trials that have ended within today's plan."""
+    """Of the trials that have ended within today's plan, with unguided ones counting less."""
     losses: Floats
     """A column a goal, for the results that were a record in their day and for the runners-up,
     oldest first. In a noisy study they are the model's estimates."""
     ages: Ints
-    """How many trials have ended since each."""
+    """How many such trials have ended since each."""
     first: Floats
     """For each goal, the second best of the first results: what a short look would have found."""
     typical: Floats
@@ -50,13 +52,16 @@ def track_record(model: Model, observations: Observations) -> TrackRecord:
 
     seen = losses if len(rows) else np.clip(results.losses[whole], -_HUGE, _HUGE)
     seen = seen if len(seen) else np.zeros((1, len(model.definition.goals)))
-    ended = observations.numbers[model.space.allows(observations.points)]
+    guided = observations.failed | observations.stopped | ~np.isnan(observations.misses).all(axis=1)
+    guided[:_FIRST] = True
+    clock = np.cumsum(np.where(guided, 1, _UNGUIDED) * model.space.allows(observations.points))
+    times = clock[np.searchsorted(observations.numbers, results.numbers[rows[kept]])]
     can_run_out = model.space.grid_size is not None or model.definition.catalogue
     tried = np.vstack([observations.spent, observations.points])[-_TRIED:]
     return TrackRecord(
-        len(ended),
+        int(clock[-1]),
         losses[kept],
-        len(ended) - np.searchsorted(ended, results.numbers[rows[kept]], side="right"),
+        (clock[-1] - times).astype(int),
         np.sort(seen[:_FIRST], axis=0)[:2][-1],
         np.quantile(seen, 0.5, axis=0, method="higher"),
         tried if can_run_out and not model.definition.noisy else tried[:0],

@@ -1,0 +1,94 @@
+"""The outlook: how often gains follow its chances, and what its advice saves and costs."""
+
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from app.search.analysis.outlook import outlook
+from app.search.arrays import Floats
+from benchmarks.features.bench import Bench
+from benchmarks.features.regret import log_shares, optimizer_of, regrets_of
+from benchmarks.features.tuners import OURS
+from benchmarks.formatting import markdown
+from benchmarks.suite.local import LocalStudy
+from benchmarks.suite.objective import Objective
+from benchmarks.suite.peers import BASELINE
+from benchmarks.suite.tasks import SETS, objective_of
+
+TRIALS, HORIZON, EVERY = 100, 20, 10
+_BANDS = (0, 0.2, 0.4, 0.6, 0.8, 1)
+_FIELDS = ("p_any", "p", "min_gain", "low", "median", "high", "stop", "gain")
+
+
+def run(objective: Objective, seed: int) -> list[float]:
+    """Each trial's regret, and then `_FIELDS` for each outlook. `gain` is the one that followed,
+    or NaN if the run ended too soon to tell."""
+    plan = {"parameters": objective.parameters, "direction": objective.direction, "seed": seed}
+    study, looks, losses, regrets = LocalStudy(plan), {}, [], []
+    (goal,) = study.definition.goals.values()
+    for count in range(TRIALS):
+        if count and not count % EVERY and (analysis := study.analysis()):
+            anything, look = (outlook(study.searcher, analysis, HORIZON, x) for x in (0, None))
+            chances = [anything.p_improve, look.p_improve, look.min_gain]
+            looks[count] = [*chances, *look.gain, look.advice == "stop"]
+        value, regret = objective.evaluate((trial := study.ask()).params)
+        study.tell(trial, value)
+        losses.append(goal.loss(value))
+        regrets.append(regret)
+    for count, look in looks.items():
+        gain = min(losses[:count]) - min(losses[: count + HORIZON])
+        look.append(gain if count + HORIZON <= TRIALS else np.nan)
+    return regrets + [number for look in looks.values() for number in look]
+
+
+def calibration(looks: dict[str, Floats]) -> str:
+    told = ~np.isnan(looks["gain"])
+    gains, rows = looks["gain"][told], []
+    cases = [(looks["p"][told], gains > looks["min_gain"][told]), (looks["p_any"][told], gains > 0)]
+    for low, high in [*pairwise(_BANDS), (0.6, 1)]:
+        cells = []
+        for chances, followed in cases:
+            within = followed[(low <= chances) & ((chances < high) | (high == 1))]
+            cells.append(f"{within.mean():.0%} of {len(within)}" if len(within) else "")
+        rows.append([f"{low:.0%} to {high:.0%}", *cells])
+    inside = (looks["low"][told] <= gains) & (gains <= looks["high"][told])
+    table = markdown(["p_improve", "Gains followed", "With min_gain=0"], rows)
+    above = (gains > looks["high"][told]).mean()
+    return f"{table}\n\n{inside.mean():.0%} of gains lay in the 80% band, and {above:.0%} above it."
+
+
+def stopping_points(stops: Floats) -> Floats:
+    """For each run, its trials up to the first advice to stop."""
+    return np.where(stops.any(axis=1), EVERY * (stops.argmax(axis=1) + 1), TRIALS)
+
+
+def advice(log_regrets: Floats, stops: Floats) -> str:
+    """Beside it, what it costs to give every run the same number of trials instead."""
+    counts = stopping_points(stops).astype(int)
+    rows = []
+    for name, ends in (("By the advice", counts), ("All alike", round(counts.mean()) + 0 * counts)):
+        lost = log_regrets[np.arange(len(ends)), ends - 1] - log_regrets[:, -1]
+        error = np.exp(lost.mean()) * lost.std() / np.sqrt(len(lost))
+        more = f"{np.expm1(lost.mean()):.0%} ± {error:.0%}"
+        rows.append([name, f"{1 - ends.mean() / TRIALS:.0%}", more])
+    return markdown(["Stopping", "Trials saved", "More final regret"], rows)
+
+
+def report(bench: Bench) -> str:
+    def one(task: str, method: str, seed: int) -> list[float]:
+        objective = objective_of(task, seed, bench.tables)
+        if method == OURS:
+            return run(objective, seed)
+        return regrets_of(optimizer_of(method, objective, seed), objective, TRIALS)
+
+    logs, fields = [], []
+    for task in bench.tasks(SETS["main"].split()):
+        ours, random = (
+            bench.repeat(f"outlook/{task}", each, partial(one, task, each))
+            for each in (OURS, BASELINE)
+        )
+        logs.append(log_shares(ours[:, :TRIALS], random, [TRIALS]))
+        fields.append(ours[:, TRIALS:].reshape(len(ours), -1, len(_FIELDS)))
+    looks = dict(zip(_FIELDS, np.moveaxis(np.vstack(fields), -1, 0), strict=True))
+    return f"{calibration(looks)}\n\n{advice(np.vstack(logs), looks['stop'])}"
