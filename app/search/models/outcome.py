@@ -14,6 +14,7 @@ from app.search.models.warp import LARGEST
 
 LEAST_RESULTS = 2
 _HORIZON = 0.3
+_WIDEST = 2.0  # standard deviations of all the warped results
 _OVERSHOOT = 0.06
 """How far a median may lie beyond all results, as a share of their range."""
 _MISS_RATE = 0.2
@@ -54,7 +55,10 @@ class Outcome:
         ignorance = -np.expm1(-np.maximum(gaps - calibration.reach, 0) / _HORIZON)
         bias = calibration.errors[_MIDDLE]
         errors = bias + self.width * (calibration.errors - bias)
-        scores = centre[:, None] + np.outer(spread, errors) + np.outer(ignorance, SCORES)
+        # Errors that are large for a tiny spread, as in a cluster, must not explode beside it.
+        widest = _WIDEST * np.maximum(np.abs(SCORES), 0.5)
+        errors = np.clip(np.outer(spread, errors), -widest, widest)
+        scores = centre[:, None] + errors + np.outer(ignorance, SCORES)
         table = np.sort(surrogate.warp.invert(scores))
         return Forecast(np.clip(self._held_back(table / 4), *np.divide(self.bounds, 4)) * 4)
 
