@@ -67,6 +67,9 @@ def installed(require, tmp_path_factory):
     pins = ["--constraint", source / "constraints.txt"]
     run(uv, "pip", "install", "--python", target, *pins, wheel, cwd=target)
     shutil.rmtree(source)
+    # Else each of the processes that start together would compile the same modules.
+    modules = "import app.cli.commands, app.cli.server, workers.preload, workers.worker"
+    run(target / "bin/python", "-c", modules, cwd=target, env={})
     return target / "bin"
 
 
