@@ -14,11 +14,9 @@ from app.search.stopping.rungs import origin, rung_reached
 from app.search.stopping.standings import Finisher, Standings, matrix
 
 _RUNGS_PER_DOUBLING = 3
-_FRESH_CHANCE = 0.2
-"""A trial goes on while its chance of a record, per full run still to pay, is above this: about
-what a fresh trial offers."""
-_HALF_TRUSTED = 4
-"""A forecast that rests on few curves must be surer: with this many, half that chance will do."""
+_LEAST_CHANCE = 0.06
+"""A trial goes on while its chance of a record, per full run still to pay, is above this. A higher
+one saves steps on a fixed list of trials, but a search that learns from them stalls."""
 _EARLIEST, _LATEST = 0.04, 0.83
 """Shares of a full run. Before the first, curves say little; after the last, little is saved."""
 _STRAIGHT, _STRAIGHTER = 0.7, 0.15
@@ -73,8 +71,7 @@ def _hope(own: Heading, guides: list[Finisher], stretches: Floats) -> Floats | N
             for fields, ends in zip(curves, results, strict=True)
         ]
     )
-    chance = _FRESH_CHANCE * len(guides) / (len(guides) + _HALF_TRUSTED) * (1 - 1 / stretch)
-    hope = means + ndtri(chance) * deviations
+    hope = means + ndtri(_LEAST_CHANCE * (1 - 1 / stretch)) * deviations
     bends = Heading(*curves.swapaxes(0, 1)).bend[:, :-1]
     return np.minimum(hope, _slow_starters_hope(own, bends.max(axis=1), stretches.max()))
 

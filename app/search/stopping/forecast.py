@@ -3,7 +3,7 @@
 With g a curve's `likely_gain`, G the mean distance that earlier curves still moved from this
 rung, and d how far a curve's level is from this one's:
 
-    level - result = 0.6·g + a + b·d + e
+    level - result = 0.75·g + a + b·d + e
     a ~ N(0, (0.25·G)²)    b ~ N(0, 1)    e ~ N(0, s²·((0.15·g)² + (0.6·noise)² + (0.15·G)²))
 
 This is Bayesian linear regression, in which s² = 1 counts as three observations. `b` learns whether
@@ -17,7 +17,7 @@ import numpy as np
 from app.search.arrays import Floats
 from app.search.stopping.heading import Heading
 
-_TRUST = 0.6
+_TRUST = 0.75
 _PRIOR_CURVES = 3
 _FAR = 10
 """A curve this many times further from the best result, as after diverging, says nothing."""
