@@ -9,25 +9,12 @@ from contextlib import suppress
 from typing import Any
 
 _OPEN_FILES = 10_240  # the most that macOS grants under an unlimited hard limit
-_NICENESS = 10
 
 
 def usable_cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def lower_priority() -> None:
-    """For this process, and the threads that it starts from now on."""
-    if sys.platform == "win32":
-        import ctypes
-
-        kernel = ctypes.windll.kernel32
-        this_process = ctypes.c_void_p(-1)
-        kernel.SetPriorityClass(this_process, subprocess.BELOW_NORMAL_PRIORITY_CLASS)
-    else:
-        os.nice(_NICENESS)
 
 
 def child_options() -> dict[str, Any]:

@@ -117,7 +117,7 @@ class GuardedRoute(APIRoute):
                 return True
             return "x-walks" in extra and await _has_large_study(request)
 
-        async def answer(request: Request) -> Response:
+        async def answer(request: BoundedRequest) -> Response:
             has_other_body = not is_safe and not request.is_json and await request.body()
             if has_other_body and "requestBody" in self._operation:
                 raise Invalid("Content-Type: must be application/json for this route's body")

@@ -81,8 +81,8 @@ def dying(bench: Bench) -> None:
 
 def large(bench: Bench) -> None:
     points = history(bench.size(100_000))
-    rows = [[*NAMES, "value"], *([*point.values(), objective(point)] for point in points)]
-    sheet = "\n".join(",".join(map(str, row)) for row in rows).encode()
+    rows = (",".join(map(str, [*point.values(), objective(point)])) for point in points)
+    sheet = "\n".join([",".join([*NAMES, "value"]), *rows]).encode()
     study = bench.create()
     with bench.beside("importing 100,000 trials"):
         bench.call("POST", f"/{study}/import", sheet)
