@@ -105,5 +105,5 @@ def _add_trials(study: StudyContext, batch: Sequence[WholeTrial]) -> None:
     for some in study.in_turns(trials.batches(reports)):
         archive.add_progress(connection, key, some)
     rungs = ((each.trial.number, *rung) for each in batch for rung in each.rungs)
-    for some in study.in_turns(trials.batches(rungs)):
-        archive.add_rungs(connection, key, some)
+    for reached in study.in_turns(trials.batches(rungs)):
+        archive.add_rungs(connection, key, reached)

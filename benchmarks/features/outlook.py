@@ -36,10 +36,10 @@ def run(objective: Objective, seed: int) -> list[float]:
         study.tell(trial, value)
         losses.append(goal.loss(value))
         regrets.append(regret)
-    for count, look in looks.items():
+    for count, row in looks.items():
         gain = min(losses[:count]) - min(losses[: count + HORIZON])
-        look.append(gain if count + HORIZON <= TRIALS else np.nan)
-    return regrets + [number for look in looks.values() for number in look]
+        row.append(gain if count + HORIZON <= TRIALS else np.nan)
+    return regrets + [number for row in looks.values() for number in row]
 
 
 def calibration(looks: dict[str, Floats]) -> str:

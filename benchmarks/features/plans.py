@@ -62,7 +62,8 @@ def changed(before: Objective, table: Table | None, name: str, change: Change) -
         kept = [table.options[name].index(each) for each in options_of(left)]
         floor = float(table.regrets.take(kept, list(table.options).index(name)).min())
     else:
-        nearest = options_of(left) or [min(max(left["low"], before.optimum[name]), left["high"])]
+        best: Any = before.optimum[name]
+        nearest = options_of(left) or [min(max(left["low"], best), left["high"])]
         floor = min(before.evaluate(before.optimum | {name: each}).regret for each in nearest)
 
     def evaluate(params: Params) -> Outcome:

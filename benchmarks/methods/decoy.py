@@ -5,16 +5,8 @@ from typing import Any
 import numpy as np
 
 from app.search.arrays import Floats, generator
-from benchmarks.methods.report import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    Finding,
-    mean_and_error,
-    panels,
-    table,
-)
+from benchmarks.formatting import markdown, mean_and_error
+from benchmarks.methods.report import BLUE, GREEN, GREY, ORANGE, Finding, panels
 from benchmarks.suite.local import LocalStudy
 
 DECOY, PEAK = np.array([0.25, 0.3]), np.array([0.8, 0.75])
@@ -80,4 +72,4 @@ def run(seeds: int = 20, trials: int = 40) -> Finding:
                 axes[2].scatter(*points[0, _START:].T, s=12, color=colour)
         ax.set(title=title, xlabel="trial", ylabel="share still in the decoy", ylim=(0, 1.03))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    return Finding(table([f"In the decoy after {trials} trials", *_COLOURS], rows), figure)
+    return Finding(markdown([f"In the decoy after {trials} trials", *_COLOURS], rows), figure)

@@ -94,7 +94,8 @@ def records(track: TrackRecord, yardstick: Yardstick) -> Records:
 def leads(track: TrackRecord, yardstick: Yardstick) -> Gains:
     """How far the best are ahead of each rank of runners-up. In the tail of a distribution, the
     gaps between the extremes give the scale of the next record."""
-    rest, sizes = np.unique(yardstick.scaled(track.losses), axis=0), []
+    rest = np.unique(yardstick.scaled(track.losses), axis=0)
+    sizes: list[float] = []
     while len(rest := rest[~non_dominated(rest)]) and len(sizes) < _RUNNERS_UP:
         sizes.append(yardstick.gains(yardstick.left_by(rest), _few(yardstick.front)).max())
     return Gains(np.array(sizes), np.full(len(sizes), 1 / _RUNNERS_UP))
