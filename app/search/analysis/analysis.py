@@ -79,7 +79,10 @@ class Analysis:
         stored = json.loads(text)
         if stored.get("format_version") != FORMAT_VERSION:
             return None
-        return codec.unpack(stored["analysis"], definition, space)
+        try:
+            return codec.unpack(stored["analysis"], definition, space)
+        except codec.OtherLayout:
+            return None
 
 
 def analyze(model: Model, observations: Observations) -> Analysis | None:

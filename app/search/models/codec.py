@@ -15,6 +15,10 @@ from app.search.space import Space
 _PACKAGE = "app.search."
 
 
+class OtherLayout(ValueError):
+    """The model was stored by a release whose dataclasses differ."""
+
+
 def pack(value: Any) -> Any:
     """Takes the search's dataclasses, arrays, trees and containers. Floats stay exact, NaN too."""
     match value:
@@ -58,9 +62,10 @@ def unpack(packed: Any, definition: StudyDefinition, space: Space) -> Any:
                 return tuple(map(read, items))
             case {"model": [module, name, parts]}:
                 # Stored text names no code but the search's own dataclasses.
-                kind: Any = getattr(sys.modules[_PACKAGE + module], name)
-                if not (isinstance(kind, type) and is_dataclass(kind)):
-                    raise ValueError(f"{name} is no model")
+                kind: Any = getattr(sys.modules.get(_PACKAGE + module), name, None)
+                is_model = isinstance(kind, type) and is_dataclass(kind)
+                if not is_model or [field.name for field in fields(kind)] != list(parts):
+                    raise OtherLayout(name)
                 return kind(**{field: read(each) for field, each in parts.items()})
             case list():
                 return list(map(read, value))

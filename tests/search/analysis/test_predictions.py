@@ -198,3 +198,10 @@ def test_bands_hold_at_suggested_points_of_a_rough_function(rng):
 
     study = run(LocalStudy(define(alike(3, real()))), rough, 110)
     assert 0.16 <= np.nanmean(study.history().misses) <= 0.24
+
+
+@pytest.mark.parametrize("name", ['"tree_share"', '"Calibration"', '"models.warp"'])
+def test_a_model_with_another_layout_is_not_read(rng, name):
+    analysis = analyze_cube(rng.random((9, 1)), rng.random(9))
+    text, model = analysis.to_json().replace(name, '"other"'), analysis.model
+    assert Analysis.from_json(text, model.definition, model.space) is None
