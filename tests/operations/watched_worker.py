@@ -30,7 +30,9 @@ def _watched(searcher, *args, effort, **options):
     return model
 
 
-Searcher.fit = _watched  # fit processes import this file too
+# Fit processes import this file under the second name; the tests' own process must stay as it is.
+if __name__ in ("__main__", "__mp_main__"):
+    Searcher.fit = _watched
 
 if __name__ == "__main__":
     main()
