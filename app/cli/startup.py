@@ -85,7 +85,9 @@ def _warn_of_misspelt_settings() -> None:
     for variable in os.environ:
         name = variable.removeprefix("QUANTILER_")
         close = name != variable and get_close_matches(name, known, n=1, cutoff=0.65)
-        if close and close[0] != name and name != "SPOOL_DIR":  # the client's
+        if (
+            close and close[0] != name and name not in ("SPOOL_DIR", "RETRY_SECONDS")
+        ):  # the client's
             log.warning(f"{variable} is not a setting. Did you mean QUANTILER_{close[0]}?")
 
 

@@ -13,7 +13,8 @@ from tests.support.study import Study, definition_of, ok, refused
 
 ADMIN_ONLY = {("DELETE", "/studies/{study}"), ("POST", "/studies/{study}/undelete")}
 CHANGE_NOTHING = {
-    ("POST", path) for path in ("/studies/{study}/predict", "/studies/{study}/recommend", "/infer")
+    ("POST", path)
+    for path in ("/studies/{study}/predict", "/studies/{study}/recommend", "/infer", "/descriptors")
 }
 
 
