@@ -192,7 +192,8 @@ def _in_an_endless_fit(database, study):
     with reading(StudyRef(database, study.id)) as opened:
         key = opened.key
     with database.write() as connection:
-        assert work.acquire(connection, key, "slow", datetime.now(UTC) + timedelta(hours=1))
+        in_an_hour = datetime.now(UTC) + timedelta(hours=1)
+        assert work.acquire(connection, key, "slow", in_an_hour) is not None
     try:
         yield
     finally:
