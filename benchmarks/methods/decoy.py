@@ -37,7 +37,8 @@ def search(strategy: str, seed: int, trials: int, trapped: bool) -> Floats:
             "direction": "maximize",
             "strategy": STRATEGIES[strategy],
             "seed": seed,
-        }
+        },
+        bands=False,
     )
     start = DECOY + generator(seed).uniform(-0.25, 0.25, (_START if trapped else 0, 2))
     for a, b in start.tolist():

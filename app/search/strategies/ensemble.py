@@ -3,6 +3,7 @@
 import math
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
 from app.domain.base import Integer, Number
@@ -13,7 +14,6 @@ from app.search.models.warp import normal_scores
 from app.search.strategies.learned import LearnedStrategy, Sample, Share
 
 _FADES_FROM = 16
-_BOLD_EVERY = 8
 
 
 class Ensemble(LearnedStrategy):
@@ -26,7 +26,7 @@ class Ensemble(LearnedStrategy):
     """How optimistic each member is, in either direction; 0.5 is the median."""
     prior_scale: Annotated[Number, Field(ge=0, le=100)] | None = None
     """The priors' size, in standard deviations of results. By default min(2, 6/parameters^1.5),
-    which fades from 16 results on, but for every eighth."""
+    which fades from 16 results on; now and then the least explored point is tried instead."""
     kappa: Annotated[Number, Field(ge=0, le=100)] = 2.0
     """How many standard deviations of the members are added to their mean."""
 
@@ -38,8 +38,11 @@ class Ensemble(LearnedStrategy):
             # a large one drowns the signal, and the search is no better than random.
             scale = min(2.0, 6 / sample.dimensions**1.5)
             # Nor do they ever cancel it all, so it fades, or the search would never close in.
-            if (count := len(sample.gains)) % _BOLD_EVERY:
-                scale *= min(1.0, _FADES_FROM / count) ** 5
+            count = len(sample.gains)
+            scale *= min(1.0, _FADES_FROM / count) ** 5
+            if count % (2 if count < 1.5 * _FADES_FROM else 8) == 0:
+                # The way out of a decoy: among equal scores, the least explored point comes first.
+                return lambda features: np.zeros(len(features))
         priors = [
             RandomFunction.draw(width, length, scale, sample.rng) for _ in range(self.members)
         ]
