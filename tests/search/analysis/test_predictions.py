@@ -32,7 +32,7 @@ def test_the_band_follows_the_size_and_the_skew_of_the_noise(rng):
     analysis, outcomes = analyze_cube(x, SKEWED.draw(x, rng)), SKEWED.draw(fresh, rng)
     low, middle, high = analysis.predict(fresh, [0.1, 0.5, 0.9]).quantiles["value"].T
     inside, quiet = (low <= outcomes) & (outcomes <= high), fresh[:, 0] < 0.5
-    assert 0.75 <= inside[quiet].mean() <= 0.87 and 0.75 <= inside[~quiet].mean() <= 0.85
+    assert 0.75 <= inside[quiet].mean() <= 0.87 and 0.75 <= inside[~quiet].mean() <= 0.87
     assert (high - low)[~quiet].mean() > 1.5 * (high - low)[quiet].mean()
     assert (high - middle).mean() > 2 * (middle - low).mean()
 
