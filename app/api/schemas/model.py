@@ -61,7 +61,7 @@ class Outlook(Answer):
     trials: int
     p_improve: float
     """The chance that so many more trials improve on the best."""
-    gain: tuple[float, float, float]
+    gain: list[float]
     """Its 10%, 50% and 90% quantiles, in the goal's units or as shares of the hypervolume."""
     advice: Literal["continue", "stop"]
     min_gain: float
