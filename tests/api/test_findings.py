@@ -45,8 +45,7 @@ def test_the_outlook_gives_a_chance_and_a_gain(server):
     assert found["trials"] == 30 and 0 < found["p_improve"] <= 1
     assert 0 <= found["gain"][0] <= found["gain"][1] <= found["gain"][2]
     hopeless = ok(study.get("/outlook", min_gain=1000))
-    assert hopeless["p_improve"] < 0.1
-    assert hopeless["advice"] == "continue"  # a search that has hardly begun is never given up
+    assert hopeless["p_improve"] < 0.1 and hopeless["advice"] == "stop"
 
 
 def test_importance_says_why_it_has_no_answer(server):

@@ -33,7 +33,7 @@ _PAST_ROUND_BOUND = -4.0
 _HOPELESS, _DOUBTFUL, _PATIENCE = 0.08, 1 / 3, 20
 """Stop under the first chance; under the second if that many trials have gained nothing. The chance
 dips between records, and alone would stop too many searches just before their next one."""
-_FEWEST_TRIALS = 10
+_FEWEST_TRIALS = 8
 _SHARE_OF_PROGRESS = 0.003
 _SHARE_OF_HYPERVOLUME = 0.005
 _UNIFORM, _NEAR, _PARENTS = 200, 200, 5
