@@ -40,7 +40,8 @@ class Ensemble(LearnedStrategy):
             # Nor do they ever cancel it all, so it fades, or the search would never close in.
             count = len(sample.gains)
             scale *= min(1.0, _FADES_FROM / count) ** 5
-            if count % (2 if count < 1.5 * _FADES_FROM else 8) == 0:
+            # Odd counts, or batches of 8 would meet one of these turns every time.
+            if (count + 1) % (2 if count < 1.5 * _FADES_FROM else 16) == 0:
                 # The way out of a decoy: among equal scores, the least explored point comes first.
                 return lambda features: np.zeros(len(features))
         priors = [
