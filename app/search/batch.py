@@ -70,8 +70,9 @@ def batch(
         busy.append(point)
         (key,) = problem.space.keys(point[None])
         counts[key] += 1
-        source.taken.update([key] * (counts[key] >= repeats))
-        return counts[key] >= repeats
+        if is_last := counts[key] >= repeats:
+            source.taken.add(key)
+        return is_last
 
     for point in earlier:
         take(point)

@@ -30,9 +30,10 @@ def fit_cost(space: Space, points: Floats, costs: Floats) -> CostModel | None:
     known = np.flatnonzero(~np.isnan(costs))
     if not (costs[known] > 0).any():
         return None
-    # Denser towards the newest, which lie where the search is now.
-    known = known[np.unique((np.linspace(0, 1, _MOST_ROWS) ** 0.5 * (len(known) - 1)).astype(int))]
-    known = np.flatnonzero(~np.isnan(costs)) if len(costs) <= _MOST_ROWS else known
+    if len(costs) > _MOST_ROWS:
+        # Denser towards the newest, which lie where the search is now.
+        places = np.linspace(0, 1, _MOST_ROWS) ** 0.5 * (len(known) - 1)
+        known = known[np.unique(places.astype(int))]
     floor = np.nanmin(costs[costs > 0]) / 2
     encoder, targets = Encoder.covering(space, points), np.log(np.maximum(costs[known], floor))
     inputs, groups = _inputs(encoder, points[known]), encoder.groups

@@ -9,12 +9,11 @@ import numpy as np
 from app.domain.definition import StudyDefinition
 from app.search.data import Observations
 from app.search.models import codec
+from app.search.models.outcome import LEAST_RESULTS
 from app.search.models.outliers import find_outliers
 from app.search.models.results import Results
 from app.search.models.surrogate import Surrogate, fit_surrogate
 from app.search.space import Space, space_of
-
-_LEAST_RESULTS = 2
 
 
 @dataclass(frozen=True)
@@ -41,12 +40,12 @@ def summarize(
     """None with too few results. A failure counts as the worst result."""
     doubted = find_outliers(definition, space, observations).contradicted.sum(axis=1) > 0
     results = Results.of(definition, space, observations, ~doubted)
-    failed, goals = observations.failed[~doubted], {}
+    failed, goals = observations.failed[~doubted], []
     for column, (name, metric) in enumerate(definition.outcomes.items()):
         own = results.values[:, column]
-        if metric.goal and np.isfinite(own).sum() >= _LEAST_RESULTS:
+        if metric.goal and np.isfinite(own).sum() >= LEAST_RESULTS:
             own[failed] = own[np.nanargmax(metric.loss(own))]
-            goals[name] = metric
+            goals.append(name)
     results = replace(results, completed=results.completed & ~failed)
     models = {name: fit_surrogate(results.having(name), name) for name in goals}
     digest = sha256(definition.model_dump_json().encode() + results.digest).hexdigest()
