@@ -52,6 +52,8 @@ def _cost(compiled: CompiledDefinition, trial: TrialRow, known: dict[str, float]
         cost = known.get(definition.cost)
     elif trial.started_at and trial.finished_at:
         cost = (trial.finished_at - trial.started_at).total_seconds()
+    else:
+        cost = known.get("duration")  # history was never handed out, and may bring its own
     return None if cost is None else min(max(cost, 0.0), _LARGEST)
 
 
