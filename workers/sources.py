@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from app.domain.errors import StudyBusy, StudyNotFound
+from app.search.models.codec import OtherLayout
 from app.search.transfer import Summary, summarize
 from app.storage import summaries
 from app.storage.database import Database
@@ -29,13 +30,15 @@ class Sources:
         self._memory = memory
         self._rows = sources.live(study.connection, study.row)
         keys = [row.key for row in self._rows]
-        self._extents = summaries.extents(study.connection, keys) if keys else {}
+        extents = summaries.extents(study.connection, keys) if keys else {}
+        self._extents: dict[int, Extent] = {}
         self._found: dict[int, Summary | None] = {}
-        for key, extent in self._extents.items():
-            if (key, extent) not in memory.summaries:
-                text = summaries.find(study.connection, key)
-                memory.summaries[key, extent] = Summary.from_json(text) if text else None
-            self._found[key] = memory.summaries[key, extent]
+        for key, extent in extents.items():
+            with suppress(OtherLayout):  # another release stored it, and it is made again
+                if (key, extent) not in memory.summaries:
+                    text = summaries.find(study.connection, key)
+                    memory.summaries[key, extent] = Summary.from_json(text) if text else None
+                self._extents[key], self._found[key] = extent, memory.summaries[key, extent]
 
     @property
     def summaries(self) -> dict[str, Summary]:

@@ -1,11 +1,13 @@
 """What the worker does with a study's sources and its catalogue, and how seldom."""
 
 import pytest
+from sqlalchemy import func, update
 
 from app.domain.access import Grant
 from app.domain.trials import TrialPatch
 from app.search.searcher import Searcher
 from app.storage import catalogues
+from app.storage.tables.model import summaries
 from app.studies import catalogue, lifecycle
 from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.queries.source_weights import list_sources
@@ -42,6 +44,21 @@ def test_a_source_is_summarised_again_only_when_grown_or_corrected(database, wor
     assert summaries_after_a_refit() == 2
     report.edit(earlier.ref, 0, TrialPatch(excluded=True))
     assert summaries_after_a_refit() == 3
+
+
+def test_a_summary_that_another_release_stored_is_made_again(database, worker, calls):
+    source(database, "earlier")
+    target = InlineStudy(database, learn_from=["earlier"])
+    worker.work()
+    with database.write() as connection:
+        renamed = func.replace(summaries.c.summary, '"goals"', '"aims"')
+        connection.execute(update(summaries).values(summary=renamed))
+    made = calls(sources, "summarize")
+    for _ in range(2):
+        target.tell(target.ask(), 1.0)
+        InlineWorker(database).work()
+    assert (len(made), target.model()["last_error"], target.model()["lag"]) == (1, None, 0)
+    assert weights(target.ref)["earlier"] > 0
 
 
 @pytest.mark.parametrize("purge", [False, True])
