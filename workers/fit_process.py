@@ -26,8 +26,9 @@ class Job(NamedTuple):
     """How many the worker has seen."""
 
 
-def load_lightgbm() -> str | None:
-    """What to tell the operator, if it cannot be loaded."""
+def load_libraries() -> str | None:
+    """Those that a first fit would take seconds to import. Returns what to tell the operator."""
+    import_module("scipy.optimize")
     # LightGBM imports these wherever they are installed, which takes seconds, for parts not used.
     unused = [name for name in ("pandas", "sklearn") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
@@ -49,7 +50,7 @@ def serve(worker: Connection, settings: Settings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the worker ends it
     set_up_logging(settings)
     threading.Thread(target=_end_with_the_worker, daemon=True).start()
-    obstacle = load_lightgbm()
+    obstacle = load_libraries()
     database, memory, outages = Database(settings.database_url, pool_size=1), Memory(), 0
     gc.freeze()  # else every full collection walks all imported modules
     with suppress(EOFError, ConnectionError):

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from workers.fit_process import load_lightgbm
+from workers.fit_process import load_libraries
 
-load_lightgbm()
+load_libraries()
 import_module("app.storage.postgres")
