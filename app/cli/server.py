@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+import sys
 
 import uvicorn
 
@@ -24,6 +25,8 @@ from app.tokens import Keyring
 log = logging.getLogger("quantiler.api")
 
 _GRACE_SECONDS = 8
+# While one request computes, others wait so long after each query. Python's default is 5 ms.
+_SWITCH_SECONDS = 0.0002
 
 
 class _Server(uvicorn.Server):
@@ -63,6 +66,7 @@ def run_api(settings: Settings, database: Database, listener: socket.socket) -> 
     server = _Server(config)
     server.runtime = runtime
     gc.freeze()  # else every full collection walks all imported modules, and stalls requests
+    sys.setswitchinterval(_SWITCH_SECONDS)
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     log.info(f"listening on {address}", extra={"database": database.location})
     server.run(sockets=[listener])

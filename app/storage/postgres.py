@@ -27,12 +27,26 @@ _DEFAULTS = {
 }
 
 
+class _Cursor(psycopg.Cursor[Any]):
+    @property
+    def description(self) -> Any:
+        """The names and types, which are all that SQLAlchemy reads.
+
+        psycopg's own would be a third of the cost of reading a study's row.
+        """
+        result = self.pgresult
+        if result is None or not result.nfields:
+            return None
+        return [((result.fname(i) or b"").decode(), result.ftype(i)) for i in range(result.nfields)]
+
+
 def open_engine(text: str, options: dict[str, Any]) -> Engine:
     url = _parse(text)
     defaults = _DEFAULTS | {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT") or "5"}
     url = url.update_query_dict({**defaults, **url.query})
+    connect_args = {"autocommit": True, "cursor_factory": _Cursor}
     try:
-        engine = create_engine(url, connect_args={"autocommit": True}, **options)
+        engine = create_engine(url, connect_args=connect_args, **options)
     except ArgumentError:
         raise unreadable_url() from None
     event.listen(engine, "connect", _set_up, insert=True)
