@@ -5,12 +5,11 @@ from sqlalchemy import func, select
 
 from app.search.searcher import Searcher
 from app.storage.tables.model import candidates, request_lists
-from app.studies.model import lists
+from app.studies.model import claims, lists
 from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.trials.ask import Ask, suggest
 from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.study import UNIT
-from tests.support.waiting import until
 from workers import turn
 
 PLATE = {"x": UNIT, "heat": {"type": "ordinal", "values": [20, 40, 60]}}
@@ -89,7 +88,8 @@ def test_requests_that_cannot_wait_are_served_by_the_model_next_time(database, w
     during_fit(lambda: first.extend(study.ask(fixed=fixed)["source"] for fixed in heats))
     worker.work()
     assert first == ["fallback"] * 2
-    until(lambda: worker.work())
+    while not all(due.is_analysis for due in claims.next_up(database)):  # it is due at leisure
+        worker.work()
     trials = [study.ask(fixed=fixed) for fixed in heats]
     assert [(t["source"], t["params"]["heat"]) for t in trials] == [("model", 20), ("model", 60)]
 
