@@ -50,6 +50,8 @@ def add(connection: Connection, study: StudyRow, new: RequestList) -> None:
 
 def save(connection: Connection, study: StudyRow, changed: RequestList) -> None:
     connection.execute(_UPDATE, {"study": study.key, "which": changed.digest, **vars(changed)})
+    # A long write that is undone leaves the list that it added, uncounted.
+    study.request_lists = study.request_lists or 1
 
 
 def forget_wants(connection: Connection, study: StudyRow) -> None:

@@ -90,7 +90,7 @@ def restore(database: Database, whole: WholeStudy, grant: Grant) -> Document:
         if whole.catalogue:
             catalogue.store(study, whole.catalogue)
         study.row.next_number = len(whole.trials)
-        for batch in study.in_turns(trials.batches(whole.trials, trials.SLICE)):
+        for batch in study.in_slices(whole.trials):
             _add_trials(study, batch)
     with database.read() as connection:
         return view_for(replace(study, connection=connection), grant)

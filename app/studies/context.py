@@ -1,6 +1,7 @@
 """A study as one transaction sees it."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -18,6 +19,8 @@ from app.storage.undo import Entry
 from app.studies.definitions import CompiledDefinition, stored_definition
 
 Item = TypeVar("Item")
+
+_SLICE_VALUES = 5_000
 
 
 class StudyRef(NamedTuple):
@@ -55,6 +58,11 @@ class StudyContext:
     def after(self, seconds: float) -> datetime:
         return self.now + timedelta(seconds=seconds)
 
+    @property
+    def slice(self) -> int:
+        """Points that a long write handles before it sees whether others are due a turn."""
+        return min(trials.SLICE, _SLICE_VALUES // len(self.definition.parameters))
+
     def in_turns(self, items: Iterable[Item]) -> Iterator[Item]:
         """In a long write, other studies get turns between the items.
 
@@ -62,13 +70,20 @@ class StudyContext:
         """
         return self.hold.in_turns(items) if self.hold else iter(items)
 
-    def unlocked(self) -> AbstractContextManager[None]:
-        """One turn of any length, for reading and computing."""
-        return self.hold.unlocked() if self.hold else nullcontext()
+    def in_slices(self, points: Iterable[Item]) -> Iterator[list[Item]]:
+        return self.in_turns(trials.batches(points, self.slice))
+
+    def unlocked(self, points: float = math.inf) -> AbstractContextManager[None]:
+        """One turn of any length, for reading and computing on so many points."""
+        return self.hold.unlocked() if self.hold and points > self.slice else nullcontext()
 
     def remember(self, entry: Entry) -> None:
         if self.hold:
             self.hold.remember(entry)
+
+    def trials(self, numbers: Sequence[int]) -> list[TrialRow]:
+        slices = self.in_slices(numbers)
+        return [x for some in slices for x in trials.get_many(self.connection, self.key, some)]
 
     def trial(self, number: int) -> TrialRow:
         total = self.row.next_number

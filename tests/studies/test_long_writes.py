@@ -20,11 +20,13 @@ from app.storage.tables.studies import studies
 from app.storage.trial_pages import Selection
 from app.studies import catalogue, definitions, lifecycle, purging
 from app.studies.context import StudyRef
+from app.studies.model.waiting import WaitBudget
 from app.studies.queries import listing
 from app.studies.transactions import reading
 from app.studies.trials import additions, ledger, report
+from app.studies.trials.ask import Ask, prepared, suggest
 from app.studies.update import amend
-from tests.support.inline import InlineStudy
+from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.study import UNIT
 
 POINTS = [{"x": index / 16} for index in range(6)]
@@ -147,6 +149,34 @@ def test_a_crash_between_slices_leaves_all_or_nothing(database, study, name, tmp
     with between_slices(database, crash):
         WRITES[name](study.ref)
     assert next(turns) >= 3 and all(left == everything(study.ref) for left in once_ended)
+
+
+def test_a_large_batch_is_handed_out_in_slices_and_can_be_asked_for_after_a_crash(
+    database, tmp_path
+):
+    study, turns = InlineStudy(database), count()
+    study.add_history(12)
+    ask, before = prepared(study.ref, Ask(33)), everything(study.ref)
+
+    def crash():
+        if next(turns) == 3:
+            with after_a_crash(database, tmp_path / "crash") as copy:
+                ref = study.ref._replace(database=copy)
+                assert everything(ref) == before
+                suggest(ref, Ask(33), WaitBudget(0))
+                InlineWorker(copy).work()
+                assert {x["source"] for x in suggest(ref, Ask(33), WaitBudget(0))} == {"model"}
+
+    with between_slices(database, crash):
+        assert len(suggest(study.ref, ask, WaitBudget(0))) == 33
+    assert next(turns) > 16
+
+
+def test_a_slice_has_fewer_points_the_more_parameters_they_have(database, monkeypatch):
+    monkeypatch.setattr(trials, "SLICE", 250)
+    for width, size in ((1, 250), (100, 50)):
+        with reading(InlineStudy(database, {f"x{i}": UNIT for i in range(width)}).ref) as study:
+            assert study.slice == size
 
 
 def test_a_log_that_was_not_cleared_is_not_undone_with_the_next_write(study, monkeypatch):

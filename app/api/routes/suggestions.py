@@ -119,8 +119,9 @@ async def suggest_batch(
 
 async def _ask(request: Request, study: str, ask: Ask, wait: float | None) -> list[Document]:
     call = StudyCall(request, study)
-    if ask.fixed:
+    if ask.fixed or ask.count > 1:
         ask = await call.read(prepared, ask)
-    trials: list[Document] = await call.patiently(lambda p: call.quick_write(suggest, ask, p), wait)
+    write = call.write if ask.is_long else call.quick_write
+    trials: list[Document] = await call.patiently(lambda budget: write(suggest, ask, budget), wait)
     runtime_of(request).metrics.count_suggestions(trials)
     return trials

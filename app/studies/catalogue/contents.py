@@ -43,7 +43,7 @@ def require(compiled: CompiledDefinition) -> None:
 
 def store(study: StudyContext, points: Iterable[Params]) -> int:
     """Adds those of the checked points that are not listed yet, and says how many they were."""
-    if added := sum(_add(study, batch) for batch in _slices(study, points)):
+    if added := sum(_add(study, batch) for batch in study.in_slices(points)):
         _note_change(study)
     return added
 
@@ -52,7 +52,7 @@ def withdraw(study: StudyContext, points: Iterable[Params] | None) -> int:
     """Removes those that are listed, or with None all, and says how many they were."""
     if points is None:
         points = (each.params for batch in _listed(study) for each in batch)
-    if removed := sum(_remove(study, list(map(point_key, x))) for x in _slices(study, points)):
+    if removed := sum(_remove(study, list(map(point_key, x))) for x in study.in_slices(points)):
         _note_change(study)
     return removed
 
@@ -74,14 +74,10 @@ def fill_gaps(study: StudyContext, backfills: Params) -> None:
 def _listed(study: StudyContext) -> Iterator[list[Listed]]:
     """Without those that are added meanwhile."""
     end = study.row.catalogue_end
-    for batch in catalogues.in_batches(study.connection, study.key, trials.SLICE):
+    for batch in catalogues.in_batches(study.connection, study.key, study.slice):
         if not (old := list(takewhile(lambda each: each.position < end, batch))):
             return
         yield old
-
-
-def _slices(study: StudyContext, points: Iterable[Params]) -> Iterator[list[Params]]:
-    return study.in_turns(trials.batches(points, trials.SLICE))
 
 
 def _add(study: StudyContext, points: Sequence[Params]) -> int:

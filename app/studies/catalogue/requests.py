@@ -35,17 +35,13 @@ def remove(ref: StudyRef, given: Sequence[Params] | None) -> Document:
     """With None, all. A point may lie outside today's plan."""
 
     def prepare(study: StudyContext) -> list[Params] | None:
+        if given is None:
+            return None
         definition, was_listed = study.definition, earlier_plans.listed_values(study)
-        return (
-            None
-            if given is None
-            else [
-                read_point(definition, point, f"points.{i}", definition.open_contexts, was_listed)[
-                    0
-                ]
-                for i, point in enumerate(given)
-            ]
-        )
+        return [
+            read_point(definition, point, f"points.{i}", definition.open_contexts, was_listed)[0]
+            for i, point in enumerate(given)
+        ]
 
     removed, size = _change(ref, prepare, contents.withdraw)
     return {"removed": removed, "unchanged": len(given) - removed if given else 0, "size": size}

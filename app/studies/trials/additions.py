@@ -1,7 +1,6 @@
 """Trials that callers bring: history with results, and points to be run first."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 
 from app.domain.base import Params
 from app.domain.errors import Invalid
@@ -27,14 +26,10 @@ def add_trials(ref: StudyRef, given: Sequence[NewTrial], idempotency_key: str | 
     with writing(ref, long=True) as study:
         compiled = study.compiled  # it may need the connection
         if answer := receipt.earlier_answer(study):
-            numbers = study.in_turns(trials.batches(range(*answer["range"]), trials.SLICE))
-            added = [
-                x for some in numbers for x in trials.get_many(study.connection, study.key, some)
-            ]
-            warnings = answer["warnings"]
+            added, warnings = study.trials(range(*answer["range"])), answer["warnings"]
         else:
             first = study.row.next_number
-            with study.unlocked() if len(given) > trials.SLICE else nullcontext():
+            with study.unlocked(len(given)):
                 drafts = list(_drafts(study, given))
             added = ledger.record(study, [(None, trial) for trial, _ in drafts])
             warnings = shortened([warning for _, some in drafts for warning in some])

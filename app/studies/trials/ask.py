@@ -20,7 +20,7 @@ from app.studies.trials import budget, lease, ledger
 from app.studies.trials.changes import Change
 from app.studies.views import Document, trial_views
 
-_QUEUE_STEP = 200
+_QUICK_TO_SCAN = 5_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Ask:
     max_repeats: int | None = None
     refusal: Invalid | None = None
     """It does not hold for a retry of a request that was answered under an earlier plan."""
+    is_long: bool = False
+    """Whether other studies must get turns while it is answered."""
 
     @property
     def content(self) -> list[object]:
@@ -50,6 +52,9 @@ def prepared(ref: StudyRef, ask: Ask) -> Ask:
     """
     with reading(ref) as study:
         compiled = study.compiled
+    may_scan = bool(ask.fixed) and study.row.catalogue_size > _QUICK_TO_SCAN
+    # What a write does to a bandit's arms cannot be undone.
+    ask = replace(ask, is_long=(may_scan or ask.count > study.slice) and not compiled.bandit)
     try:
         _new_batch(compiled, ask)
     except Invalid as refusal:
@@ -59,22 +64,23 @@ def prepared(ref: StudyRef, ask: Ask) -> Ask:
 
 def suggest(ref: StudyRef, ask: Ask, wait_budget: WaitBudget) -> list[Document] | Wait:
     receipt = IdempotencyKey(ask.idempotency_key, ask.content)
-    with writing(ref) as study:
+    with writing(ref, long=ask.is_long) as study:
+        compiled = study.compiled  # it may need the connection
         if answer := receipt.earlier_answer(study):
-            given = trials.get_many(study.connection, study.key, answer["numbers"])
-            return trial_views(given, study.compiled, resumed=answer["resumed"])
-        if ask.refusal:
-            raise ask.refusal
-        batch = _new_batch(study.compiled, ask)
-        resumed = _resume(study, ask, batch)
-        others = _hand_out(study, ask, batch, ask.count - len(resumed), wait_budget)
-        if isinstance(others, Wait):
-            return others
-        given = resumed + others
-        if not given:
-            raise budget.refusal(study) or _exhausted(study, ask)
-        receipt.keep(study, {"numbers": [each.number for each in given], "resumed": len(resumed)})
-        return trial_views(given, study.compiled, resumed=len(resumed))
+            given = study.trials(answer["numbers"])
+        else:
+            if ask.refusal:
+                raise ask.refusal
+            batch = _new_batch(compiled, ask)
+            resumed = _resume(study, ask, batch)
+            others = _hand_out(study, ask, batch, ask.count - len(resumed), wait_budget)
+            if isinstance(others, Wait):
+                return others
+            if not (given := resumed + others):
+                raise budget.refusal(study) or _exhausted(study, ask)
+            answer = {"numbers": [each.number for each in given], "resumed": len(resumed)}
+            receipt.keep(study, answer)
+    return trial_views(given, compiled, resumed=answer["resumed"])
 
 
 def _new_batch(compiled: CompiledDefinition, ask: Ask) -> Batch:
@@ -124,8 +130,8 @@ def _hand_out(
 
 def _queued(study: StudyContext, batch: Batch, count: int) -> list[TrialRow]:
     """The first of those that fit the request."""
-    size = max(count, _QUEUE_STEP) if batch.fixed or batch.unsettled else count
-    queue = trials.in_batches(study.connection, study.key, TrialState.QUEUED, size)
+    size = study.slice if batch.fixed or batch.unsettled else min(count, study.slice)
+    queue = study.in_turns(trials.in_batches(study.connection, study.key, TrialState.QUEUED, size))
     fitting = (x for x in chain.from_iterable(queue) if batch.admit_trial(x.params, x.point_key))
     return list(islice(fitting, count))
 

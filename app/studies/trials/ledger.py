@@ -47,7 +47,7 @@ def store(study: StudyContext, changes: Iterable[Change]) -> None:
 
 def _stored(study: StudyContext, changes: Iterable[Change]) -> Iterator[Change]:
     row, is_cost_withdrawn = study.row, False
-    for batch in study.in_turns(trials.batches(changes, trials.SLICE)):
+    for batch in study.in_slices(changes):
         row.updated_at = study.now
         settled = [(before, _settled(study, before, after)) for before, after in batch]
         trials.add(study.connection, [after for before, after in settled if before is None])

@@ -7,7 +7,7 @@ from typing import Any
 from app.domain.errors import Invalid, ResultConflict, TrialNotFound
 from app.domain.merge_patch import merge_patch
 from app.domain.trials import NumberedResult, Result, TrialPatch, TrialState, check_metadata
-from app.storage import progress, trials
+from app.storage import progress
 from app.storage.rows import TrialRow
 from app.studies.context import StudyContext, StudyRef
 from app.studies.model import schedule
@@ -76,7 +76,7 @@ def _trials_of(study: StudyContext, results: Sequence[NumberedResult]) -> list[T
             raise TrialNotFound(f"{where}: the study has no trial {result.number}.")
         if first.setdefault(result.number, index) != index:
             raise Invalid(f"{where}: trial {result.number} is listed twice; give it one entry")
-    return trials.get_many(study.connection, study.key, list(first))
+    return study.trials(list(first))
 
 
 def _with_entry(

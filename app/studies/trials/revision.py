@@ -23,7 +23,7 @@ def revise_trials(study: StudyContext, old: StudyDefinition, backfills: Params) 
 
     def changes() -> Iterator[Change]:
         state = None if concerns_all else TrialState.QUEUED
-        for batch in trials.in_batches(study.connection, study.key, state, trials.SLICE):
+        for batch in trials.in_batches(study.connection, study.key, state, study.slice):
             for trial in study.in_turns(batch):
                 if clash := new_formulas.intersection(trial.metrics or ()):
                     raise Invalid(

@@ -82,7 +82,8 @@ def _take(
         return wait
     found: list[Candidate] = []
     passed = free = 0
-    for each in candidates.untaken(study.connection, listed, count, repeats=study.compiled.noisy):
+    size, repeats = min(count, study.slice), study.compiled.noisy
+    for each in study.in_turns(candidates.untaken(study.connection, listed, size, repeats=repeats)):
         passed, free = passed + 1, free + (each is not None)
         if each and batch.admit(each.params, each.point_key):
             found.append(each)

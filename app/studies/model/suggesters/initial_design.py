@@ -20,11 +20,14 @@ _MISSES = 64
 
 def untried_points(study: StudyContext, batch: Batch, count: int) -> list[Candidate]:
     """Up to `count` points that join the batch."""
+    if not count:
+        return []
     start, rest = (_guessed, _drawn) if study.definition.catalogue else (_designed, _walked)
-    found = start(study, batch, count) if count else []
-    # Each round gives a point at most once, and a noisy study may have it again.
-    while len(found) < count and (more := rest(study, batch, count - len(found))):
-        found += more
+    with study.unlocked():
+        found = start(study, batch, count)
+        # Each round gives a point at most once, and a noisy study may have it again.
+        while len(found) < count and (more := rest(study, batch, count - len(found))):
+            found += more
     return found
 
 

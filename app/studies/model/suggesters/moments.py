@@ -50,7 +50,7 @@ def rebuild(study: StudyContext) -> None:
     for position, params in enumerate(map(space.decode, arm_points(space))):
         key = point_key(params)
         by_key[key] = ArmRow(position, key, params)
-    for batch in study.in_turns(trials.in_batches(study.connection, study.key, size=trials.SLICE)):
+    for batch in study.in_turns(trials.in_batches(study.connection, study.key, size=study.slice)):
         for trial in batch:
             if trial.point_key in by_key:
                 _add(study, by_key[trial.point_key], trial)
