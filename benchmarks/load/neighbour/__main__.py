@@ -7,8 +7,12 @@ from benchmarks.load.neighbour.bench import Bench
 from benchmarks.load.neighbour.cases import CASES
 from benchmarks.load.ours import Quantiler
 
-# The case `timeout` needs a cap that its fit can reach.
-_SETTINGS = {"timeout": {"QUANTILER_FIT_TIMEOUT_SECONDS": "8"}}
+# These get a server of their own. `dying` needs fit processes that have not grown yet.
+_SETTINGS = {
+    "timeout": {"QUANTILER_FIT_TIMEOUT_SECONDS": "8"},
+    "slow": {"QUANTILER_FIT_TIMEOUT_SECONDS": "5"},
+    "dying": {},
+}
 
 
 def main() -> None:

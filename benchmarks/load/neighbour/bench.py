@@ -4,12 +4,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from statistics import fmean, median
-from typing import Any
+from typing import Any, TypeVar
 
 from benchmarks.load.neighbour.loop import neighbour
 from benchmarks.load.ours import Caller, Quantiler
 from benchmarks.load.workload import NAMES, Pair, definition, show
 
+T = TypeVar("T")
+
+_RECOVERY_SECONDS = 120
 _HEADER = ["Beside", "For, s", "Pairs", "Fallbacks", "Pair, mean ms", "÷ alone", "Slowest, ms"]
 
 
@@ -52,10 +55,24 @@ class Bench:
         self._studies.remove(study)
         self.call("DELETE", f"/{study}?purge=true")
 
-    def repeat(self, action: Callable[[], object]) -> None:
-        deadline = time.monotonic() + self.seconds
+    def repeat(self, action: Callable[[], T]) -> list[T]:
+        deadline, outcomes = time.monotonic() + self.seconds, []
         while time.monotonic() < deadline:
-            action()
+            outcomes.append(action())
+        return outcomes
+
+    def await_model(self, study: str, after: str) -> None:
+        """Asks until a trial comes from the model, and notes how long that took."""
+        started = time.monotonic()
+        while self.call("GET", f"/{study}/suggest?wait=60")["source"] != "model":
+            if time.monotonic() - started > _RECOVERY_SECONDS:
+                raise SystemExit(f"After {after}, the study did not recover.")
+            time.sleep(0.5)
+        took, effort = time.monotonic() - started, self.model(study)["effort"]
+        self.notes.append(f"After {after}, the model served in {took:.1f} s, at effort {effort:g}.")
+
+    def model(self, study: str) -> dict[str, Any]:
+        return self.call("GET", "/" + study)["model"]
 
     @contextmanager
     def beside(self, name: str) -> Iterator[None]:

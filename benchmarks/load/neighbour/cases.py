@@ -7,7 +7,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from statistics import median
 from typing import Any
+from urllib.parse import quote
 
 import psutil
 
@@ -43,25 +45,40 @@ def batch(bench: Bench) -> None:
 
 def timeout(bench: Bench) -> None:
     study = _four_goals(bench)
-    _ask_for_a_plate(bench, "that batch, past a fit timeout of 8 s", study, 10)
-    source = bench.call("GET", f"/{study}/suggest?wait=30")["source"]
-    bench.notes.append(f"After that batch, the study's next trial came from: {source}.")
+    _ask_for_a_plate(bench, "that batch, for longer than a fit timeout of 8 s", study, 10)
+    bench.await_model(study, after="a batch that outlasted the fit timeout")
 
 
 def wide(bench: Bench) -> None:
     names = _names(bench.size(1000))
-    study = bench.create(names, results(300, names), constraints=["x0 + x1 <= 1.5"])
-    caller = Caller(bench.server.port)
-    with bench.beside("1,000 parameters, 300 results"):
-        bench.repeat(lambda: caller.pair(study))
+    study = bench.create(names, constraints=["x0 + x1 <= 1.5"])
+    body, caller = json.dumps({"trials": results(300, names)}).encode(), Caller(bench.server.port)
+    with bench.beside("1,000 parameters: 300 results added and fitted"):
+        bench.call("POST", f"/{study}/trials", body)
+        bench.repeat(lambda: caller.pair(study, "?wait=60"))
     _ask_for_a_plate(bench, "a batch of 1,536 from those", study, bench.seconds)
 
 
+def _huge(bench: Bench) -> str:
+    names = _names(bench.size(1000))
+    return bench.create(names, results(bench.size(1000), names))
+
+
+def slow(bench: Bench) -> None:
+    study = _huge(bench)
+    with bench.beside("a fit that times out, until it recovers"):
+        bench.call("GET", f"/{study}/suggest?wait=60")
+        cause = bench.model(study)["last_error"]
+        if not cause:
+            raise SystemExit("No fit timed out; this machine is too quick for the case.")
+        bench.await_model(study, after=f"`{cause}`")
+
+
 def dying(bench: Bench) -> None:
-    """A fitting process that outgrows the small ones is killed, as for want of memory."""
-    worker, names, killed = bench.server.worker(), _names(bench.size(1000)), set()
+    """A fit process that outgrows the small ones is killed, as for want of memory."""
+    worker, killed = bench.server.worker(), set()
     most = max(each.memory_info().rss for each in worker.children(recursive=True)) + _SPARE_BYTES
-    study = bench.create(names, results(bench.size(1000), names))
+    study = _huge(bench)
 
     def kill_the_large() -> None:
         time.sleep(0.1)
@@ -75,8 +92,9 @@ def dying(bench: Bench) -> None:
         killer = threads.submit(bench.repeat, kill_the_large)
         bench.repeat(lambda: Caller(bench.server.port).pair(study))
         killer.result()
-    error = bench.call("GET", "/" + study)["model"]["last_error"]
-    bench.notes.append(f"{len(killed)} processes were killed. That study's last_error: {error}")
+    if not killed:
+        raise SystemExit("No fit grew large enough to be killed; raise --scale or --seconds.")
+    bench.await_model(study, after=f"{len(killed)} times `{bench.model(study)['last_error']}`")
 
 
 def large(bench: Bench) -> None:
@@ -102,12 +120,13 @@ def stall(bench: Bench) -> None:
     body = b" " * bench.size(128 * 2**20)
     head = f"POST /infer HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
     with (
-        bench.beside("a sender stalled in 128 MiB"),
+        bench.beside("a sender stalled in 128 MiB, until it is timed out"),
         socket.create_connection(("127.0.0.1", bench.server.port)) as sender,
     ):
         sender.sendall(head.encode())
         sender.sendall(memoryview(body)[:-1])
-        time.sleep(bench.seconds / 2)
+        status = sender.makefile().readline().strip()
+    bench.notes.append(f"The stalled sender got: {status}.")
 
 
 def front(bench: Bench) -> None:
@@ -144,14 +163,19 @@ def sources(bench: Bench) -> None:
 
 
 def catalogue(bench: Bench) -> None:
-    body = json.dumps({"points": history(bench.size(250_000))}).encode()
+    points = history(bench.size(250_000))
+    body = json.dumps({"points": points}).encode()
     study = bench.create(trials=results(30), catalogue=True)
     with bench.beside("listing 250,000 points"):
         bench.call("POST", f"/{study}/catalogue", body)
     caller = Caller(bench.server.port)
     with bench.beside("asking from that catalogue"):
-        bench.repeat(lambda: caller.pair(study))
+        bench.repeat(lambda: caller.pair(study, "?wait=60"))
     _compare(bench, "a catalogue of 250,000", study)
+    rare = ("?wait=0&fixed=" + quote(json.dumps({"x0": point["x0"]})) for point in points)
+    with bench.beside("drawing from it by a value that one point has"):
+        draws = bench.repeat(lambda: caller.pair(study, next(rare)).ask_seconds)
+    bench.notes.append(f"The median draw by a rare value takes {1000 * median(draws):.0f} ms.")
 
 
 def _compare(bench: Bench, name: str, study: str) -> None:
@@ -162,5 +186,7 @@ def _compare(bench: Bench, name: str, study: str) -> None:
     bench.compare(name, study, plain=bench.create(trials=results(max(done, 30))))
 
 
-_ALL = (batch, timeout, wide, dying, large, large_json, stall, front, noisy, sources, catalogue)
-CASES: dict[str, Callable[[Bench], None]] = {case.__name__: case for case in _ALL}
+_OF_FITS = (batch, timeout, wide, slow, dying, front, noisy, sources, catalogue)
+CASES: dict[str, Callable[[Bench], None]] = {
+    case.__name__: case for case in (*_OF_FITS, large, large_json, stall)
+}
