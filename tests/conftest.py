@@ -6,8 +6,9 @@ import os
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import shutil
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -44,59 +45,79 @@ def postgres_server_url(require):
         yield given
         return
     require(find_binaries(), NO_POSTGRES)
-    with Postgres() as server:
+    with Postgres(binaries=os.environ.get("QUANTILER_TEST_SHARED_POSTGRES_BIN")) as server:
         yield server.url
 
 
 @contextmanager
-def _empty_database(kind, request):
+def _new_database(kind, request, copy_of=None):
     if kind == "sqlite":
-        yield f"sqlite:///{request.getfixturevalue('tmp_path_factory').mktemp('db')}/quantiler.db"
+        file = request.getfixturevalue("tmp_path_factory").mktemp("db") / "quantiler.db"
+        if copy_of:
+            shutil.copy(copy_of.removeprefix("sqlite:///"), file)
+        yield f"sqlite:///{file}"
         return
     server_url = request.getfixturevalue("postgres_server_url")
-    url = create_database(server_url)
+    url = create_database(server_url, copy_of)
     yield url
     drop_database(server_url, url)
 
 
+@pytest.fixture(scope="session")
+def sqlite_template(request):
+    yield from _template("sqlite", request)
+
+
+@pytest.fixture(scope="session")
+def postgres_template(request):
+    yield from _template("postgres", request)
+
+
+def _template(kind, request):
+    with _new_database(kind, request) as url:
+        with closing(Database(url)) as opened:
+            migrate(opened)
+        yield url
+
+
 @pytest.fixture(params=KINDS)
 def database_url(request):
-    """An empty database of each kind, not migrated."""
-    with _empty_database(request.param, request) as url:
+    """An empty database of each kind, not migrated unless the test also takes `database`."""
+    kind, is_opened = request.param, "database" in request.fixturenames
+    template = request.getfixturevalue(f"{kind}_template") if is_opened else None
+    with _new_database(kind, request, template) as url:
         yield url
 
 
 @pytest.fixture
 def sqlite_url(request):
-    with _empty_database("sqlite", request) as url:
+    with _new_database("sqlite", request) as url:
         yield url
 
 
 @pytest.fixture
 def postgres_url(request):
-    with _empty_database("postgres", request) as url:
+    with _new_database("postgres", request) as url:
         yield url
 
 
 @pytest.fixture
 def database(database_url):
-    """The same database, migrated and open in this process."""
-    opened = Database(database_url)
-    migrate(opened)
-    yield opened
-    opened.close()
+    """The same database, open in this process. Copying one is much quicker than migrating."""
+    with closing(Database(database_url)) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")
 def server(request):
     """`serve` on SQLite, shared by all tests: give studies fresh names, and make no tokens."""
-    with _empty_database("sqlite", request) as url, Server(url) as running:
+    with _new_database("sqlite", request) as url, Server(url) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
 def postgres_server(request):
-    with _empty_database("postgres", request) as url, Server(url) as running:
+    with _new_database("postgres", request) as url, Server(url) as running:
         yield running
 
 

@@ -1,5 +1,3 @@
-import subprocess
-
 import pytest
 from alembic import command
 from sqlalchemy import event, inspect, text
@@ -10,7 +8,7 @@ from app.storage.migrate import alembic_config, check_schema, migrate, migrate_i
 from app.storage.tables import VERSION_TABLE
 from app.studies.queries import listing
 from tests.support.inline import InlineStudy
-from tests.support.processes import COMMAND, environment
+from tests.support.processes import run_command
 from tests.support.study import at_once
 
 
@@ -41,9 +39,7 @@ def test_migrating_again_keeps_what_is_stored(database):
 
 
 def test_two_processes_migrate_at_once(empty, database_url):
-    env = environment(database_url)
-    processes = [subprocess.Popen([COMMAND, "migrate"], env=env) for _ in range(2)]
-    assert [process.wait(120) for process in processes] == [0, 0]
+    at_once(2, lambda _: run_command(database_url, "migrate"))
     check_schema(empty)
 
 

@@ -17,6 +17,7 @@ BLOCK = re.compile(r"^(?P<before>.*)\n+```(?P<language>\w+)\n(?P<code>(?s:.*?))^
 def run(*command, **variables):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = os.environ | {"PATH": path, "HOME": str(Path.cwd()), **variables}
+    env.pop("COVERAGE_PROCESS_CONFIG", None)  # measuring would double a short command's time
     done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

@@ -1,10 +1,12 @@
 """Starts `quantiler-server` by forking a process that has imported it already.
 
-Importing is nine tenths of a start. What runs is the same `main`, in a process of its own.
+Importing is nine tenths of a start. What runs is the same script, in a process of its own.
 """
 
+import gc
 import json
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -17,18 +19,19 @@ _PRELOADED = [
     "alembic.command",
     "app.cli.commands",
     "app.cli.server",
-    "app.storage.postgres",
+    "workers.preload",
     "workers.worker",
 ]
 _one_at_a_time = threading.Lock()
 
 
 class Forked:
-    """The part of `subprocess.Popen` that the tests use. All output goes to the file."""
+    """The part of `subprocess.Popen` that the tests use, for a Python script and named files."""
 
-    def __init__(self, arguments, env, output):
+    def __init__(self, command, *, env, stdout, stderr, process_group=None):
         self.returncode = None
-        self.pid = _ask(arguments=arguments, env=env, output=output)
+        outputs = [stdout.name, stderr.name]
+        self.pid = _ask(command=command, env=env, outputs=outputs, process_group=process_group)
 
     def poll(self):
         if self.returncode is None:
@@ -80,17 +83,20 @@ def _fork_on_request():
     sys.exit()
 
 
-def _become(arguments, env, output):
+def _become(command, env, outputs, process_group):
+    if process_group is not None:
+        os.setpgid(0, process_group)
     os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
-    for stream in (sys.stdout, sys.stderr):
+    for stream, output in zip((sys.stdout, sys.stderr), outputs, strict=True):
         os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), stream.fileno())
     os.environ.clear()
     os.environ.update(env)
-    sys.argv[1:] = arguments
-    import_module("app.cli").main()
+    sys.argv[:] = command
+    runpy.run_path(command[0], run_name="__main__")
 
 
 if __name__ == "__main__":
     for name in _PRELOADED:
         import_module(name)
+    gc.freeze()  # else each child would copy all that memory to collect it, at the latest on exit
     _become(**_fork_on_request())

@@ -40,11 +40,12 @@ def unprivileged_folder():
     return folder
 
 
-def create_database(server_url):
-    """The URL of a new, empty database on that server."""
+def create_database(server_url, copy_of=None):
+    """The URL of a new database on that server: empty, or a copy of the one at another URL."""
     name = "quantiler_test_" + secrets.token_hex(6)
+    template = make_url(copy_of).database if copy_of else "DEFAULT"
     with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return make_url(server_url).set(database=name).render_as_string(hide_password=False)
 
 
@@ -60,8 +61,8 @@ def at_port(url, port):
 class Postgres:
     """`with Postgres() as server: server.url`. Without `fsync`, it still survives `crash`."""
 
-    def __init__(self, *, fsync=False):
-        self.binaries = find_binaries()
+    def __init__(self, *, fsync=False, binaries=None):
+        self.binaries = Path(binaries) if binaries else find_binaries()
         self.port = free_port()
         self.url = f"postgresql://quantiler@127.0.0.1:{self.port}/postgres"
         self._fsync = fsync

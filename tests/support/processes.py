@@ -16,6 +16,7 @@ from tests.support.launcher import Forked
 from tests.support.waiting import free_port, until
 
 COMMAND = str(Path(sys.executable).with_name("quantiler-server"))
+_PYTHON = [sys.executable, "-P"]
 
 
 def environment(database_url, **settings):
@@ -32,11 +33,23 @@ def is_running(process):
     return False
 
 
+def _start(command, **options):
+    """A script of this environment is forked from the launcher, where the system allows."""
+    words = command[2:] if command[:2] == _PYTHON else command
+    is_ours = words[0] == COMMAND or words != command
+    if sys.platform == "linux" and is_ours and "cwd" not in options:
+        return Forked(words, **options)
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)
+
+
 def run_command(database_url, *arguments, check=True, **settings):
-    env = environment(database_url, **settings)
-    done = subprocess.run(
-        [COMMAND, *arguments], env=env, capture_output=True, text=True, timeout=120
-    )
+    command, env = [COMMAND, *arguments], environment(database_url, **settings)
+    with tempfile.NamedTemporaryFile("w+") as out, tempfile.NamedTemporaryFile("w+") as err:
+        process = _start(command, env=env, stdout=out, stderr=err)
+        try:
+            done = subprocess.CompletedProcess(command, process.wait(120), out.read(), err.read())
+        finally:
+            process.kill()
     assert not check or done.returncode == 0, done.stderr
     return done
 
@@ -89,13 +102,8 @@ class Process:
 
     def start(self, *, wait=True):
         self._earlier_output = os.fstat(self._output.fileno()).st_size
-        if sys.platform == "linux" and self.command[0] == COMMAND and not self.popen_options:
-            self.process = Forked(self.command[1:], self.env, self._output.name)
-        else:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": self._output, "stderr": self._output}
-            self.process = subprocess.Popen(
-                self.command, env=self.env, **streams, **self.popen_options
-            )
+        streams = {"stdout": self._output, "stderr": self._output}
+        self.process = _start(self.command, env=self.env, **streams, **self.popen_options)
         if wait:
             until(self.has_started, seconds=90)
 
