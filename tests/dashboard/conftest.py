@@ -12,7 +12,8 @@ from app.storage.migrate import migrate
 from tests.dashboard.pages import Visitor
 from tests.support.processes import Server
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell takes half the CPU time of the whole browser.
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 # Only keeps a broken test from hanging.
 PATIENCE_MS = 90_000
 
