@@ -110,13 +110,13 @@ def test_printed_progress_can_stop_the_command(new_study, cli):
 @pytest.mark.parametrize(("number", "parallel"), [(signal.SIGINT, 2), (signal.SIGTERM, 1)])
 def test_a_signal_ends_the_commands_and_hands_their_trials_back(new_study, number, parallel):
     study = new_study()
-    script = "echo $$ > {trial}.tmp; mv {trial}.tmp {trial}.pid; exec sleep 60"
+    script = """echo $$ > {trial}.pid; echo '{"step": 1, "value": 5}'; exec sleep 60"""
     words = ["run", study.name, "--parallel", str(parallel), "--", "sh", "-c", script]
     # A shell that runs the tests in the background makes its children ignore Ctrl-C.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([Path(sys.executable).with_name("quantiler"), *words]) as process:
         signal.signal(signal.SIGINT, previous)
-        until(lambda: len(list(Path().glob("*.pid"))) == parallel)
+        until(lambda: [trial.details["last_step"] for trial in study.trials()] == [1] * parallel)
         os.kill(process.pid, number)
         assert process.wait(30) == 128 + number
     assert [trial.state for trial in study.trials()] == ["cancelled"] * parallel
