@@ -43,9 +43,9 @@ def test_a_client_that_is_left_alone_after_a_crowd_gets_the_fresh_model(http):
     assert {(t["source"], t["model_lag"]) for t in study.run(3, bowl)} == {("model", 0)}
 
 
-def test_a_seed_repeats_a_lone_clients_trials(http):
+def test_a_seed_repeats_a_lone_clients_trials(postgres_server):
     def points(seed):
-        study = Study(http, {"x": UNIT, "y": UNIT}, seed=seed)
+        study = Study(postgres_server.http, {"x": UNIT, "y": UNIT}, seed=seed)
         return [point(trial) for trial in study.run(13, bowl, wait=60)]
 
     assert points(3) == points(3) != points(4)
@@ -72,8 +72,8 @@ def test_a_batch_from_the_model_is_spread_out(server):
     assert min(math.dist(point(a), point(b)) for a, b in itertools.combinations(batch, 2)) > 0.002
 
 
-def test_a_finite_space_is_covered_without_a_repeat(http):
-    study = Study(http, choices(5, 4, 3))
+def test_a_finite_space_is_covered_without_a_repeat(server):
+    study = Study(server.http, choices(5, 4, 3), seed=0)
     assert len({point(trial) for trial in study.run(60, bowl)}) == 60
     refused(study.get("/suggest"), 409, "space_exhausted")
 

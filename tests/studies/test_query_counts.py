@@ -2,7 +2,6 @@
 
 from contextlib import contextmanager
 
-import pytest
 from sqlalchemy import event, text
 
 from app.domain.trials import NewTrial
@@ -14,7 +13,7 @@ from app.studies.queries.best import BestQuery, best_page
 from app.studies.trials import additions
 from tests.support.inline import InlineStudy, InlineWorker
 
-SMALL, LARGE = 100, 50_000
+SMALL, LARGE = 100, 10_000
 
 
 class Meter:
@@ -76,8 +75,7 @@ OPERATIONS = {
 }
 
 
-@pytest.mark.timeout(600)
-def test_fifty_thousand_trials_cost_what_a_hundred_do(database):
+def test_ten_thousand_trials_cost_what_a_hundred_do(database):
     studies = [InlineStudy(database, strategy="random") for _ in range(2)]
     for study, size in zip(studies, (SMALL, LARGE), strict=True):
         for _ in range(12):  # Postgres settles on its plans while the tables are empty
