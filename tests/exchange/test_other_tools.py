@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeRegressor
 
 from tests.exchange.files import REACTIONS, SAMPLES, TRAINING, FileStudy, infer
-from tests.support.study import UNIT
+from tests.support.study import UNIT, ok
 
 TWO_GOALS = {"loss": {"goal": "minimize"}, "size": {"goal": "minimize"}}
 
@@ -43,12 +43,13 @@ def test_a_real_optuna_study_is_imported_and_continued(server):
     assert definition["direction"] == "minimize"
     assert (parameters["layers"]["type"], parameters["x"]["type"]) == ("int", "float")
     assert parameters["momentum"]["when"] == {"optimizer": ["sgd"]}
-    study = FileStudy(server.http, parameters, strategy="auto", seed=0)
+    study = FileStudy(server.http, parameters, strategy="auto", cost="duration", seed=0)
     report = study.load(content)
     assert (report["imported"], report["without_result"]) == (24, 3)
     for trial in study.trials():
         original = earlier.trials[trial["metadata"]["number"]]
         assert (trial["params"], trial["value"]) == (original.params, original.value)
+        assert trial["metrics"]["duration"] == original.duration.total_seconds()
         state = {"COMPLETE": "completed", "PRUNED": "stopped", "FAIL": "failed"}
         assert (trial["state"], trial["metadata"]["host"]) == (state[original.state.name], "gpu-1")
     assert study.best()[0]["params"] == earlier.best_params
@@ -208,3 +209,28 @@ def test_a_tracker_gives_its_settings_and_one_goal(server, form):
         ["val_loss"],
     )
     assert study.best()[0]["params"] == {"lr": 0.0005, "size": 6}
+
+
+@pytest.mark.parametrize(
+    ("form", "seconds"),
+    [("Ray Tune", 4.6), ("MLflow", 240), ("MLflow, downloaded", 4.6), ("Weights & Biases", 246)],
+)
+def test_a_trackers_durations_are_the_cost_and_use_no_trials(server, form, seconds):
+    definition = infer(server, TRACKED[form], direction="minimize")["definition"]
+    study = FileStudy(server.http, **definition, cost="duration", max_trials=1)
+    study.load(TRACKED[form])
+    assert study.read()["cost_spent"] == pytest.approx(seconds)
+    assert study.load(study.export())["unchanged"] == 4
+    study.ask()
+
+
+def test_durations_as_they_are_written(new_study):
+    written = ["1 days 00:01:00.5", "0:02:00", '"1,5 min"', "250ms", "7", "-1", "soon", ""]
+    content = "x,value,Duration\n" + "".join(f'0,"0,5",{each}\n' for each in written)
+    study, uncosted = new_study(cost="duration"), new_study()
+    assert study.load(content)["warnings"][0].startswith("rows 7, 8, 9: no cost")
+    seconds = [trial["metrics"].get("duration") for trial in study.trials()]
+    assert seconds == [86_460.5, 120, 90, 0.25, 7, None, None, None]
+    assert uncosted.load(content)["preview"][0]["metrics"] == {"value": 0.5}
+    ok(study.patch({"cost": None}))
+    assert study.load(content)["unchanged"] == len(written)

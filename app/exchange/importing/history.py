@@ -55,7 +55,19 @@ def drafted(study: StudyContext, reader: RecordReader, record: Record) -> Additi
     for warning in warnings:
         findings.warn(f"row {record.row}: {warning}")
     trial = trial._replace(excluded=True) if record.excluded else trial
-    return Addition(record, trial, fingerprint(study, trial, record.row))
+    return Addition(record, _timed(reader, record, trial), fingerprint(study, trial, record.row))
+
+
+def _timed(reader: RecordReader, record: Record, trial: TrialRow) -> TrialRow:
+    """History was never handed out, so where time is the cost it has its duration as a metric."""
+    metrics = trial.metrics or {}
+    is_needed = reader.definition.cost == "duration" and trial.state in INFORMATIVE
+    if not is_needed or "duration" in metrics or "duration" in reader.definition.outcomes:
+        return trial
+    if (seconds := reader.durations.seconds(record.cells)) is None:
+        reader.findings.note(record.row, "no cost, for lack of seconds in a column 'duration'")
+        return trial
+    return trial._replace(metrics=metrics | {"duration": seconds})
 
 
 def _state(reader: RecordReader, record: Record) -> TrialState | None:

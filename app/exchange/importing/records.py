@@ -11,6 +11,7 @@ from app.exchange.formats.cells import Cell, is_blank, loose, means_nothing, tex
 from app.exchange.importing.points import PointReader
 from app.exchange.options import ImportOptions
 from app.exchange.parsing.columns import Columns
+from app.exchange.parsing.durations import Durations
 from app.exchange.parsing.numbers import readings
 from app.exchange.parsing.rows import aligned_rows
 from app.exchange.parsing.states import is_excluded, state_in
@@ -69,6 +70,7 @@ class RecordReader(PointReader):
         }
         for name, column in self.metrics.items():
             self._warn_of_fractions(name, column)
+        self.durations = Durations(columns, self.notation)
         self._require_columns()
 
     def problem(

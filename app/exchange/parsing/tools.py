@@ -26,6 +26,10 @@ class Tool:
     state: str | None = None
     """The state's column, where it is not called `state` or `status`."""
     reason: str | None = None
+    duration: str = "(?:quantiler_)?duration"
+    """How long the trial took."""
+    times: Sequence[str] = ()
+    """When it started, and when it ended."""
     states: Mapping[str, TrialState] = field(default_factory=dict)
     """Beyond the words that any table may use."""
     direction: Direction | None = None
@@ -40,6 +44,7 @@ OPTUNA = Tool(  # study.trials_dataframe(), and the download of its dashboard
     own="number|datetime_.+|duration|(?:user|system)_attrs_.+|userattribute .+",
     parameter="params?[_ ](.+)",
     goal="values?_(.+)",
+    times=("datetime_start", "datetime_complete"),
 )
 AX = Tool(  # Experiment.to_df() and exp_to_df()
     "Ax",
@@ -71,6 +76,7 @@ RAY_TUNE = Tool(  # ResultGrid.get_dataframe()
     "time_(?:this_iter|total)_s|.+_since_restore|(?:episodes|timesteps)_total|warmup_time|"
     "checkpoint_dir_name|should_checkpoint|experiment_(?:id|tag)",
     parameter="config[/.](.+)",
+    duration="time_total_s",
 )
 MLFLOW = Tool(  # search_runs(), and the download of its pages, which has no prefixes
     "MLflow",
@@ -79,12 +85,14 @@ MLFLOW = Tool(  # search_runs(), and the download of its pages, which has no pre
     "source (?:type|name)",
     parameter=r"params\.(.+)",
     metric=r"metrics\.(.+)",
+    times=("start_time", "end_time"),
 )
 WEIGHTS_AND_BIASES = Tool(  # the export of its table of runs
     "Weights & Biases",
     marks=("name", "state", "runtime|sweep|_wandb"),
     own="name|agent|notes|user|tags|created|updated|runtime|sweep|id|group|job type|hostname|"
     r"description|commit|github|end time|gpu (?:type|count)|_.+|trainer/global_step",
+    duration="_?runtime",
 )
 TOOLS = (AX, SCIKIT_LEARN, RAY_TUNE, MLFLOW, OPTUNA, WEIGHTS_AND_BIASES)
 ANY = Tool(parameter="(?:params?[_ .]|config[/.])(.+)", metric="(?:values_|metrics?[_ .])(.+)")
