@@ -216,13 +216,13 @@ def test_a_dry_run_previews_and_changes_nothing(new_study):
 def test_a_guessed_code_page_is_named_with_the_option_that_mends_it(new_study, encoding, note):
     content = f"x,value,note\n0.5,1,{note}\n".encode(encoding)
     (warning,) = new_study().load(content)["warnings"]
-    assert repr(note.encode(encoding).decode("cp1252")) in warning and "give encoding" in warning
+    assert repr(note.encode(encoding).decode("cp1252")) in warning and "`encoding`" in warning
     report = new_study().load(content, encoding=encoding)
     assert (report["warnings"], report["preview"][0]["metadata"]) == ([], {"note": note})
 
 
 def test_a_late_accent_and_control_characters_are_read(new_study):
-    assert new_study().load(b"x,value\r\n0.5,1\r\n\x1a")["imported"] == 1
+    assert new_study().load(b"x,value,\xb0C\r\n0.5,1,2\r\n\x1a")["imported"] == 1
     content = b"x,value,note\n" + b"\n" * 200_001 + b"0.5,1,caf\xe9\n"
     assert new_study().load(content)["preview"][0]["metadata"] == {"note": "café"}
 

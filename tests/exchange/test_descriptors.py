@@ -58,6 +58,7 @@ def test_the_choices_tell_which_column_names_them(server):
     assert (table["key"], table["missing"]) == ("SMILES", ["O"])
     assert (table["descriptors"]["homo"], len(table["unlisted"])) == ([-8.9, None, -6.5], 2)
     assert ok(read(server, "SMILES,name,a\nO,water,1\nCO,methanol,2\n"))["key"] == "name"
+    assert ok(read(server, "maker,name,a\nA,THF,1\nA,DMF,2\nB,DCM,3\n"))["key"] == "name"
     assert ok(read(server, TABLE, key="no."))["choices"] == ["1", "2", "3", "4"]
 
 
@@ -91,7 +92,7 @@ def test_a_later_choice_brings_its_own(new_study):
     ("content", "options", "words"),
     [
         ("name,a\nTHF,1\nMeCN,2\nthf,3\n", {}, "in row 2 too"),
-        ("name;a\nTHF;1.250\nMeCN;2.500\n", {}, "give decimal"),
+        ("name;a\nTHF;1.250\nMeCN;2.500\n", {}, "`decimal`"),
         ("name,a\nTHF,1\nMeCN,1\n", {}, "no column holds numbers that differ"),
         ("name,THF,MeCN\nhomo,1,2\n", {}, "give each a row"),
         ("name,a\n", {}, "no rows"),

@@ -73,7 +73,7 @@ def restore(database: Database, data: bytes, grant: Grant, name: str | None) -> 
     try:
         return archive.restore(database, whole, grant) | {"warnings": warnings}
     except StudyConflict as error:
-        raise StudyConflict(f"{error.detail.rstrip('.')}, with ?name=.") from None
+        raise StudyConflict(f"{error.detail.rstrip('.')}, with `?name=`.") from None
 
 
 @contextmanager
@@ -91,11 +91,11 @@ def _parsed(data: bytes) -> dict[str, Any]:
     values = max(limits.MAX_JSON_VALUES, len(data) // _BYTES_PER_VALUE)
     values += limits.MAX_CATALOGUE_VALUES if b'"catalogue"' in data else 0
     if data.count(b"[") + data.count(b"{") > containers or data.count(b",") > values:
-        raise TooLarge("The body holds too many values for an export of its size.")
+        raise TooLarge("The file holds too many values for an export of its size.")
     try:
         document = from_json(data.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
     except ValueError as error:
-        raise Invalid(f"The body is not a whole JSON export: {error}.") from None
+        raise Invalid(f"The file is not a whole JSON export: {error}.") from None
     version = document.get("format_version") if isinstance(document, dict) else None
     if is_number(version) and version > FORMAT_VERSION:  # type: ignore[operator]
         raise Invalid(
@@ -103,10 +103,7 @@ def _parsed(data: bytes) -> dict[str, Any]:
             f"{FORMAT_VERSION}. Upgrade the server."
         )
     if version is None or document.get("format") != FORMAT:
-        raise Invalid(
-            "format_version: the body is not an export; GET /studies/{study}/export?format=json "
-            "makes one"
-        )
+        raise Invalid("The file is not an export. Export the whole study as JSON to make one.")
     return document
 
 

@@ -63,16 +63,16 @@ def write_text(header: Sequence[Cell], rows: Iterable[Sequence[Cell]], decimal: 
 
 
 def _decoded(data: bytes, given: str | None) -> tuple[str, str]:
-    encoding = given or _detected(data)
+    encoding = given or _detected(data.rstrip(b"\x1a"))
     try:
         if codecs.lookup(encoding).name in _NOT_FOR_FILES:
             raise LookupError
         return data.decode(encoding), encoding
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise Invalid(f"Line {line} is not text in {encoding}. Give the file's encoding.") from None
+        raise Invalid(f"Line {line} is not text in {encoding}. Set `encoding`.") from None
     except (LookupError, ValueError):
-        raise Invalid(f"encoding: {brief(given)} is unknown; try utf-8 or cp1252") from None
+        raise Invalid(f"`encoding`: {brief(given)} is unknown; try utf-8 or cp1252") from None
 
 
 def _detected(data: bytes) -> str:
@@ -85,7 +85,7 @@ def _detected(data: bytes) -> str:
         prefer_superset=False,
     )["encoding"]
     if name == "cp1252" and not data.decode(errors="ignore").isascii():
-        raise Invalid("Only parts of the file are UTF-8. Give its encoding, or save it again.")
+        raise Invalid("Only parts of the file are UTF-8. Save it again, or use `encoding`.")
     return "utf-8" if name in (None, "ascii", "utf-8-sig") else str(name)
 
 

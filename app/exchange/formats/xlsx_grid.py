@@ -16,7 +16,10 @@ class Grid:
     def add(self, number: int, found: dict[int, Cell]) -> None:
         if found:
             width = max(found)
-            self.rows.append((number, [found.get(column) for column in range(1, width + 1)]))
+            cells: list[Cell] = [None] * width
+            for column, cell in found.items():
+                cells[column - 1] = cell
+            self.rows.append((number, cells))
             self._grow(width, width, sum(len(x) for x in found.values() if isinstance(x, str)))
 
     def fill_down(self, reference: str) -> None:

@@ -31,9 +31,9 @@ def report_of(
     )
     if report.problem_count and options.on_invalid == "refuse":
         only_conflicts = findings.conflict_count == report.problem_count
-        detail = f"Nothing was imported: {findings.summary()}. With on_invalid=skip the other rows"
+        detail = f"Nothing was imported: {findings.summary()}. `on_invalid=skip` imports the rest."
         raise (ResultConflict if only_conflicts else Invalid)(
-            f"{detail} are. {reader.table.doubt or ''}".strip(),
+            f"{detail} {reader.table.doubt or ''}".strip(),
             **report.model_dump() | {"imported": 0, "added": 0, "updated": 0},
         )
     return report

@@ -25,7 +25,7 @@ _FOR_TRIALS = ("blank", "partial", "overwrite", "allow_repeats")
 def import_catalogue(ref: StudyRef, data: bytes, options: ImportOptions) -> ImportReport:
     for name in _FOR_TRIALS:
         if getattr(options, name) not in (None, False, "skip"):
-            raise Invalid(f"{name}: is for importing trials, and means nothing to a catalogue")
+            raise Invalid(f"`{name}`: is for importing trials, and means nothing to a catalogue")
     while True:
         with reading(ref) as seen:
             compiled = seen.compiled

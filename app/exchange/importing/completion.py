@@ -123,7 +123,7 @@ def _edits(reader: RecordReader, record: Record, trial: TrialRow) -> Params:
             record,
             reader.trial_place,
             f"names a trial with other parameters, {brief(trial.params, 200)}. If the sheet is "
-            'from another study, import it as history: columns={"quantiler_trial": null}',
+            'from another study, leave its numbers out with `columns={"quantiler_trial": null}`',
         )
     return edits
 
@@ -196,6 +196,6 @@ def _conflict(reader: RecordReader, record: Record, trial: TrialRow, edits: Para
         record,
         next(iter(places), reader.state_place),
         f"differs from what trial {trial.number} already has ({result}); "
-        "to correct that, give overwrite=true",
+        "to correct that, use `overwrite=true`",
         "overwrite",
     )

@@ -61,8 +61,8 @@ class DescriptorSheet:
             self._findings.warn(f"{brief(bare, 300)}: these choices have no descriptors")
         chosen = set(map(identity, choices))
         if unlisted := [name for name in self.unlisted if identity(name) not in chosen]:
-            advice = "; if one is a choice by another name, say so in values" if missing else ""
-            self._findings.warn(f"{brief(unlisted, 300)}: no choices, so not used{advice}")
+            advice = "; if one is a choice by another name, say so in `values`" if missing else ""
+            self._findings.warn(f"{brief(unlisted, 300)}: not among the choices{advice}")
         report = self._columns.layout | self._findings.reported()
         if self._findings.problem_count:
             raise Invalid(f"No descriptors were read: {self._findings.summary()}.", **report)
@@ -76,15 +76,16 @@ class DescriptorSheet:
         }
 
     def _likely_key(self) -> int:
-        """The column with the most choices in it; failing that, the first with a text to a row."""
+        """The column with the most choices in it; failing that, with the most different texts."""
 
-        def rank(index: int) -> tuple[int, bool, bool]:
+        def rank(index: int) -> tuple[int, int, bool]:
             cells = [row[index] for _, row in self._rows[:_SAMPLED] if not is_blank(row[index])]
             texts = {text for text in map(text_of, cells) if not readings(text)}
             # Past the first few columns, a number that equals a choice does so by chance.
             names = {identity(self._name(cell)) for cell in cells} if texts or index < 3 else set()
             is_readable = not identifies_a_compound(self._columns.headers[index])
-            return len(names & self._listed), len(texts) * 2 > len(cells), is_readable
+            is_text = len(texts) * 2 > len(cells)
+            return len(names & self._listed), len(texts) * is_text, is_readable
 
         return max(range(len(self._columns.headers)), key=rank)
 
@@ -115,7 +116,7 @@ class DescriptorSheet:
                 continue
             first, same = self._rows[places.setdefault(identity(name), place)]
             if same != cells:
-                cause = f"is in row {first} too, with other values; keep one row, or give filter"
+                cause = f"is in row {first} too, with other values; keep only one"
                 self._findings.problem(row, label, cell, cause)
         return places
 
@@ -175,5 +176,5 @@ class DescriptorSheet:
         return self._columns.refusal(
             f"no row is named for any of the choices {brief(choices, 200)}; column "
             f"{brief(self._table.label(self._key))} holds {brief(self.unlisted, 200)}. Name the "
-            "column in key, say in values which name is which choice, or give add_choices=true."
+            "column in `key`, say in `values` which is which, or use `add_choices=true`."
         )

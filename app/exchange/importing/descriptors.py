@@ -48,11 +48,11 @@ def _categorical(definition: StudyDefinition, name: str | None) -> tuple[str, Ca
     parameters = definition.parameters.items()
     found = {known: each for known, each in parameters if isinstance(each, CategoricalParameter)}
     if not found:
-        raise Invalid("parameter: only a categorical one has descriptors, and this study has none")
+        raise Invalid("Only a categorical parameter has descriptors, and this study has none")
     if name is None and len(found) > 1:
-        raise Invalid(f"parameter: say which of {brief(list(found), 300)} the file describes")
+        raise Invalid(f"Say in `parameter` which of {brief(list(found), 300)} the file describes")
     name = name or next(iter(found))
     if name not in found:
         hint = nearest_hint(name, found)
-        raise Invalid(f"parameter: {brief(name)} is no categorical parameter. {hint}")
+        raise Invalid(f"`parameter`: {brief(name)} is no categorical parameter. {hint}")
     return name, found[name]

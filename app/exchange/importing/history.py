@@ -27,7 +27,8 @@ def drafted(study: StudyContext, reader: RecordReader, record: Record) -> Additi
     findings = reader.findings
     state = _state(reader, record)
     if state is None and record.row not in findings.bad_rows:
-        findings.leave_out(record.row, "without_result", "no result, so not imported")
+        cause = record.state if record.state and reader.has_result(record) else "no result"
+        findings.leave_out(record.row, "without_result", f"{cause}, so not imported")
         return None
     point, missing = reader.point(record.row, record.cells)
     if record.row in findings.bad_rows or state is None:

@@ -17,7 +17,7 @@ from app.studies.trials import imports
 Pair = tuple[Addition, TrialRow]
 _DISAGREES = (
     "read as a replicate, since the partial result that these parameters have is another; "
-    "overwrite=true corrects that trial instead"
+    "`overwrite=true` corrects that trial instead"
 )
 _MOST_COMPARED = 200
 """Replicates of one point that a row is compared with, which keeps the time linear."""

@@ -83,5 +83,5 @@ class PointReader:
         if column and column.is_in_fractions and self._percent is None:
             self.findings.warn(
                 f"{brief(name)}: percentages were read as fractions, 62% as 0.62; "
-                "percent=points reads it as 62"
+                "to read it as 62, use `percent=points`"
             )

@@ -20,7 +20,7 @@ from app.exchange.reports import Mend
 from app.studies.context import StudyContext
 from app.studies.trials.imports import Background
 
-_UNKNOWN_STATE = "is no known state; say in values whether it is completed, failed or cancelled"
+_UNKNOWN_STATE = "is no known state; say in `values` whether it is completed, failed or cancelled"
 
 
 @dataclass(slots=True)
@@ -108,7 +108,7 @@ class RecordReader(PointReader):
         if missing and not (is_partial and (self.options.partial or may_lack or was_partial)):
             for name in missing:
                 cause = f"is no result, and a {state} trial needs its {brief(name)}"
-                cause += "; if that comes later, give partial=true" if is_partial else ""
+                cause += "; if that comes later, use `partial=true`" if is_partial else ""
                 place = self.metric_places.get(name)
                 self.problem(record, place, cause, "partial" if is_partial else None)
             return None
@@ -123,7 +123,7 @@ class RecordReader(PointReader):
             self.require_parameters()
         may_lack = has_some and (self.options.partial or self.trial_place is not None)
         if self.options.blank != "queue" and not may_lack:
-            advice = "; if it comes later, give partial=true" if has_some else ""
+            advice = "; if it comes later, use `partial=true`" if has_some else ""
             self.columns.require([("metric", name) for name in reported], advice)
 
     def _read_origin(self, record: Record) -> None:

@@ -20,7 +20,7 @@ from app.studies.transactions import reading, writing
 from app.studies.trials import imports
 from app.studies.trials.changes import Change
 
-_REPEATED = "imported before; allow_repeats=true adds such rows again"
+_REPEATED = "imported before; `allow_repeats=true` adds such rows again"
 _READ_OTHERWISE = "added, as an earlier import of this file left them out or read them otherwise"
 _NO_TRIAL = "is not a trial of this study; leave the cell empty to add the row as history"
 

@@ -106,7 +106,7 @@ class _Drafter:
             if name not in parents:
                 parameters[name] = self._with_gaps(index, parameters[name], parents)
         if not parameters:
-            raise Invalid("No column looks like a parameter. Name some in parameters.")
+            raise Invalid("No column looks like a parameter. Name some in `parameters`.")
         self.findings.warn("Ranges span only the values in the file; widen them to search further")
         return parameters
 
@@ -150,7 +150,7 @@ class _Drafter:
         if not any("goal" in each for each in metrics.values()):
             metrics = {name: {"goal": direction} | each for name, each in metrics.items()}
             if not direction:
-                self.findings.warn("No file says which way is better: fill in minimize or maximize")
+                self.findings.warn("No file says which way is better: fill that in")
             elif len(metrics) > 1:
                 self.findings.warn(f"Every result was given the goal {direction}; check each")
         is_plain = metrics == {"value": {"goal": direction}}

@@ -108,7 +108,7 @@ class Profile:
                 self.unread[place] = error
             is_whole = number is not None and number % 1 == 0 and abs(number) <= MAX_INTEGER
             values.append(int(number or 0) if is_whole else number)
-        if column.is_in_fractions and not percent and not self.unread:
+        if column.is_in_fractions and not percent:
             self.remarks.append("percentages are read as fractions, 62% as 0.62")
         return values
 
@@ -122,5 +122,5 @@ class Profile:
             return [None if text is None else truths.get(keys[text]) for text in texts]
         counts = Counter(keys.values())
         if alike := [text for text in distinct if counts[keys[text]] > 1]:
-            self.remarks.append(f"{brief(alike, 200)} may be the same thing; join them with values")
+            self.remarks.append(f"{brief(alike, 200)} may be the same thing; if so, mend the file")
         return [*texts]

@@ -91,13 +91,13 @@ class Roles:
         }
         found = marked or {_metric_name(self._headers[index]): index for index in self._outcomes}
         if not found:
-            raise Invalid("No column looks like a result. Name one in metrics.")
+            raise Invalid("No column looks like a result. Name one in `metrics`.")
         if (marked or self._tool.has_results_first) and len(found) <= MAX_GOALS:
             goals = list(found)
         else:
             goals = names.likely_goals(list(found), self._options.direction)
         if not marked or len(goals) < len(marked):
-            self._findings.warn(f"{brief(goals, 300)}: taken for results; if not, give metrics")
+            self._findings.warn(f"{brief(goals, 300)}: taken for results; if not, use `metrics`")
         return {name: found[name] for name in goals}
 
     def _goal_name(self, header: str) -> str | None:
@@ -130,7 +130,7 @@ class Roles:
             if index in self._outcomes or matched(ANY.metric, header):
                 cause = "looks like a result"
             if cause:
-                self.warn_of(index, f"{cause}, so it is no parameter; if it is, give parameters")
+                self.warn_of(index, f"{cause}, so it is no parameter; if it is, use `parameters`")
             else:
                 likely[str(header)] = index
         tied = relations.followers({name: self.profiles[index] for name, index in likely.items()})

@@ -85,7 +85,7 @@ class Choices:
         if len(alike) == 1:
             return alike[0]
         if alike:
-            raise ValueError(f"may be any of {brief(alike, 200)}; say in values which")
+            raise ValueError(f"may be any of {brief(alike, 200)}; say in `values` which")
         if TRUTHS.get(key) in self._truths:
             return TRUTHS[key]
         if self.has_null and means_nothing(cell):
@@ -97,9 +97,8 @@ class Choices:
             return near[0] if len(near) == 1 else number
         if isinstance(cell, Date):
             raise ValueError("is a date; the spreadsheet may have converted what was typed")
-        raise ValueError(
-            f"is not one of the listed values; mend it or give values. {self._hint(text)}".strip()
-        )
+        cause = "is not one of the listed values; mend it, or say in `values` which it is."
+        raise ValueError(f"{cause} {self._hint(text)}".strip())
 
     def _hint(self, text: str) -> str:
         """Only for the first few, since each compares the text with every choice."""

@@ -68,8 +68,8 @@ class Columns:
             listed = ", ".join(f"the {role} {brief(name)}" for role, name in missing[:10])
             hint = nearest_hint(missing[0][1], spare) if spare else ""
             raise self.refusal(
-                f"no column holds {listed}. Rename one with columns, as in "
-                f'{{"header in the file": "name"}}, or give header_row{advice}. {hint}'
+                f"no column holds {listed}. Rename one with "
+                f'`columns={{"header in the file": "name"}}`, or use `header_row`{advice}. {hint}'
             )
 
     def refusal(self, cause: str) -> Invalid:
@@ -103,7 +103,7 @@ class Columns:
                     one, two = column_letters(first), column_letters(other)
                     raise self.refusal(
                         f"columns {one} and {two} both hold {brief(name or role)}. "
-                        f'Leave one out with columns, as in {{"${two}": null}}.'
+                        f'Leave one out with `columns={{"${two}": null}}`.'
                     )
                 header = self.headers[other]
                 is_taken = role == "metadata" or ("metadata", header) in claims or len(others) > 1

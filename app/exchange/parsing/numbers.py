@@ -107,7 +107,7 @@ class Notation:
         first, *others = found.values()
         if others in ([], [first]) or (self._trusts_points and "." in text):
             return first
-        cause = f"may be {first:.15g} or {others[0]:.15g}; give decimal as '.' or ','"
+        cause = f"may be {first:.15g} or {others[0]:.15g}; set `decimal` to '.' or ','"
         raise Ambiguous(cause, "decimal", found[self._usual])
 
 
@@ -120,10 +120,10 @@ def why_no_number(cell: Cell) -> str:
         return "is a date, not a number; the spreadsheet may have converted what was typed"
     text = str(cell).strip()
     if text.startswith(_COMPARISONS):
-        return "is a bound or an estimate, not a number; say in values which number it stands for"
+        return "is a bound or an estimate, not a number; say in `values` what it stands for"
     if text.lower().lstrip("+-") in ("inf", "infinity", "∞"):
         return "is not finite; write 'failed' for a trial that gave no result"
-    return "is not a number; mend the cell, or say in values what it stands for"
+    return "is not a number; mend the cell, or say in `values` what it stands for"
 
 
 def as_points(fraction: float) -> float:

@@ -46,7 +46,7 @@ def selected(table: Table, options: ReadingOptions, vocabulary: Vocabulary) -> T
             if header_key(name) in (keys := [header_key(each) for each in names]):
                 return keys.index(header_key(name))
         hint = nearest_hint(name, filter(None, table.headers))
-        raise Invalid(f"{option}: the file has no column {brief(name)}. {hint}", **table.layout)
+        raise Invalid(f"`{option}`: the file has no column {brief(name)}. {hint}", **table.layout)
 
     for name in options.columns or ():
         find("columns", name)
@@ -59,7 +59,7 @@ def selected(table: Table, options: ReadingOptions, vocabulary: Vocabulary) -> T
         if table.rows and not rows:
             seen = dict.fromkeys(text_of(cells[index]) for _, cells in table.rows[:1000])
             raise Invalid(
-                f"filter: no row is left with {brief(wanted)} in {brief(name)}, "
+                f"`filter`: no row is left with {brief(wanted)} in {brief(name)}, "
                 f"which holds {brief(list(seen)[:12], 300)}"
             )
     return replace(table, rows=rows)

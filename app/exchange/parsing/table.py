@@ -21,7 +21,7 @@ _OTHER_FORMATS = {
     b"\x1f\x8b": "is compressed with gzip. Unpack it first",
     b"%PDF-": "is a PDF. Send CSV or xlsx",
     b"PAR1": "is in the Parquet format. Send CSV or xlsx",
-    b'{"format"': "is a JSON export, which POST /studies/restore loads",
+    b'{"format"': "is a JSON export of a whole study: restore it instead",
 }
 
 
@@ -57,7 +57,7 @@ class Table:
         sample = next((x for x in texts if isinstance(x, str) and not x.isascii()), None)
         return sample and (
             f"The file is not Unicode, and was read as cp1252, which gives {brief(sample)}. If "
-            "that is garbled, give encoding: cp1250 for Central European text, cp1251 for Cyrillic."
+            "that is garbled, use `encoding`: cp1250 for Central European, cp1251 for Cyrillic."
         )
 
 
@@ -79,12 +79,12 @@ def read_table(data: bytes, options: ReadingOptions, recognise: Recognise) -> Ta
     found = [each for sheet in sheets if (each := _candidate(sheet, options.header_row, recognise))]
     if not found:
         if options.header_row:
-            raise Invalid(f"header_row: row {options.header_row} is empty", sheets=names)
-        raise Invalid("The file is empty. Send its bytes as the body.", sheets=names)
+            raise Invalid(f"`header_row`: row {options.header_row} is empty", sheets=names)
+        raise Invalid("The file is empty, or none was sent.", sheets=names)
     best = max(found, key=lambda each: each[:4])
     rivals = [each.sheet.name for each in found if each[:3] == best[:3] and each.evenness]
     if names and len(rivals) > 1:
-        raise Invalid(f"sheet: {brief(rivals, 400)} could each be meant; name one", sheets=names)
+        raise Invalid(f"{brief(rivals, 400)} could each be meant; use `sheet`", sheets=names)
     return _table(best, names)
 
 
@@ -112,7 +112,7 @@ def _position(names: list[str], wanted: str) -> int:
         if key in spellings:
             return spellings.index(key)
     raise Invalid(
-        f"sheet: there is no {brief(wanted)}. {nearest_hint(wanted, names)}", sheets=names
+        f"`sheet`: there is no {brief(wanted)}. {nearest_hint(wanted, names)}", sheets=names
     )
 
 

@@ -19,8 +19,6 @@ class NumberColumn:
         """`usual` holds values that the study has for it, which show the scale that it uses."""
         self._notation, self._percent = notation, percent
         has_percentages = any(map(_is_percentage, cells))
-        self.is_in_fractions = has_percentages and percent != "points"
-        """Whether percentages are read, and 62% as 0.62."""
         self._doubt = None
         if has_percentages and percent is None:
             found = [each for cell in cells for each in list(readings(text_of(cell)).values())[:1]]
@@ -30,6 +28,8 @@ class NumberColumn:
                 self._doubt = "the column's plain numbers are"
             elif any(abs(each) > ceiling for each in usual):
                 self._doubt = "the study's values are"
+        self.is_in_fractions = has_percentages and percent != "points" and not self._doubt
+        """Whether percentages are read, and 62% as 0.62."""
 
     def read(self, cell: Cell) -> float:
         number = self._notation.read(cell)
@@ -38,7 +38,7 @@ class NumberColumn:
         if self._doubt:
             raise Ambiguous(
                 f"may be {number:.15g} or {as_points(number):.15g}, as {self._doubt} larger than "
-                "fractions; give percent as 'fraction' or 'points'",
+                "fractions; use `percent=fraction` or `percent=points`",
                 "percent",
                 as_points(number),
             )

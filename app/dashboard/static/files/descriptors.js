@@ -4,11 +4,13 @@ import * as format from "../lib/format.js";
 import { html, useLayoutEffect, useState } from "../lib/html.js";
 import { Button, Notice } from "../ui/basics.js";
 import { Field, FileField, More } from "../ui/fields.js";
+import { AliasFields } from "./aliases.js";
 import { asQuery, Options, ReadingFields, SHEET_TYPES, Troubles, useTrialRun } from "./reading.js";
 import { LABELS } from "./words.js";
 
 // Proxies refuse addresses of about 8,000 characters.
 const LONGEST_LIST = 6000;
+const STRAYS_ASKED = 12;
 
 export const DescriptorPicker = ({ onChoose }) => html`
   <${FileField} label="Sheet of descriptors" accept=${SHEET_TYPES} onChoose=${onChoose}
@@ -18,6 +20,9 @@ export const DescriptorPicker = ({ onChoose }) => html`
 export function DescriptorReport({ found }) {
   const some = (names) => format.shorten(format.list(names.map(String)), 200);
   const keys = [["", "Detect"], ...(found.columns ?? []).map(({ column }) => [column, column])];
+  // A row that names no choice may be one that has no row, by another name.
+  const strays = found.missing?.length ? found.unlisted.slice(0, STRAYS_ASKED) : [];
+  const asked = strays.map((name) => ({ column: found.key, value: String(name), mend: "values" }));
   return html`
     <${Troubles} found=${found} />
     ${
@@ -28,9 +33,9 @@ export function DescriptorReport({ found }) {
         ${found.left_out.length > 0 && html`<div>Left out, as text, empty or constant: ${some(found.left_out.map(({ column }) => column))}.</div>`}
         ${found.missing.length > 0 && html`<div>The sheet has no row for ${some(found.missing)}.</div>`}
         ${found.added?.length > 0 && html`<div>New choices: ${some(found.added)}.</div>`}
-        ${found.unlisted.length > 0 && html`<div>Rows that name no choice: ${some(found.unlisted)}.</div>`}
       <//>`
     }
+    <${AliasFields} problems=${asked} />
     <${More} title="How the sheet is read" isUsed=${found.refusal}>
       <div class="fields"><${Field} label=${LABELS.key} name="key" options=${keys} /></div>
       <${ReadingFields} found=${found} />

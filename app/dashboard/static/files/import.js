@@ -72,7 +72,7 @@ function Pending({ into, file, onDone, onCancel }) {
     ${!found.refusal && html`<${ImportPreview} report=${found} />`}
     <${AliasFields} problems=${found.problems} />
     <${More} title="Columns and options" isUsed=${found.refusal}>
-      <div class="fields">${found.columns?.map((column) => html`<${ColumnField} ...${column} />`)}</div>
+      <div class="fields">${found.columns?.map((column, index, all) => html`<${ColumnField} ...${column} id=${columnId(all, index)} />`)}</div>
       <h3>Options</h3>
       <${ReadingFields} found=${found} />
       <${Field} label=${LABELS.on_invalid} type="checkbox" value=${values.on_invalid}
@@ -97,8 +97,18 @@ function Pending({ into, file, onDone, onCancel }) {
     </div>`;
 }
 
+const letters = (index) =>
+  (index < 26 ? "" : letters(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
+
+/** Its heading; or `$C`, if it has none or shares it. */
+function columnId(columns, index) {
+  const { column } = columns[index];
+  const isShared = columns.some((other, at) => at !== index && other.column === column);
+  return isShared || column === letters(index) ? `$${letters(index)}` : column;
+}
+
 /** Edits the option `columns`, in which null leaves a column out. */
-function ColumnField({ column, role, name }) {
+function ColumnField({ id, column, role, name }) {
   const { study } = useStudy();
   const { values, set } = useFields();
   const renames = new Map(Object.entries(values.columns ?? {}));
@@ -106,14 +116,14 @@ function ColumnField({ column, role, name }) {
   const roles = { parameter: name, metric: name, metadata: "Kept as a note", ignored: "Left out" };
   const detected = roles[role] ?? `The trial's ${role === "trial" ? "number" : role}`;
   const choices = [undefined, ...names, null];
-  const labels = [renames.has(column) ? "Detect" : detected, ...names, "Leave out"];
+  const labels = [renames.has(id) ? "Detect" : detected, ...names, "Leave out"];
   const onChange = (index) =>
     set({
       columns: Object.fromEntries(
-        [...renames.set(column, choices[index])].filter(([, to]) => to !== undefined),
+        [...renames.set(id, choices[index])].filter(([, to]) => to !== undefined),
       ),
     });
   return html`
     <${Field} label="Column “${format.shorten(column, 60)}”" options=${[...labels.entries()]}
-      value=${choices.indexOf(renames.get(column))} onChange=${onChange} />`;
+      value=${choices.indexOf(renames.get(id))} onChange=${onChange} />`;
 }

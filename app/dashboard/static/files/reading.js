@@ -13,7 +13,7 @@ export const SHEET_TYPES = ".csv,.tsv,.txt,.xlsx";
 
 const DETECT = ["", "Detect"];
 const DECIMALS = [DETECT, [".", "Point: 0.5"], [",", "Comma: 0,5"]];
-const PERCENTS = [DETECT, ["points", "62"], ["fraction", "0.62"]];
+const PERCENTS = [DETECT, ...["points", "fraction"].map((x) => [x, LABELS[`percent=${x}`]])];
 const ENCODINGS = [
   DETECT,
   ["utf-8", "Unicode (UTF-8)"],
@@ -40,7 +40,7 @@ export const asQuery = (options) =>
   );
 
 /** What the server makes of the file. A refusal is an answer too, with its words in `refusal`. */
-export function useTrialRun(path, file, query, ...inputs) {
+export function useTrialRun(path, file, query) {
   const asked = JSON.stringify(query);
   const [last] = useLoaded(async () => {
     const answer = await send("POST", path, { file, query }).catch((error) => {
@@ -48,7 +48,7 @@ export function useTrialRun(path, file, query, ...inputs) {
       return { ...error.problem, refusal: inSheetWords(error.message) };
     });
     return { answer, file, asked };
-  }, [file, asked, ...inputs]);
+  }, [file, asked]);
   return { answer: last?.answer, isCurrent: last?.file === file && last?.asked === asked };
 }
 
@@ -64,8 +64,8 @@ export function ReadingFields({ found: { sheets = [], sheet } }) {
   const names = [...new Set([...sheets, useFields().values.sheet])].filter(Boolean);
   return html`
     <div class="fields">
-      ${names.length > 1 && html`<${Field} label="Sheet" name="sheet" options=${[DETECT, ...names.map((x) => [x, x])]} />`}
-      <${Field} label="Row of the headings" name="header_row" type="number" min="1" placeholder="Detect" />
+      ${names.length > 1 && html`<${Field} label=${LABELS.sheet} name="sheet" options=${[DETECT, ...names.map((x) => [x, x])]} />`}
+      <${Field} label=${LABELS.header_row} name="header_row" type="number" min="1" placeholder="Detect" />
       <${Field} label=${LABELS.decimal} name="decimal" options=${DECIMALS} />
       <${Field} label=${LABELS.percent} name="percent" options=${PERCENTS} />
       ${!sheet && html`<${Field} label=${LABELS.encoding} name="encoding" options=${ENCODINGS} />`}

@@ -9,21 +9,27 @@ export const LABELS = {
   allow_repeats: "Add rows even if they were imported before",
   add_choices: "Add the other rows as new choices",
   blank: "New rows without a result",
+  sheet: "Sheet",
+  header_row: "Row of the headings",
   decimal: "Decimal mark",
-  percent: "Read 62% as",
+  percent: "Percentages",
+  "percent=points": "62% is 62",
+  "percent=fraction": "62% is 0.62",
   encoding: "Text encoding",
   key: "Column of names",
 };
-// An option is named as `partial=true`, or after one of a few words. Quotes hold the user's text.
-const OPTION = /(?<!\w)'[^']*'|\b(give )?(\w+)=\w+|\b(give|in|with) (\w+)\b/g;
-const BELOW = ["values", "columns", "metrics", "parameters"];
+// The server names an option in backticks. What stands in quotes is the user's own text.
+const OPTION = /(?<!\w)'[^']*'|`((\w+)(?:=[^`]*)?)`/g;
+const UNLABELLED = {
+  values: "the fields below",
+  columns: "the columns' menus",
+  metrics: "the columns' menus",
+  parameters: "the columns' menus",
+};
 
-function reworded(whole, verb, flag, lead, name = flag) {
-  if (BELOW.includes(name)) return `${lead === "give" ? "use" : lead} the fields below`;
-  if (!Object.hasOwn(LABELS, name)) return whole;
-  return [verb ? "choose" : lead === "give" ? "set" : lead, `“${LABELS[name]}”`]
-    .filter(Boolean)
-    .join(" ");
+function reworded(whole, setting, name) {
+  const label = LABELS[setting] ?? LABELS[name];
+  return label ? `“${label}”` : (UNLABELLED[name] ?? whole);
 }
 
 export const inSheetWords = (text) => inFormWords(text.replace(OPTION, reworded));

@@ -2,7 +2,6 @@
 
 const BY_CODE = {
   budget_exhausted: "The study is finished, or its budget is used. Reopen it, or raise the budget.",
-  space_exhausted: "Every allowed point has been handed out. Widen the plan or the catalogue.",
   study_paused: "The study is paused. Resume it first.",
   model_not_ready: "There is no model yet. It needs a few results, and a running worker.",
 };
@@ -14,7 +13,6 @@ const LABELS = {
   learn_from: "Earlier studies",
   max_repeats: "Repeats of one point",
   backfill: "Past trials had",
-  header_row: "Row of the headings",
   low: "From",
   high: "To",
   min: "At least",
@@ -23,6 +21,7 @@ const LABELS = {
 // The user's own words come in quotes, and stay as they are.
 const FIELD =
   /(?<!\w)'[^']*'|"[^"]*"|\b[a-z]+_[a-z]+\b|\bbackfill\b|\b(?:low|high|min|max)(?= \()/g;
+const PYTHON_LIST = /\[('[^']*'(?:, '[^']*')*)\]/g;
 const FOR_PROGRAMS = /\b(PATCH|POST|PUT|GET)\b|\?\w+=|\{"/;
 
 export function inFormWords(text) {
@@ -30,6 +29,7 @@ export function inFormWords(text) {
   const worded = [first, ...rest.filter((sentence) => !FOR_PROGRAMS.test(sentence))]
     .join(" ")
     .replace(/^(Input|String|Value|List|Dictionary) should/, "This should")
+    .replace(PYTHON_LIST, "$1")
     .replace(FIELD, (word) => (Object.hasOwn(LABELS, word) ? `“${LABELS[word]}”` : word));
   return worded.replace(/^[a-z]/, (letter) => letter.toUpperCase()).replace(/[^.?!]$/, "$&.");
 }

@@ -36,6 +36,7 @@ export function DescriptorsDialog({ name, onClose }) {
       ${
         held
           ? html`
+            <h3>${held.file.name}</h3>
             <${Options} options=${held.options} onChange=${(to) => holdFile(key, held.file, to)}>
               <${Sheet} file=${held.file} query=${{ ...asQuery(held.options), parameter: name }} change=${change} />
             <//>`

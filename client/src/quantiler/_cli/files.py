@@ -1,5 +1,6 @@
 """Files in and out: import, infer, export and restore."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +13,11 @@ from quantiler import _server
 from quantiler._cli import options
 from quantiler._cli.definitions import as_yaml
 from quantiler._cli.output import show, show_json, show_study, show_table
-from quantiler._cli.reading import mapping_option, reading_options
+from quantiler._cli.reading import mapping_option, reading_options, with_flags
 from quantiler._connection import Connection
 from quantiler._errors import QuantilerError
 from quantiler._files import FORMATS, format_of, write_whole
+from quantiler._text import log
 
 _COUNTS = {
     "added": "added",
@@ -52,7 +54,7 @@ def import_file(
 
     --columns, --values and --filter may be repeated, or given a JSON object.
     """
-    with _showing_problems(as_json):
+    with _uploading(as_json):
         report = _server.load(connection, study).import_file(file, **query)
     if as_json:
         show_json(report)
@@ -82,7 +84,7 @@ def descriptors(
     study: str, file: BinaryIO, as_json: bool, connection: Connection, **query: Any
 ) -> None:
     """Describe a categorical's choices by a file with a row for each."""
-    with _showing_problems(as_json):
+    with _uploading(as_json):
         report = _server.load(connection, study).import_descriptors(file, **query)
     if as_json:
         show_json(report)
@@ -95,23 +97,34 @@ def descriptors(
 
 
 @contextmanager
-def _showing_problems(as_json: bool) -> Iterator[None]:
+def _uploading(as_json: bool = False) -> Iterator[None]:
+    """Warnings and refusals speak of this command's flags, and a refusal's problems are listed."""
+
+    def reword(record: logging.LogRecord) -> bool:
+        record.msg, record.args = with_flags(record.getMessage()), ()
+        return True
+
+    log.addFilter(reword)
     try:
         yield
     except QuantilerError as error:
+        error.args = (with_flags(str(error)),)
         if as_json and error.problem:
             show_json(error.problem)
         elif not as_json:
             _show_problems(error.problem)
         raise
+    finally:
+        log.removeFilter(reword)
 
 
 def _show_problems(report: dict[str, Any]) -> None:
     if problems := report.get("problems"):
-        header = ["row", "column", "value", "cause"]
-        show_table(header, ([each[field] or "" for field in header] for each in problems))
-        if mends := dict.fromkeys(f"--{each['mend']}" for each in problems if each.get("mend")):
-            show(f"See {', '.join(mends)}.")
+        rows = (
+            [each["row"], each["column"] or "", each["value"] or "", with_flags(each["cause"])]
+            for each in problems
+        )
+        show_table(["row", "column", "value", "cause"], rows)
         if rest := report["problem_count"] - len(problems):
             show(f"and {rest} more")
 
@@ -134,7 +147,8 @@ def infer(
     file: BinaryIO, parameters: tuple[str, ...], as_json: bool, connection: Connection, **query: Any
 ) -> None:
     """Draft a definition, as YAML, from a CSV or xlsx file."""
-    definition = _server.infer(connection, file, query | {"parameters": parameters or None})
+    with _uploading():
+        definition = _server.infer(connection, file, query | {"parameters": parameters or None})
     if as_json:
         show_json(definition)
     else:
@@ -185,4 +199,5 @@ def export(
 @options.server
 def restore(file: BinaryIO, name: str | None, as_json: bool, connection: Connection) -> None:
     """Load a JSON export as a new study."""
-    show_study(_server.restore(connection, file, name)._fields, as_json)
+    with _uploading():
+        show_study(_server.restore(connection, file, name)._fields, as_json)

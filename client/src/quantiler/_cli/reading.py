@@ -1,6 +1,8 @@
-"""The options that say how a sheet is to be read, named as the server's messages name them."""
+"""The options that say how a sheet is to be read, and the server's advice about them."""
 
 import json
+import re
+import shlex
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -10,6 +12,22 @@ from quantiler._cli.printed import outcome_in
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Entry = Callable[[str, dict[str, Any]], tuple[str, Any]]
+
+# The server names an option in backticks. What stands in quotes is the user's own text.
+_OPTION = re.compile(r"(?<!\w)'[^']*'|`\??(\w+)(?:=([^`]*))?`")
+
+
+def with_flags(text: str) -> str:
+    """The server's text, with each option as the running command spells it."""
+    flags = {each.name: each.opts[0] for each in click.get_current_context().command.params}
+
+    def spelled(found: re.Match[str]) -> str:
+        name, value = found.groups()
+        if name not in flags:
+            return found[0]
+        return flags[name] + (f" {shlex.quote(value)}" if value and value != "true" else "")
+
+    return _OPTION.sub(spelled, text)
 
 
 def mapping_option(
