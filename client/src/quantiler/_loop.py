@@ -294,5 +294,10 @@ def _story(metadata: Mapping[str, Any]) -> str:
     return "\n".join(
         f"  {name}: {line[-_STORY_WIDTH:]}"
         for name, text in ends.items()
-        for line in text.splitlines()[-_STORY_LINES:]
+        for line in (["(not text)"] if _is_binary(text) else text.splitlines()[-_STORY_LINES:])
     )
+
+
+def _is_binary(output: str) -> bool:
+    """As a compressor's is. Bytes that are no UTF-8 have been replaced."""
+    return output.count("\ufffd") * 4 > len(output)

@@ -103,6 +103,8 @@ def add_failures(
     """They have no result, so they stand along the panel's top edge, on an axis of their own."""
     for trace in marks(failed, lambda trial: (x(trial), 1), ()):
         figure.add_trace(trace, row=row, col=col, secondary_y=True)
+        # Plotly drops an axis without a trace, and would then draw this one over all panels.
+        figure.add_scatter(x=[], y=[], showlegend=False, row=row, col=col)
     figure.update_yaxes(
         range=[0, 1.025], visible=False, fixedrange=True, row=row, col=col, secondary_y=True
     )
