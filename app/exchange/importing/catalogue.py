@@ -1,7 +1,5 @@
 """Importing a catalogue: each row is a point that may be suggested."""
 
-from contextlib import nullcontext
-
 from app.domain.base import Params
 from app.domain.errors import Invalid
 from app.domain.trials import point_key
@@ -13,7 +11,6 @@ from app.exchange.parsing.headers import Meaning, Vocabulary
 from app.exchange.parsing.rows import aligned_rows
 from app.exchange.reports import ImportReport
 from app.storage import catalogues
-from app.storage.trials import SLICE
 from app.studies import catalogue
 from app.studies.context import StudyRef
 from app.studies.definitions import CompiledDefinition
@@ -35,7 +32,7 @@ def import_catalogue(ref: StudyRef, data: bytes, options: ImportOptions) -> Impo
         with reading(ref, snapshot=True) if options.dry_run else writing(ref, long=True) as study:
             if (study.key, study.compiled.digest) != (seen.key, compiled.digest):
                 continue
-            with study.unlocked() if len(points) > SLICE else nullcontext():
+            with study.unlocked(len(points)):
                 listed = catalogues.listed_keys(study.connection, study.key, points)
                 new = [point for key, point in points.items() if key not in listed]
             reader.findings.left_out["unchanged"] += len(listed)

@@ -1,6 +1,5 @@
 """Importing trials: the file is read with no lock held, and then stored whole or not at all."""
 
-from contextlib import nullcontext
 from hashlib import blake2b
 
 from app.domain.trials import TrialState
@@ -14,7 +13,6 @@ from app.exchange.parsing.columns import Columns
 from app.exchange.parsing.headers import Vocabulary
 from app.exchange.reports import ImportReport, PreviewRow
 from app.storage.rows import TrialRow
-from app.storage.trials import SLICE
 from app.studies.context import StudyContext, StudyRef
 from app.studies.transactions import reading, writing
 from app.studies.trials import imports
@@ -53,8 +51,7 @@ class _Import:
                 self._additions.append(addition)
 
     def apply(self, study: StudyContext) -> ImportReport:
-        is_long = len(self._reader.table.rows) + study.row.next_number > SLICE
-        with study.unlocked() if is_long else nullcontext():
+        with study.unlocked(len(self._reader.table.rows) + study.row.next_number):
             self._update_numbered(study)
             unseen = self._additions if self._options.allow_repeats else self._unseen(study)
             new = imports.numbered(study, [each.trial for each in unseen])
