@@ -33,6 +33,13 @@ def test_a_large_study_is_thinned_and_its_records_are_true(http):
     assert drawn[11::12] == best_so_far[11::12]  # at the end of each of 200 stretches
 
 
+def test_results_count_as_computed_only_if_most_have_more_digits_than_can_be_typed(http):
+    study = Study(http, metrics={"typed": {"goal": "minimize"}, "run": {}}, strategy="random")
+    results = [(1.5, 1 / 3), (0.123456789012345, 0.5), (1 / 3, 1 / 7)]
+    study.add([{"params": {"x": 0}, "metrics": {"typed": a, "run": b}} for a, b in results])
+    assert [each["is_computed"] for each in read(study)["outcomes"]] == [False, True]
+
+
 def test_a_long_curve_keeps_its_ends(http):
     study = Study(http, strategy="random")
     study.ask_batch(2)

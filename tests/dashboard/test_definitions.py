@@ -193,6 +193,15 @@ def test_any_number_of_bad_values_is_mended_in_a_file_that_is_saved_again(
     clerk.sees("14 trials imported")
     assert [trial["value"] for trial in study.trials()] == list(range(1, 15))
 
+    clerk.upload("Sheet to import", "twice.csv", "x,value,value\n0,1,62%\n1,2,50\n")
+    clerk.sees("columns B and C both hold 'value'. Leave one out with the columns' menus")
+    clerk.field("Column “value”").first.select_option(label="Leave out")
+    clerk.sees("use “62% is 0.62” or “62% is 62”")
+    clerk.fill({"Percentages": "62% is 62"})
+    clerk.press("Import 2 trials")
+    clerk.sees("2 trials imported")
+    assert [trial["value"] for trial in study.trials()][-2:] == [62, 50]
+
 
 def test_a_running_study_is_changed_deleted_and_restored(clerk, own_server):
     base = {"type": "categorical", "choices": [1, 2, 3]}
@@ -229,7 +238,7 @@ def test_a_running_study_is_changed_deleted_and_restored(clerk, own_server):
     assert clerk.tab("Trials").locator(".remark").all_inner_texts() == [
         "outside the plan",
         "breaks a limit",
-        "incomplete",
+        "lacks a result",
     ]
 
     clerk.tab("Run trials")

@@ -152,14 +152,16 @@ def test_numbers_keep_every_digit_that_was_typed(user):
         """async (values) => {
             const format = await import("./ui/static/lib/format.js");
             const narrow = {type: "float", low: 1550, high: 1550.01};
-            return [...values.map((each) => format.value(each)), format.range(1, 1),
+            const results = [false, true].map((is_computed) =>
+                format.result(0.688420370238294, {is_computed}));
+            return [...values.map((each) => format.value(each)), ...results, format.range(1, 1),
                 format.range(1000.01, 1000.04), format.setting(1550.0021234567891, narrow)];
         }""",
         [1550.002, 3.999999999999539, -1234.567890123, 0.1 + 0.2, 2**53, 1.25e-7, 1 / 3, 0, None],
     )
     assert shown == [
         *("1550.002", "4", "-1234.567890123", "0.3", "9007199254740992", "1.25e-7", "0.333333"),
-        *("0", "null", "1", "1000.01 to 1000.04", "1550.00212"),
+        *("0", "null", "0.688420370238294", "0.68842", "1", "1000.01 to 1000.04", "1550.00212"),
     ]
 
 
@@ -179,7 +181,8 @@ def test_every_view_has_the_servers_best(user, server):
     assert traces["Best so far"]["y"][-1] == -0.8
     assert traces["Outside the plan"]["customdata"] == [9]
     user.tab("Explore")
-    assert set(user.chart("Parallel coordinates")[0]["Best"]["customdata"]) == {8}
+    line = user.chart("Parallel coordinates")[0]["Best"]
+    assert set(line["customdata"]) == {8} and None not in line["y"][:4]  # though it has no y
     assert user.chart("value against x")[0]["Best"]["customdata"] == [8]
     user.tab("Model")
     traces, layout = user.chart("value against y")

@@ -24,6 +24,7 @@ interface Metric {
   goal: "minimize" | "maximize" | "target" | null;
   target: number | null;
   formula: string | null;
+  is_computed: boolean;
   min: number | null;
   max: number | null;
 }

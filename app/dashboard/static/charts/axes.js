@@ -26,7 +26,7 @@ function logarithmic(low, high) {
   return { type: "log", tickvals, ticktext };
 }
 
-function roundStep(rough) {
+export function roundStep(rough) {
   const power = 10 ** Math.floor(Math.log10(rough));
   return power * (rough < 2 * power ? 1 : rough < 5 * power ? 2 : 5);
 }

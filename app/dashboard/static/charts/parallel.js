@@ -3,13 +3,15 @@
 import * as format from "../lib/format.js";
 import { bestName, lossOf } from "../lib/metrics.js";
 import { optionLabel } from "../lib/parameters.js";
-import { parameterAxis } from "./axes.js";
+import { parameterAxis, roundStep } from "./axes.js";
 import { hoverText, measured } from "./marks.js";
 import { faded, plain } from "./plot.js";
 
 const MOST_LABELS = 13;
 const LEAST_AXIS_GAP = 90;
 const LETTER_WIDTH = 7;
+// Below an axis, so that a line goes on to its result where a condition leaves a parameter out.
+const UNUSED = -0.1;
 
 /** The best `share` of the trials stand out. */
 export const parallelFigure = ({ study, sample, names, metric, log, share }, colours, width) => {
@@ -22,7 +24,9 @@ export const parallelFigure = ({ study, sample, names, metric, log, share }, col
     { name: metric.name, read: value, ...rangeScale(trials.map(value), log) },
   ];
   const heights = (trial) =>
-    axes.map((axis) => (axis.read(trial) === undefined ? null : axis.place(axis.read(trial))));
+    axes.map((axis) => (axis.read(trial) === undefined ? UNUSED : axis.place(axis.read(trial))));
+  const gappy = axes.filter((axis) => trials.some((trial) => axis.read(trial) === undefined));
+  for (const axis of gappy) axis.labels.push([UNUSED, "not used"]);
   const lines = (name, members, line) => ({
     type: "scatter",
     mode: "lines",
@@ -76,7 +80,7 @@ export const parallelFigure = ({ study, sample, names, metric, log, share }, col
         gridcolor: colours.grey,
         showline: false,
       },
-      yaxis: { visible: false, range: [-0.05, 1.05] },
+      yaxis: { visible: false, range: [gappy.length ? UNUSED - 0.05 : -0.05, 1.05] },
     },
   };
 };
@@ -109,15 +113,16 @@ function parameterScale(name, parameter, trials) {
 
 function rangeScale(values, log, isWhole = false) {
   const [scaled, unscaled] =
-    log && Math.min(...values) > 0 ? [Math.log, Math.exp] : [Number, Number];
-  const [low, high] = [scaled(Math.min(...values)), scaled(Math.max(...values))];
+    log && Math.min(...values) > 0 ? [Math.log10, (power) => 10 ** power] : [Number, Number];
+  const ends = [Math.min(...values), Math.max(...values)];
+  const [low, high] = ends.map(scaled);
   const place = (value) => (high > low ? (scaled(value) - low) / (high - low) : 0.5);
-  const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) => unscaled(low + share * (high - low)));
-  return {
-    place,
-    labels: [...new Set(isWhole ? ticks.map(Math.round) : ticks)].map((tick) => [
-      place(tick),
-      format.estimate(tick, [ticks[0], ticks[4]]),
-    ]),
-  };
+  // Round values, or whole powers of ten, where they keep clear of the ends.
+  const step = Math.max(roundStep((high - low) / 3), isWhole || scaled !== Number ? 1 : 0);
+  const inner = Array.from({ length: 8 }, (_, n) => unscaled((Math.ceil(low / step) + n) * step));
+  const ticks = [
+    ...ends,
+    ...inner.filter((tick) => high > low && Math.abs(place(tick) - 0.5) < 0.44),
+  ];
+  return { place, labels: ticks.map((tick) => [place(tick), format.estimate(tick, ends)]) };
 }

@@ -159,6 +159,7 @@ function styled(layout, colours) {
       orientation: "h",
       x: 0,
       y: 0,
+      xref: "container",
       yref: "container",
       yanchor: "bottom",
       traceorder: "normal",

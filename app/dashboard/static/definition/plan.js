@@ -74,7 +74,7 @@ export function PlanFields({ metrics, exists }) {
         <${Field} label="Lease" name="lease_seconds" placeholder="for ever"
           hint="Seconds that a trial may stay silent before it is taken back." />
         <${Field} label="Seed" name="seed" placeholder="random" readonly=${exists}
-          hint=${exists ? "It is set when a study is created." : "The same seed and results give the same trials."} />
+          hint=${exists ? "It cannot change. “Start a study like this one” takes another." : "The same seed and results give the same trials."} />
       </div>
     <//>`;
 }

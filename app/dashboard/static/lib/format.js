@@ -2,7 +2,7 @@
 
 // A float holds any 15 digits that were typed. One that needs more came out of a computation.
 const TYPED_DIGITS = 15;
-// Suggestions are computed too, unless they lie on a step or are the user's own guess.
+// Among computed numbers, one of 15 digits is so by chance. A shorter one is a step, or was typed.
 const STEP_DIGITS = 12;
 
 const rounded = (value, digits) => Number(value.toPrecision(Math.min(digits, 17)));
@@ -23,20 +23,24 @@ export function value(given, typedDigits = TYPED_DIGITS, leastDigits = 6) {
   return number(given, Math.max(leastDigits, Math.abs(given) < 1e16 ? wholeDigits(given) + 3 : 0));
 }
 
-/** A parameter's value: if the server chose it, to the digits that tell values in its range apart. */
-export function setting(given, parameter, isSuggested = true) {
+/** @param {Metric} [metric] */
+export const result = (given, metric) =>
+  value(given, metric?.is_computed ? STEP_DIGITS : undefined);
+
+/** A parameter's value: if a program chose it, to the digits that tell values in its range apart. */
+export function setting(given, parameter, isComputed = true) {
   const digits = parameter?.type === "float" ? digitsBetween(parameter.low, parameter.high) + 2 : 6;
-  return value(given, isSuggested ? STEP_DIGITS : TYPED_DIGITS, digits);
+  return value(given, isComputed ? STEP_DIGITS : TYPED_DIGITS, digits);
 }
 
 /** @param {Study} study */
-export const settingOf = (study, trial, name) =>
-  setting(
-    trial.params[name],
-    study.parameters[name],
-    trial.source !== "user" &&
-      (trial.suggested_params ?? trial.params)[name] === trial.params[name],
-  );
+export function settingOf(study, { params, suggested_params: suggested, source }, name) {
+  const isComputed =
+    source === "user"
+      ? Object.values(params).some((x) => typeof x === "number" && rounded(x, TYPED_DIGITS) !== x)
+      : (suggested ?? params)[name] === params[name];
+  return setting(params[name], study.parameters[name], isComputed);
+}
 
 /** Three digits, or as many as it takes to tell apart the values between these two. */
 function digitsBetween(low, high) {

@@ -53,18 +53,24 @@ export function describeValues(parameter) {
     .join(", ");
 }
 
-/**
- * All that a parameter has beside its values. `descriptors` are their names.
- * @param {Parameter} parameter
- */
-export function describeExtras({ when, guess, context, fidelity }, descriptors) {
+/** @param {Parameter} parameter */
+export function describeConditions({ when }) {
   const conditions = Object.entries(when ?? {}).map(([parent, condition]) =>
     Array.isArray(condition)
       ? `${parent} is ${condition.map(String).join(" or ")}`
       : `${parent} is ${limitWords(condition)}`,
   );
+  return conditions.length > 0 && `only when ${conditions.join(" and ")}`;
+}
+
+/**
+ * All that a parameter has beside its values. `descriptors` are their names.
+ * @param {Parameter} parameter
+ */
+export function describeExtras(parameter, descriptors) {
+  const { guess, context, fidelity } = parameter;
   return [
-    conditions.length > 0 && `only when ${conditions.join(" and ")}`,
+    describeConditions(parameter),
     context && "given, not chosen",
     fidelity && "lower values are cheap previews",
     guess !== undefined && `first guess ${format.value(guess)}`,

@@ -52,7 +52,7 @@ export function ArmsCard() {
       <${Cell} value=${best ?? undefined} />
       <td>${bound === null ? "none yet" : format.estimate(bound, hasBound && interval)}</td>
     </tr>`;
-  const about = `${BOUNDS[study.strategy.name] ?? ""} Arms that were tried too little to have one come first; then the best bound does.`;
+  const about = `${BOUNDS[study.strategy.name] ?? ""} The next trial goes to an arm that has no bound yet, or else to the one with the best.`;
   return html`
     <${Card} title="Arms" about=${about}>
       <${Chart} label="Each arm's mean, best result and bound" height=${160} figure=${armsFigure} of=${{ arms: drawn, metric: goal, hasBound }} />

@@ -14,6 +14,9 @@ export const Tile = ({ label, figure, facts, children }) => html`
     ${facts && html`<${Facts} pairs=${facts} kind="chips" />`}
   </section>`;
 
+const settingsOf = (study, trial) =>
+  Object.keys(trial.params).map((name) => [name, format.settingOf(study, trial, name)]);
+
 export function BestTile() {
   const { study } = useStudy();
   const [best] = study.best;
@@ -25,10 +28,6 @@ export function BestTile() {
     return html`<${Tile} label="Best so far" figure="–">${why}<//>`;
   }
   if (others.length) return html`<${FrontTile} study=${study} />`;
-  const settings = Object.keys(best.params).map((name) => [
-    name,
-    format.settingOf(study, best, name),
-  ]);
   const source = html`<${TrialLink} number=${best.number}>trial ${best.number}<//>`;
   const isEstimated = (best.estimate ?? null) !== null && !seeksRecord(study);
   const [low, high] = best.interval ?? [0, 0];
@@ -36,11 +35,11 @@ export function BestTile() {
     ? "Best result of the most promising arm"
     : `Best so far${isEstimated ? ", allowing for noise" : ""}`;
   return html`
-    <${Tile} label=${label} figure=${bestFigure(study)} facts=${settings}>
+    <${Tile} label=${label} figure=${bestFigure(study)} facts=${settingsOf(study, best)}>
       ${goal.name}, ${goalWords(goal)}
       ${
         isEstimated
-          ? html`<br />${low < high && `The average here is likely ${format.range(low, high)}; `}${source} gave ${format.value(best.value)}.`
+          ? html`<br />${low < high && `The average here is likely ${format.range(low, high)}; `}${source} gave ${format.result(best.value, goal)}.`
           : html` · ${source}`
       }
       <div class="row"><${Remarks} trial=${best} /></div>
@@ -50,14 +49,24 @@ export function BestTile() {
 /** @param {{study: Study}} props */
 function FrontTile({ study }) {
   const isEstimated = study.best.some((trial) => Object.keys(trial.estimates ?? {}).length);
-  const spans = goalsOf(study).map(({ name }) => {
+  const spans = goalsOf(study).map((goal) => {
+    const { name } = goal;
     const values = study.best.map((trial) => trial.estimates?.[name] ?? trial.metrics[name]);
     const [low, high] = [Math.min(...values), Math.max(...values)];
-    const exact = [...new Set([low, high])].map((end) => format.value(end)).join(" to ");
+    const exact = [...new Set([low, high])].map((end) => format.result(end, goal)).join(" to ");
     return [name, isEstimated ? `≈ ${format.range(low, high)}` : exact];
   });
+  const noise = isEstimated ? ", allowing for noise" : "";
+  if (study.best_count === 1) {
+    const [best] = study.best;
+    return html`
+      <${Tile} label="Best in every goal${noise}" figure=${html`<${TrialLink} number=${best.number}>Trial ${best.number}<//>`}
+        facts=${settingsOf(study, best)}>
+        ${spans.map((pair) => pair.join(" ")).join(" · ")}
+      <//>`;
+  }
   return html`
-    <${Tile} label="Pareto front${isEstimated ? ", allowing for noise" : ""}" figure=${format.count(study.best_count, "trial")}
+    <${Tile} label="Pareto front${noise}" figure=${format.count(study.best_count, "trial")}
       facts=${study.best.length === study.best_count && spans}>
       ${
         isEstimated

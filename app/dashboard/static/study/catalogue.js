@@ -30,9 +30,10 @@ export function CatalogueTab() {
     if (body.all) setView({ cursors: [] });
     await refresh();
   }
+  const isOpen = (point, name) => study.parameters[name].context && !(name in point);
   const row = (point) => html`
     <tr key=${JSON.stringify(point)}>
-      ${names.map((name) => html`<${Cell} value=${point[name]} />`)}
+      ${names.map((name) => html`<${Cell} value=${point[name]} shown=${isOpen(point, name) ? "any" : undefined} />`)}
       ${may("write") && html`<td class="end"><${Button} class="link" onClick=${() => action.run(() => withdraw({ points: [point] }))}>Withdraw<//></td>`}
     </tr>`;
   return html`

@@ -26,7 +26,7 @@ export function FrontCard({ study, sample }) {
   const result = (trial, metric) => {
     const estimate = trial.estimates?.[metric.name];
     if (estimate === undefined) return html`<${MetricCell} trial=${trial} metric=${metric} />`;
-    const measured = format.value(trial.metrics[metric.name]);
+    const measured = format.result(trial.metrics[metric.name], metric);
     return html`<td>≈ ${format.estimate(estimate, trial.intervals?.[metric.name])} <span class="muted">(gave ${measured})</span></td>`;
   };
   const row = (trial) => html`

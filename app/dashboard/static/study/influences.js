@@ -4,6 +4,7 @@ import { get } from "../lib/api.js";
 import * as format from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { useLoaded } from "../lib/live.js";
+import { inFormWords } from "../lib/refusals.js";
 import { Card, Empty, Notice, Shares } from "../ui/basics.js";
 import { useStudy } from "./context.js";
 import { whyNoModel } from "./health.js";
@@ -12,7 +13,7 @@ import { studyLink, titleOf } from "./standing.js";
 const SHARES_SHOWN = 12;
 
 export function ImportanceCard({ findings }) {
-  const { study } = useStudy();
+  const { study, metric } = useStudy();
   const all = findings?.importance ?? [];
   const rest = all.slice(SHARES_SHOWN);
   const others = {
@@ -21,9 +22,9 @@ export function ImportanceCard({ findings }) {
   };
   const shares = [...all.slice(0, SHARES_SHOWN), ...(rest.length ? [others] : [])];
   return html`
-    <${Card} title="What matters" about="Each parameter's share in how the result varies, by the model.">
+    <${Card} title="What matters" about="Each parameter's share in how ${format.shorten(metric.name, 40)} varies, by the model.">
       ${!findings && html`<${Empty}>${whyNoModel(study)}<//>`}
-      ${findings?.caveats.length > 0 && html`<${Notice} kind="warn">${findings.caveats.join(" ")}<//>`}
+      ${findings?.caveats.length > 0 && html`<${Notice} kind="warn">${findings.caveats.map(inFormWords).join(" ")}<//>`}
       ${
         all.some(({ share }) => share > 0) &&
         html`<${Shares} label="Parameter importance" shares=${shares.map((each) => ({ ...each, text: format.percent(each.share) }))} />`
@@ -37,10 +38,11 @@ export function SourcesCard() {
     () => get(`${path}/sources`, { wait: 0 }),
     [study.model.fitted_at, study.learn_from.join()],
   );
-  const shares = found?.sources.map((source) => ({
+  const byWeight = found?.sources.toSorted((a, b) => b.weight - a.weight);
+  const shares = byWeight?.map((source) => ({
     name: html`
       <a href=${studyLink(source)}>${titleOf(source)}</a>
-      <small class="muted"> ${format.count(source.trials, "trial")}; shares ${format.shorten(source.parameters.join(", "), 80)}</small>`,
+      <br /><small class="muted">${format.count(source.trials, "trial")}; shares ${format.shorten(source.parameters.join(", "), 80)}</small>`,
     share: source.weight ?? 0,
     text: source.weight === null ? "–" : format.percent(source.weight),
   }));

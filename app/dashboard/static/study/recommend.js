@@ -9,9 +9,10 @@ import { may } from "../lib/session.js";
 import { FixedFields, readFixed } from "../trials/fixed.js";
 import { TrialLink } from "../trials/marks.js";
 import { useAction } from "../ui/action.js";
-import { Button, Card, Facts, toast } from "../ui/basics.js";
+import { Button, Card, Facts, Notice, toast } from "../ui/basics.js";
 import { Form } from "../ui/form.js";
 import { useStudy } from "./context.js";
+import { resultsOf } from "./standing.js";
 
 const WAIT_SECONDS = 20;
 const TRADE_OFFS = 3;
@@ -32,18 +33,19 @@ export function RecommendCard() {
     const { trials = [] } = isFixed
       ? await get(`${path}/best`, { fixed: JSON.stringify(fixed), wait: 0 })
       : {};
-    setFound({ recommendations, tried: trials[0] });
+    setFound({ recommendations, tried: trials[0], results: resultsOf(study) });
   }
   return html`
     <${Card} title="What should I use?" about="The settings that the model expects to be best, whether they were tried or not.">
       <${Form} keeps edits=${edits} read=${(form) => readFixed(form, study)} save=${ask} verb="Recommend settings">
         <${FixedFields} />
       <//>
+      ${found && found.results !== resultsOf(study) && html`<${Notice} kind="info">Results have come in since. Ask again to use them.<//>`}
       ${found?.recommendations.map((each) => html`<${Recommendation} ...${each} />`)}
       ${found?.recommendations.length === 0 && html`<p class="muted">No allowed point has these values.</p>`}
       ${
         found?.tried &&
-        html`<p class="muted">The best that was tried with these values is <${TrialLink} number=${found.tried.number}>trial ${found.tried.number}<//>, which gave ${format.value(found.tried.value)}.</p>`
+        html`<p class="muted">The best that was tried with these values is <${TrialLink} number=${found.tried.number}>trial ${found.tried.number}<//>, which gave ${format.result(found.tried.value, goalsOf(study)[0])}.</p>`
       }
     <//>`;
 }
@@ -57,8 +59,8 @@ function Recommendation({ params, prediction }) {
   ]);
   const bands = Object.entries(prediction?.metrics ?? {}).map(([name, { quantiles }]) => {
     const [low, median, high] = quantiles;
-    const band =
-      low < high && html`<span class="muted"> (8 in 10 results: ${format.range(low, high)})</span>`;
+    if (low === high) return [name, html`<strong>${format.value(median)}</strong>`];
+    const band = html`<span class="muted"> (8 in 10 results: ${format.range(low, high)})</span>`;
     return [name, html`<strong>≈ ${format.estimate(median, [low, high])}</strong>${band}`];
   });
   const risk = [

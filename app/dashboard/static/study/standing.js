@@ -61,7 +61,7 @@ export const seeksRecord = (study) => study.is_bandit && study.strategy.name !==
 export function bestFigure(study) {
   const [{ value, estimate = null, interval }] = study.best;
   return estimate === null || seeksRecord(study)
-    ? format.value(value)
+    ? format.result(value, goalsOf(study)[0])
     : `≈ ${format.estimate(estimate, interval)}`;
 }
 

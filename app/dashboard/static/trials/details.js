@@ -19,13 +19,20 @@ const Section = ({ title, pairs }) =>
 const withAside = (text, aside) =>
   html`${text}${aside && html`<span class="muted"> (${aside})</span>`}`;
 
+/** A traceback or a program's output keeps its lines. */
+function asNote(value) {
+  if (typeof value !== "string") return JSON.stringify(value);
+  return value.includes("\n") ? html`<pre tabindex="0">${value}</pre>` : value;
+}
+
 /** @param {{trial: Trial}} props */
 export function TrialDetails({ trial }) {
   const { study } = useStudy();
   const results = Object.keys({ ...trial.metrics, ...trial.prediction?.metrics }).map((name) => {
     const band = trial.prediction?.metrics[name]?.quantiles;
     const expected = band && `the model expected ${format.range(band[0], band[2])}`;
-    return [name, withAside(format.value(trial.metrics[name]), expected)];
+    const metric = study.outcomes.find((each) => each.name === name);
+    return [name, withAside(format.result(trial.metrics[name], metric), expected)];
   });
   const settings = Object.keys(trial.params).map((name) => {
     const asked = trial.suggested_params?.[name];
@@ -33,10 +40,7 @@ export function TrialDetails({ trial }) {
     const aside = differs && `${format.setting(asked, study.parameters[name])} was suggested`;
     return [name, withAside(format.settingOf(study, trial, name), aside)];
   });
-  const notes = Object.entries(trial.metadata).map(([name, value]) => [
-    name,
-    typeof value === "string" ? value : JSON.stringify(value),
-  ]);
+  const notes = Object.entries(trial.metadata).map(([name, value]) => [name, asNote(value)]);
   const corrections = trial.corrections.map(({ state, reason, metrics, replaced_at }) => [
     `Until ${format.moment(replaced_at)}`,
     state === "failed"
@@ -60,7 +64,7 @@ export function TrialDetails({ trial }) {
     <p><${Badge} kind=${trial.state} /></p>
     ${trial.excluded && html`<${Notice} kind="info">This result is excluded: the model does not see it, and it cannot be the best.<//>`}
     ${remarks(study, trial).map(({ label, text }) => html`<${Notice} kind="warn" title=${label[0].toUpperCase() + label.slice(1)}>${text}<//>`)}
-    ${trial.reason && html`<pre tabindex="0">${trial.reason}</pre>`}
+    ${trial.reason && html`<pre class="wrapped" tabindex="0">${trial.reason}</pre>`}
     <${Section} title="Results" pairs=${results} />
     <${Section} title="Parameters" pairs=${settings} />
     <${Section} title="Notes" pairs=${notes} />

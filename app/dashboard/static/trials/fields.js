@@ -2,7 +2,7 @@
 
 import { html } from "../lib/html.js";
 import { reportedOf } from "../lib/metrics.js";
-import { byLabel, describeValues } from "../lib/parameters.js";
+import { byLabel, describeConditions, describeValues } from "../lib/parameters.js";
 import { useStudy } from "../study/context.js";
 import { Field, useFields } from "../ui/fields.js";
 import { optionsFor } from "./result.js";
@@ -28,12 +28,12 @@ export function SettingField({ name, api, own, empty = "" }) {
   const parameter = useStudy().study.parameters[name];
   const options = optionsFor(parameter, own);
   const menu = options && [
-    ["", empty || "–"],
+    ["", empty || (parameter.when ? "Not used" : "Choose…")],
     ...[...byLabel(options).keys()].map((label) => [label, label]),
   ];
   return html`
     <${Field} label=${name} name="params.${name}" api="${api}.${name}" options=${menu} placeholder=${empty}
-      hint=${!menu && describeValues(parameter)} />`;
+      hint=${[!menu && describeValues(parameter), describeConditions(parameter)].filter(Boolean).join("; ")} />`;
 }
 
 export function SettingFields({ api, params }) {

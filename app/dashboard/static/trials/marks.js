@@ -21,7 +21,7 @@ export function remarks(study, trial) {
   const found = {
     "outside the plan": trial.violations,
     "breaks a limit": study.outcomes.map((metric) => limitBroken(trial, metric)).filter(Boolean),
-    incomplete: trial.missing.length ? [`Waiting for ${format.list(trial.missing)}`] : [],
+    "lacks a result": trial.missing.length ? [`Waiting for ${format.list(trial.missing)}`] : [],
     "please check": suspects.map(
       ({ metric, expected }) =>
         `Similar trials suggest that ${metric} is about ${format.estimate(expected)}`,
@@ -49,5 +49,7 @@ export function SettingCell({ trial, name }) {
   return html`<${Cell} value=${trial.params[name]} shown=${shown} mark=${mark} data-caption=${name} />`;
 }
 
-export const MetricCell = ({ trial, metric }) =>
-  html`<${Cell} value=${trial.metrics[metric.name]} mark=${limitBroken(trial, metric)} />`;
+export function MetricCell({ trial, metric }) {
+  const value = trial.metrics[metric.name];
+  return html`<${Cell} value=${value} shown=${format.result(value, metric)} mark=${limitBroken(trial, metric)} />`;
+}

@@ -1,6 +1,6 @@
 """Where studies stand: progress, the best so far, and how the model is doing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from app.domain.access import Grant
 from app.domain.parameters import CategoricalParameter
@@ -16,6 +16,7 @@ from app.studies.views import Document, view_for
 _STUDIES_PER_PAGE = 25
 _RECENT_TRIALS = 50
 _FRONT_SHOWN = 50
+_RESULTS_SAMPLED = 20
 _NOT_LISTED = ("parameters", "metrics", "constraints", "learn_from", "model")
 
 
@@ -75,9 +76,13 @@ def _pulse(study: StudyContext) -> Document:
 
 def _standing(study: StudyContext, front_shown: int) -> Document:
     best = best_now(study, front_shown)
-    outcomes = study.definition.outcomes.items()
+    numbers = {*range(study.row.next_number)[-_RESULTS_SAMPLED:], *(x["number"] for x in best[:1])}
+    results = [row.metrics or {} for row in samples.points(study.connection, study.key, numbers)]
     return {
-        "outcomes": [{"name": name, **metric.model_dump()} for name, metric in outcomes],
+        "outcomes": [
+            {"name": name, "is_computed": _is_computed(name, results), **metric.model_dump()}
+            for name, metric in study.definition.outcomes.items()
+        ],
         "total": study.row.next_number,
         "budget_used": study.row.budget_used,
         "is_bandit": study.compiled.bandit is not None,
@@ -85,3 +90,9 @@ def _standing(study: StudyContext, front_shown: int) -> Document:
         "best": best,
         "best_count": len(best) if study.definition.single_goal else len(best_numbers(study)),
     }
+
+
+def _is_computed(name: str, results: Sequence[Mapping[str, float]]) -> bool:
+    """Whether most values have more digits than can be typed. One in ten has 15 all the same."""
+    values = [each[name] for each in results if name in each]
+    return 2 * sum(float(f"{x:.15g}") != x for x in values) > len(values)
