@@ -38,6 +38,7 @@ class Crowd:
     def __enter__(self):
         self._http = httpx.Client(timeout=_PATIENCE_SECONDS, trust_env=False)
         self._threads = ThreadPoolExecutor(self._clients)
+        self._last_progress = time.monotonic()
         self._running = [self._threads.submit(self._work, each) for each in range(self._clients)]
         return self
 
@@ -59,11 +60,13 @@ class Crowd:
         """Until that many more results are acknowledged, of trials from that source."""
         start = len(self.acknowledged)
 
-        def enough():
+        def counted():
             self._raise_any_failure()
-            return sum(source in (None, t["source"]) for _, t in self.acknowledged[start:]) >= count
+            return sum(source in (None, t["source"]) for _, t in self.acknowledged[start:])
 
-        until(enough, seconds=90)
+        for done in range(count):
+            until(lambda done=done: counted() > done, seconds=90)
+            self._last_progress = time.monotonic()
 
     def is_served_by_a_new_model(self):
         def has_caught_up(study, results):
@@ -89,8 +92,12 @@ class Crowd:
 
     def _work(self, client):
         workload = self._workloads[client % len(self._workloads)]
-        while not self._stopping.wait(0.05):
+        while not self._stopping.wait(self._pause()):
             workload.take_a_turn()
+
+    def _pause(self):
+        """Longer while a test waits for a lease or a start, which the load would only slow down."""
+        return 0.05 if time.monotonic() - self._last_progress < 1 else 0.5
 
     def _send(self, method, path, body=None):
         """Again and again under one key, to any of the servers. Only a 503 may refuse it."""
