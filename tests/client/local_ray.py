@@ -23,6 +23,8 @@ def start():
     node.Node.start_api_server = lambda self, **options: None
     assert callable(accelerators.get_all_accelerator_resource_names)
     accelerators.get_all_accelerator_resource_names = set
+    # One node needs no autoscaler, nobody reads the workers' logs, and each is a process to start.
+    node.Node.start_monitor = node.Node.start_log_monitor = lambda self: None
     ray.init(
         address="local",
         num_cpus=1,

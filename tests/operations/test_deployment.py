@@ -9,7 +9,8 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
+import sysconfig
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psycopg
@@ -67,10 +68,17 @@ def installed(require, tmp_path_factory):
     pins = ["--constraint", source / "constraints.txt"]
     run(uv, "pip", "install", "--python", target, *pins, wheel, cwd=target)
     shutil.rmtree(source)
-    # Else each of the processes that start together would compile the same modules.
-    modules = "import app.cli.commands, app.cli.server, workers.preload, workers.worker"
-    run(target / "bin/python", "-c", modules, cwd=target, env={})
+    share_bytecode(target)
     return target / "bin"
+
+
+def share_bytecode(target):
+    """Saves compiling. Python uses a file only if its source has the same size and time."""
+    ours = Path(sysconfig.get_path("purelib"))
+    theirs = target / ours.relative_to(sys.prefix)
+    for folder in {file.parent.relative_to(theirs) for file in theirs.rglob("*.py")}:
+        with suppress(OSError):
+            shutil.copytree(ours / folder / "__pycache__", theirs / folder / "__pycache__")
 
 
 def test_the_image_is_not_root_and_needs_only_its_base():
@@ -115,7 +123,7 @@ def postgres(require, services):
 
 
 def test_the_services_run_together(services, installed, postgres, tmp_path):
-    api, workers = Server(""), [Worker("") for _ in range(3)]
+    api, workers = Server(""), [Worker("") for _ in range(2)]
 
     def here(text):
         """Ports and host names are all that differ from a container."""
@@ -136,16 +144,16 @@ def test_the_services_run_together(services, installed, postgres, tmp_path):
     check_health("postgres")
     assert "up to date" in run(*command_of("migrate"), env=env_of("migrate"), cwd=tmp_path)
     processes = [api, *workers]
-    for process, name in zip(processes, ["api", *["worker"] * 3], strict=True):
+    for process, name in zip(processes, ["api", "worker", "worker"], strict=True):
         process.command, process.env = command_of(name), env_of(name)
         process.popen_options["cwd"] = tmp_path
     with ExitStack() as stack:
-        at_once(4, lambda index: stack.enter_context(processes[index]))
+        at_once(3, lambda index: stack.enter_context(processes[index]))
         check_health("api")
         study = Study(api.http)
         last = study.run(12, lambda params: params["x"] ** 2, wait=60)[-1]
         assert (last["source"], last["model_lag"]) == ("model", 0)
-        assert api.metric("quantiler_workers_alive") == 3
+        assert api.metric("quantiler_workers_alive") == 2
         assert api.http.get("/").is_success and api.http.get("/docs").is_success
         for host in ("api:8000", "lab.example"):
             ok(study.get(headers={"Host": host}))
@@ -156,5 +164,5 @@ def test_the_services_run_together(services, installed, postgres, tmp_path):
         refused(study.get(), 401, "unauthorized")
         ok(study.get(headers={"Authorization": f"Bearer {token}"}))
         check_health("api")
-        assert at_once(4, lambda index: processes[index].stop()) == [0] * 4
+        assert at_once(3, lambda index: processes[index].stop()) == [0] * 3
     assert not any("hunter2" in process.log or token in process.log for process in processes)

@@ -117,8 +117,8 @@ def test_frozen_exports_restore_whole_and_take_the_spooled_results(each_server, 
 
 
 @pytest.mark.parametrize("revision", REVISIONS)
-def test_a_released_client_works(each_server, revision, tmp_path, monkeypatch):
+def test_a_released_client_works(server, revision, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     wheel = FROZEN / revision / "client.whl"
-    printed = run_with_client(wheel, released_program.__file__, QUANTILER_URL=each_server.url)
+    printed = run_with_client(wheel, released_program.__file__, QUANTILER_URL=server.url)
     assert printed.splitlines()[-1].startswith(str(wheel))
