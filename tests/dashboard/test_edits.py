@@ -27,6 +27,8 @@ def test_a_plate_is_one_request_and_typing_goes_on_meanwhile(clerk, plate):
     clerk.field("value of trial 0").focus()
     clerk.paste("".join(f"{n},5\r\n" for n in range(96)))
     clerk.press("Save results")
+    while not held:
+        clerk.page.wait_for_timeout(10)
     clerk.fill({"value of trial 96": "7", "value of trial 3": "33", "Note on trial 4": "cloudy"})
     held[0].continue_()
     clerk.sees("96 results saved")

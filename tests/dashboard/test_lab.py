@@ -83,6 +83,41 @@ def test_a_lab_goes_from_an_empty_server_to_its_best_result(visit, own_server):
     assert trials[5]["excluded"]
 
 
+def test_descriptors_bring_the_choices_of_a_new_study(clerk, own_server):
+    clerk.go("new")
+    clerk.fill({"Study name": "ligands", "Kind": "categorical", "Goal": "maximize"})
+    clerk.fill({"Name": "ligand"}, clerk.entry("parameter"))
+    clerk.fill({"Name": "yield"}, clerk.entry("result"))
+    clerk.unfold("descriptors")
+    clerk.upload("Sheet of descriptors", "ligands.csv", LIGANDS)
+    expect(clerk.field("Values, one on each line")).to_have_value("L1\nL2\nL3\nL4")
+    clerk.fill({"Values, one on each line": "L3\nL1"})
+    clerk.press("Create the study")
+    clerk.sees("Ask what to try")
+    assert ok(own_server.http.get("/studies/ligands"))["parameters"]["ligand"] == {
+        "type": "categorical",
+        "choices": ["L3", "L1"],
+        "descriptors": {"cone": [170, 145], "mass": [None, 262]},
+    }
+
+
+def test_a_model_in_trouble_is_explained(visit, own_server):
+    study = Study(own_server.http)
+    study.add([{"params": {"x": n / 40}, "value": n} for n in range(40)])
+    study.ask_batch(2)
+    with writing(StudyRef(own_server.database, study.id)) as stored:
+        stored.row.last_error = "MemoryError: <none left>"
+    user = visit(own_server)
+    model = user.open(study, "model")
+    for words in ("yet to see 40 new results", "2 of the last 2 suggestions"):
+        expect(model).to_contain_text(words)
+    user.page.set_viewport_size(NARROW)
+    for words in ("No worker is running", "The cause: MemoryError: <none left>"):
+        expect(user.page.get_by_text(words)).to_be_in_viewport()
+    user.go("new")
+    own_server.http.delete(study.path)
+
+
 def test_a_campaign_with_a_context_descriptors_and_a_catalogue(user, server):
     parameters = {
         "substrate": {"type": "categorical", "choices": ["Br", "Cl"], "context": True},
@@ -147,39 +182,3 @@ def test_a_campaign_with_a_context_descriptors_and_a_catalogue(user, server):
     user.press("Empty the catalogue")
     user.save("Withdraw all")
     assert study.read()["catalogue_size"] == 0
-
-
-def test_descriptors_bring_the_choices_of_a_new_study(clerk, own_server):
-    clerk.go("new")
-    clerk.fill({"Study name": "ligands", "Kind": "categorical", "Goal": "maximize"})
-    clerk.fill({"Name": "ligand"}, clerk.entry("parameter"))
-    clerk.fill({"Name": "yield"}, clerk.entry("result"))
-    clerk.unfold("descriptors")
-    clerk.upload("Sheet of descriptors", "ligands.csv", LIGANDS)
-    expect(clerk.field("Values, one on each line")).to_have_value("L1\nL2\nL3\nL4")
-    clerk.fill({"Values, one on each line": "L3\nL1"})
-    clerk.press("Create the study")
-    clerk.sees("Ask what to try")
-    assert ok(own_server.http.get("/studies/ligands"))["parameters"]["ligand"] == {
-        "type": "categorical",
-        "choices": ["L3", "L1"],
-        "descriptors": {"cone": [170, 145], "mass": [None, 262]},
-    }
-
-
-def test_a_model_in_trouble_is_explained(visit, own_server):
-    study = Study(own_server.http)
-    study.add([{"params": {"x": n / 40}, "value": n} for n in range(40)])
-    study.ask_batch(2)
-    with writing(StudyRef(own_server.database, study.id)) as stored:
-        stored.row.last_error = "MemoryError: <none left>"
-    user = visit(own_server)
-    user.open(study)
-    model = user.tab("Model")
-    for words in ("yet to see 40 new results", "2 of the last 2 suggestions"):
-        expect(model).to_contain_text(words)
-    user.page.set_viewport_size(NARROW)
-    for words in ("No worker is running", "The cause: MemoryError: <none left>"):
-        expect(user.page.get_by_text(words)).to_be_in_viewport()
-    user.go("new")
-    own_server.http.delete(study.path)

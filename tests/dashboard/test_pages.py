@@ -16,7 +16,7 @@ def fitted(study):
 
 
 def tour(user, study, tabs=TABS):
-    user.open(study)
+    user.open(study, "files")
     for name in tabs:
         user.tab(name)
         user.check_usable()
@@ -111,39 +111,6 @@ def test_the_model_its_bands_and_live_updates(user, server):
     )
     study.tell(study.ask(wait=0), 0.125)
     expect(overview.locator(".figure").first).to_have_text("0.125")
-
-
-def test_the_trial_table_sorts_and_pages_by_keyboard(user, server):
-    study = Study(server.http, strategy="random")
-    study.add([{"params": {"x": n * 37 % 60 / 100}, "value": -n % 7} for n in range(60)])
-    user.open(study)
-    table = user.tab("Trials")
-    assert [row[0] for row in user.rows("Trials")] == [str(n) for n in range(59, 9, -1)]
-    for name, column in (("value", 2), ("x", 3)):
-        header = table.get_by_role("button", name=name, exact=True)
-        header.press("Enter")
-        expect(table.locator("[aria-sort=ascending]")).to_have_text(name)
-        expect(header).to_be_focused()
-        shown = [float(row[column]) for row in user.rows("Trials")]
-        assert shown == sorted(shown) and shown[0] == 0
-    table.get_by_role("button", name="Next").press("Enter")
-    user.sees("Page 2")
-    assert [row[3] for row in user.rows("Trials")] == [str(n / 100) for n in range(50, 60)]
-    user.page.reload()
-    user.sees("Page 2")
-    shown = user.rows("Trials")
-    study.add([{"params": {"x": 0}, "value": 3}])
-    ok(study.put_result(int(shown[0][0]), {"value": 1550.002}, overwrite=True))
-    user.sees("1550.002")
-    assert [row[0] for row in user.rows("Trials")] == [row[0] for row in shown]
-    user.press("Show what is new")
-    expect(table.locator("tbody tr")).to_have_count(11)
-
-    link = table.locator("tbody button").first
-    link.press("Enter")
-    expect(user.page.get_by_role("dialog")).to_contain_text("a person or a file")
-    user.page.keyboard.press("Escape")
-    expect(link).to_be_focused()
 
 
 def test_numbers_keep_every_digit_that_was_typed(user):
@@ -286,7 +253,7 @@ def test_markup_in_names_stays_text(user, server):
         ]
     )
     study.ask(wait=0)
-    user.open(fitted(study))
+    user.open(fitted(study), "files")
     markup = user.page.locator("main img, main b, main svg a, dialog img, a[href='/x']")
     for name in ("Run trials", "Settings", "Activity", "Explore", "Trials"):
         expect(user.tab(name)).to_contain_text(tag[:7])
@@ -306,6 +273,39 @@ def test_markup_in_names_stays_text(user, server):
     expect(markup).to_have_count(0)
     point.click(force=True)
     expect(user.page.get_by_role("dialog", name="Trial 1")).to_be_visible()
+
+
+def test_the_trial_table_sorts_and_pages_by_keyboard(user, server):
+    """After those with charts, since its reload drops the plotting library."""
+    study = Study(server.http, strategy="random")
+    study.add([{"params": {"x": n * 37 % 60 / 100}, "value": -n % 7} for n in range(60)])
+    table = user.open(study, "trials")
+    assert [row[0] for row in user.rows("Trials")] == [str(n) for n in range(59, 9, -1)]
+    for name, column in (("value", 2), ("x", 3)):
+        header = table.get_by_role("button", name=name, exact=True)
+        header.press("Enter")
+        expect(table.locator("[aria-sort=ascending]")).to_have_text(name)
+        expect(header).to_be_focused()
+        shown = [float(row[column]) for row in user.rows("Trials")]
+        assert shown == sorted(shown) and shown[0] == 0
+    table.get_by_role("button", name="Next").press("Enter")
+    user.sees("Page 2")
+    assert [row[3] for row in user.rows("Trials")] == [str(n / 100) for n in range(50, 60)]
+    user.page.reload()
+    user.sees("Page 2")
+    shown = user.rows("Trials")
+    study.add([{"params": {"x": 0}, "value": 3}])
+    ok(study.put_result(int(shown[0][0]), {"value": 1550.002}, overwrite=True))
+    user.sees("1550.002")
+    assert [row[0] for row in user.rows("Trials")] == [row[0] for row in shown]
+    user.press("Show what is new")
+    expect(table.locator("tbody tr")).to_have_count(11)
+
+    link = table.locator("tbody button").first
+    link.press("Enter")
+    expect(user.page.get_by_role("dialog")).to_contain_text("a person or a file")
+    user.page.keyboard.press("Escape")
+    expect(link).to_be_focused()
 
 
 def test_the_api_reference_works_with_no_other_site(user):

@@ -11,7 +11,7 @@ export const outages = new Store(/** @type {{loader: object, text: string}[]} */
 let unfinished = 0;
 
 /** Marks the page as busy until this work, and the drawing that it leads to, is done. */
-export function whileBusy(work) {
+function whileBusy(work) {
   const mark = (step) => {
     unfinished += step;
     document.querySelector("main")?.setAttribute("aria-busy", String(unfinished > 0));

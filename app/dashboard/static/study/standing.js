@@ -14,7 +14,7 @@ export const costWords = ({ cost }) =>
   cost === "duration" ? "Seconds spent" : cost ? `${cost} spent` : "Cost spent, in full trials";
 
 /** Each has a `max`, the `value` used, and a `text`. @param {Study} study */
-export function budgetsOf({ max_trials, budget_used, max_cost, cost, cost_spent }) {
+function budgetsOf({ max_trials, budget_used, max_cost, cost, cost_spent }) {
   const spent = cost_spent ?? 0;
   const ofTrials = (max) => `${format.whole(budget_used)} of ${format.count(max, "trial")}`;
   const ofCost = (max) =>
