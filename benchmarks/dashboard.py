@@ -1,4 +1,4 @@
-"""Opening a study of 100,000 trials against one of 1,000: `python -m benchmarks.dashboard`.
+"""Opening a large study against one of 1,000 trials: `python -m benchmarks.dashboard`.
 
 Each tab is opened in Chromium from another page, with the scripts loaded, until all is drawn.
 """
@@ -17,7 +17,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.load.ours import Caller, Quantiler
 
-SIZES = (1_000, 100_000)
+SMALL = 1_000
 TABS = {"Overview": "", "Trials": "trials", "Model": "model", "Explore": "explore"}
 NAMES = [f"x{index}" for index in range(5)]
 
@@ -40,7 +40,8 @@ def seed(caller: Caller, size: int) -> str:
     reaches = (1 - 0.9 * number / size for number in range(size))
     points = [{name: rng.uniform(-reach, reach) for name in NAMES} for reach in reaches]
     trials = [{"params": each, "value": sum(x * x for x in each.values())} for each in points]
-    caller.call("POST", f"/studies/{study['id']}/trials", {"trials": trials})
+    for at in range(0, size, 10_000):
+        caller.call("POST", f"/studies/{study['id']}/trials", {"trials": trials[at : at + 10_000]})
     caller.call("GET", f"/studies/{study['id']}/importance?wait=300")
     return study["id"]
 
@@ -76,6 +77,7 @@ def compare(page: Page, url: str, studies: list[str], rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database-url", help="by default, a temporary SQLite file")
+    parser.add_argument("--trials", type=int, default=100_000, help="of the large study")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     chromium = os.environ.get("QUANTILER_TEST_CHROMIUM") or shutil.which("chromium")
@@ -84,7 +86,7 @@ def main() -> None:
         Quantiler(options.database_url or f"sqlite:///{folder}/quantiler.db") as server,
         sync_playwright() as playwright,
     ):
-        studies = [seed(Caller(server.port), size) for size in SIZES]
+        studies = [seed(Caller(server.port), size) for size in (SMALL, options.trials)]
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         compare(page, f"http://127.0.0.1:{server.port}", studies, options.rounds)
 
