@@ -1,5 +1,6 @@
 """The `quantiler-server` command."""
 
+import gc
 import os
 import sys
 
@@ -8,6 +9,8 @@ def main() -> None:
     # Before NumPy loads. Fits are small, so more threads would only fight over the cores.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
+    # By default, collecting is a quarter of a start, and much of a large request.
+    gc.set_threshold(20_000)
     from app.domain.errors import QuantilerError
 
     try:
