@@ -66,7 +66,9 @@ class Pool:
     def makes_room_for(self, due: Due) -> bool:
         """Whether the study can start now. If every process is taken, one may be freed for it."""
         longest = self.longest_admitted()
-        if due.key in self.running or longest is None or due.seconds > longest:
+        # Else many new studies would take every process, and slow down those that are waited for.
+        seconds = due.seconds or (0 if due.is_awaited else shares.QUICK_SECONDS)
+        if due.key in self.running or longest is None or seconds > longest:
             return False
         if len(self.running) == self.size:
             # The last to start was taken for quick. If it is not, it comes again as a long one.

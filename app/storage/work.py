@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
-    ColumnElement,
     Connection,
     Executable,
     bindparam,
@@ -23,17 +22,18 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from app.storage.columns import AnyRow, AnySelect, Now
 from app.storage.database import upsert
-from app.storage.tables.model import fit_leases, workers
+from app.storage.tables.model import fit_leases, request_lists, workers
 from app.storage.tables.studies import studies
 
 
 class Due(NamedTuple):
-    """A study in one of the two queues."""
+    """A study in one of the queues."""
 
     key: int
     id: str
     search_version: int
     is_analysis: bool
+    is_awaited: bool
     due_at: datetime
     seconds: float
     """How long such work took last time."""
@@ -41,6 +41,7 @@ class Due(NamedTuple):
 
 
 _HEAD = 4
+_HEAD_START = timedelta(minutes=1)
 _ANY_ALIVE = exists().where(workers.c.alive_until > Now())
 _IS_LEASED = exists().where(
     fit_leases.c.study_key == studies.c.key, fit_leases.c.expires_at > Now()
@@ -50,6 +51,11 @@ _IS_FREE = (
     & studies.c.deleted_at.is_(None)
     & (studies.c.state != "hidden")
     & (studies.c.held_until.is_(None) | (studies.c.held_until < Now()))
+)
+_IS_AWAITED = (
+    (studies.c.wanted > 0)
+    | studies.c.description_wanted
+    | exists().where(request_lists.c.study_key == studies.c.key, request_lists.c.wanted > 0)
 )
 _IS_OURS = (fit_leases.c.study_key == bindparam("study")) & (
     fit_leases.c.worker_id == bindparam("worker")
@@ -61,10 +67,11 @@ _PUBLICATIONS = select(studies.c.key, studies.c.publications, _ANY_ALIVE).where(
 )
 
 
-def _queue(
-    is_analysis: ColumnElement[bool], due: ColumnElement[Any], seconds: ColumnElement[Any]
-) -> AnySelect:
-    query = select(*studies.c["key", "id", "search_version"], is_analysis, due, seconds, Now())
+def _queue(*, is_analysis: bool = False, is_awaited: bool = False) -> AnySelect:
+    due = studies.c.describe_due_at if is_analysis else studies.c.fit_due_at
+    seconds = studies.c.describe_seconds if is_analysis else studies.c.fit_seconds
+    flags = (true() if each else false() for each in (is_analysis, is_awaited))
+    query = select(*studies.c["key", "id", "search_version"], *flags, due, seconds, Now())
     query = query.where(due.is_not(None), seconds <= bindparam("longest"), _IS_FREE)
     return query.order_by(due).limit(_HEAD)
 
@@ -85,18 +92,17 @@ _ACQUIRE = {
     "sqlite": _acquiring(sqlite.insert(fit_leases)),
 }
 _QUEUES = (
-    _queue(false(), studies.c.fit_due_at, studies.c.fit_seconds),
-    _queue(true(), studies.c.describe_due_at, studies.c.describe_seconds).where(
-        studies.c.fit_failures == 0
-    ),
+    _queue(is_awaited=True).where(_IS_AWAITED),
+    _queue().where(~_IS_AWAITED),
+    _queue(is_analysis=True).where(studies.c.fit_failures == 0),
 )
 _HEADS = union_all(*(queue.subquery().select() for queue in _QUEUES))
 
 
 def next_up(connection: Connection, longest: float) -> list[Due]:
-    """The heads of both queues, fits first, among free studies that took at most so long."""
-    rows = connection.execute(_HEADS, {"longest": longest})
-    return sorted((Due(*row) for row in rows), key=lambda due: (due.is_analysis, due.due_at))
+    """The heads of the queues, in their order, among free studies that took at most so long."""
+    heads = (Due(*row) for row in connection.execute(_HEADS, {"longest": longest}))
+    return sorted(heads, key=lambda x: (x.is_analysis, x.due_at - x.is_awaited * _HEAD_START))
 
 
 def acquire(connection: Connection, study: int, worker: str, until: datetime) -> int | None:

@@ -7,13 +7,15 @@ import pytest
 from app.domain.fit_statistics import Cause
 from app.domain.trials import NewTrial, TrialPatch
 from app.search.searcher import Searcher
+from app.storage import work
 from app.studies import lifecycle, update
 from app.studies.model import claims, publishing
 from app.studies.model.outcomes import Failed
-from app.studies.model.waiting import WaitBudget
+from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.queries import predictions
 from app.studies.transactions import reading
 from app.studies.trials import additions, progress, report
+from app.studies.trials.ask import Ask, suggest
 from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.waiting import until
 from workers import turn
@@ -200,3 +202,15 @@ def test_a_study_that_is_always_stale_starves_no_other(database, study, worker, 
         served.append(claim := until(worker.claim))
         worker.finish(claim)
     assert [claim.ref for claim in served] == [each.ref for each in (study, *others, study)]
+
+
+@pytest.mark.parametrize("fixed", [{}, {"x": 0.5}])
+def test_a_study_that_is_waited_for_goes_before_a_backlog(database, worker, monkeypatch, fixed):
+    first, *_, last = studies = [InlineStudy(database) for _ in range(6)]
+    for study in studies:
+        time.sleep(0.002)
+        study.add_history(12)
+    assert isinstance(suggest(last.ref, Ask(fixed=fixed), WaitBudget(60)), Wait)
+    assert claims.next_up(database)[0].id == last.ref.text
+    monkeypatch.setattr(work, "_HEAD_START", timedelta())  # as once the backlog is older than that
+    assert claims.next_up(database)[0].id == first.ref.text

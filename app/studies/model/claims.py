@@ -21,7 +21,10 @@ class Claim(NamedTuple):
 
 
 def next_up(database: Database, longest: float = ANY_LENGTH) -> list[Due]:
-    """Fits before analyses, and those that have waited longest first. Some may not be due yet."""
+    """Fits before analyses, the longest due first. One that a request waits for has a head start.
+
+    Some may not be due yet.
+    """
     with database.read() as connection:
         return work.next_up(connection, longest)
 
