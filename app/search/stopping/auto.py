@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import ndtri
 
 from app.domain.stopping import MAX_COMPARED, EarlyStopping
 from app.search.arrays import Floats
@@ -14,13 +13,13 @@ from app.search.stopping.rungs import origin, rung_reached
 from app.search.stopping.standings import Finisher, Standings, matrix
 
 _RUNGS_PER_DOUBLING = 3
-_LEAST_CHANCE = 0.06
-"""A trial goes on while its chance of a record, per full run still to pay, is above this. A higher
-one saves steps on a fixed list of trials, but a search that learns from them stalls."""
+_DEVIATIONS = 2.2
+"""A trial goes on while a record lies within this many of its forecast. Fewer would save steps on a
+fixed list of trials, but a search that learns from them stalls."""
 _EARLIEST, _LATEST = 0.04, 0.83
 """Shares of a full run. Before the first, curves say little; after the last, little is saved."""
-_STRAIGHT, _STRAIGHTER = 0.7, 0.15
-"""A curve with a `bend` above the first has not begun to level off; the second is a clear lead."""
+_STRAIGHT = 0.7
+"""Of a `bend`, which is 1 on a straight line."""
 _HUGE = 1e100
 """Losses are cut off here, so that their squares are finite."""
 
@@ -71,18 +70,11 @@ def _hope(own: Heading, guides: list[Finisher], stretches: Floats) -> Floats | N
             for fields, ends in zip(curves, results, strict=True)
         ]
     )
-    hope = means + ndtri(_LEAST_CHANCE * (1 - 1 / stretch)) * deviations
-    bends = Heading(*curves.swapaxes(0, 1)).bend[:, :-1]
-    return np.minimum(hope, _slow_starters_hope(own, bends.max(axis=1), stretches.max()))
-
-
-def _slow_starters_hope(own: Heading, straightest: Floats, stretch: float) -> Floats:
-    """Earlier curves cannot speak for a smooth one that is still straight, or straighter than any
-    of them was. It is taken to bend no further, and to run as long as the longest."""
-    is_straight = own.bend > _STRAIGHT
-    gain = own.gain(stretch, np.where(is_straight, 1, own.bend))
-    is_unlike = is_straight | (own.bend > straightest + _STRAIGHTER)
-    return np.where(is_unlike & (own.slope > 6 * own.noise), own.level - gain, np.inf)
+    # A smooth curve that has not begun to level off gives no hint of where it will.
+    is_straight = (own.bend > _STRAIGHT) & (own.slope > 6 * own.noise)
+    line = np.where(is_straight, own.level - own.gain(stretches.max(), 1), np.inf)
+    hope: Floats = np.minimum(means - _DEVIATIONS * deviations, line)
+    return hope
 
 
 def _is_left_behind(own: Heading, stretch: float, rivals: Floats) -> bool:

@@ -1,13 +1,17 @@
 """A curve's final loss: its own heading, corrected by how earlier curves left theirs.
 
-With g a curve's `likely_gain`, G the mean distance that earlier curves still moved from this
-rung, and d how far a curve's level is from this one's:
+What a curve still falls is a Gaussian process over curves. Its prior mean is half the curve's
+`likely_gain` g. With G the distance that earlier curves still moved from this rung:
 
-    level - result = 0.75·g + a + b·d + e
-    a ~ N(0, (0.25·G)²)    b ~ N(0, 1)    e ~ N(0, s²·((0.15·g)² + (0.6·noise)² + (0.15·G)²))
+- All curves share an offset of about G/4, an error of about 30% in g, and how far a lead at this
+  rung lasts, fades or is reversed.
+- Curves of like level and bend share a further error, which grows with the gain that they would
+  make if they bent no further. So a slow starter unlike all before it keeps a wide forecast.
+- Each has an error of its own. It grows with the distance from the best result, so that a run
+  that diverged or overfitted says little about a contender.
 
-This is Bayesian linear regression, in which s² = 1 counts as three observations. `b` learns whether
-a lead at this rung lasts, fades or is reversed. The constants were chosen on recorded curves.
+The size of all that is learned too (a Student-t process), with the prior counting as three curves.
+The constants were chosen by replaying searches on recorded curves, and the choice is not sharp.
 """
 
 from typing import NamedTuple
@@ -17,10 +21,8 @@ import numpy as np
 from app.search.arrays import Floats
 from app.search.stopping.heading import Heading
 
-_TRUST = 0.75
+_TRUST = 0.5
 _PRIOR_CURVES = 3
-_FAR = 10
-"""A curve this many times further from the best result, as after diverging, says nothing."""
 
 
 class Forecast(NamedTuple):
@@ -30,35 +32,39 @@ class Forecast(NamedTuple):
 
 def forecast(curves: Heading, stretches: Floats, results: Floats) -> Forecast:
     """For the last of `curves`; the others went on `stretches` times as long, to `results`."""
-    levels, gains = curves.level, curves.likely_gain(stretches)
+    levels = curves.level
+    gains = np.array([curves.likely_gain(stretches), curves.gain(stretches, curves.bend)])
     # Where no result is worse than its curve's best, as with checkpoints, what was reached stays.
     if (results <= curves.best[:-1]).all():
         if curves.best[-1] < results.min():
             return Forecast(curves.best[-1], 0.0)
         levels, gains = curves.best, np.maximum(gains - np.maximum(levels - curves.best, 0), 0)
+    likely, utmost = gains
 
-    distances = np.abs(levels - results.min()) + np.append(results - results.min(), 0)
-    near = distances <= _FAR * max(distances[-1], distances[results.argmin()])
-    return _regress(levels[near], gains[near], curves.noise[near], results[near[:-1]])
-
-
-def _regress(levels: Floats, gains: Floats, noise: Floats, results: Floats) -> Forecast:
     falls = levels[:-1] - results
-    moved = np.abs(falls).mean()
-    spreads = np.sqrt((0.15 * gains) ** 2 + (0.6 * noise) ** 2 + (0.15 * moved) ** 2)
-    spreads += 1e-6 * spreads.max() + 1e-150
-    # A lead cannot be worth much more than the distance that curves still move.
-    reach = 2 * (moved + gains[-1]) + 1e-150
-    leads = reach * np.tanh((levels - levels[-1]) / reach)
+    # A run that diverged must not set the scale.
+    moved = np.minimum(np.abs(falls), 10 * np.quantile(np.abs(falls), 0.5, method="lower")).mean()
+    behind = np.append(results - results.min(), 0)
+    # A column for each source of error, a row for each curve.
+    alike = np.full_like(levels, moved)
+    shared = np.column_stack([0.25 * alike, 0.3 * likely, levels - levels[-1]])
+    local = np.column_stack([0.2 * alike, 0.35 * utmost])
+    own = np.column_stack([0.1 * alike, 0.15 * likely, 0.6 * curves.noise, 0.2 * behind])
+    # Each curve is measured in its own deviation, as they may differ by many orders of magnitude.
+    units = np.linalg.norm(np.hstack([shared, local, own]), axis=1, keepdims=True) + 1e-150
+    shared, local, own = shared / units, local / units, own / units
+    likeness = _likeness(levels, 0.5 * (moved + likely[-1]), curves.bend)
+    kernel = shared @ shared.T + local @ local.T * likeness + np.diag((own**2).sum(axis=1) + 1e-9)
 
-    features = np.column_stack([np.full_like(leads, 0.25 * moved), leads]) / spreads[:, None]
-    known, own = features[:-1], features[-1]
-    surprises = (falls - _TRUST * gains[:-1]) / spreads[:-1]
-    covariance = np.linalg.inv(np.eye(2) + known.T @ known)
-    weights = covariance @ known.T @ surprises
-    misfit = ((surprises - known @ weights) ** 2).sum() + weights @ weights
-    variance = (
-        (_PRIOR_CURVES + misfit) / (_PRIOR_CURVES + len(known)) * (1 + own @ covariance @ own)
-    )
-    mean = levels[-1] - _TRUST * gains[-1] - spreads[-1] * (own @ weights)
-    return Forecast(mean, spreads[-1] * np.sqrt(variance))
+    factor = np.linalg.cholesky(kernel)
+    surprises = np.linalg.solve(factor[:-1, :-1], (falls - _TRUST * likely[:-1]) / units[:-1, 0])
+    size = np.sqrt((_PRIOR_CURVES + surprises @ surprises) / (_PRIOR_CURVES + len(results)))
+    fall = _TRUST * likely[-1] + units[-1, 0] * factor[-1, :-1] @ surprises
+    return Forecast(levels[-1] - fall, units[-1, 0] * factor[-1, -1] * size)
+
+
+def _likeness(levels: Floats, reach: float, bends: Floats) -> Floats:
+    """A rational quadratic kernel."""
+    gaps = (levels[:, None] - levels) / (reach + 1e-50 * np.ptp(levels) + 1e-150)
+    likeness: Floats = 1 / (1 + gaps**2 + (1.5 * (bends[:, None] - bends)) ** 2)
+    return likeness

@@ -49,7 +49,7 @@ class Heading(NamedTuple):
 
     def likely_gain(self, stretch: Floats) -> Floats:
         """Curves level off, so the power lies well below today's `bend`."""
-        return self.gain(stretch, 0.3 * self.bend - 0.2)
+        return self.gain(stretch, 0.5 * self.bend - 0.2)
 
 
 def _latest_line(times: Floats, losses: Floats) -> tuple[Floats, Floats, Floats, float]:
