@@ -2,11 +2,14 @@
 
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from app.search.analysis import Analysis
 from app.search.analysis.outlook import outlook
 from app.search.arrays import Floats
+from app.search.searcher import Searcher
 from benchmarks.features.bench import Bench
 from benchmarks.features.regret import log_shares, optimizer_of, regrets_of
 from benchmarks.features.tuners import OURS
@@ -21,25 +24,38 @@ _BANDS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 _FIELDS = ("p_any", "p", "min_gain", "low", "median", "high", "stop", "gain")
 
 
-def run(objective: Objective, seed: int) -> list[float]:
-    """Each trial's regret, and then `_FIELDS` for each outlook. `gain` is the one that followed,
-    or NaN if the run ended too soon to tell."""
+class Search(NamedTuple):
+    searcher: Searcher
+    analyses: dict[int, Analysis]
+    """By the number of trials before."""
+    losses: Floats
+    regrets: list[float]
+
+
+def search(objective: Objective, seed: int) -> Search:
     plan = {"parameters": objective.parameters, "direction": objective.direction, "seed": seed}
-    study, looks, losses, regrets = LocalStudy(plan), {}, [], []
+    study, analyses, losses, regrets = LocalStudy(plan), {}, [], []
     (goal,) = study.definition.goals.values()
     for count in range(TRIALS):
         if count and not count % EVERY and (analysis := study.analysis()):
-            anything, look = (outlook(study.searcher, analysis, HORIZON, x) for x in (0, None))
-            chances = [anything.p_improve, look.p_improve, look.min_gain]
-            looks[count] = [*chances, *look.gain, look.advice == "stop"]
+            analyses[count] = analysis
         value, regret = objective.evaluate((trial := study.ask()).params)
         study.tell(trial, value)
         losses.append(goal.loss(value))
         regrets.append(regret)
-    for count, row in looks.items():
-        gain = min(losses[:count]) - min(losses[: count + HORIZON])
-        row.append(gain if count + HORIZON <= TRIALS else np.nan)
-    return regrets + [number for row in looks.values() for number in row]
+    return Search(study.searcher, analyses, np.array(losses), regrets)
+
+
+def run(objective: Objective, seed: int) -> list[float]:
+    """Each trial's regret, and then `_FIELDS` for each outlook. `gain` is the one that followed,
+    or NaN if the run ended too soon to tell."""
+    searcher, analyses, losses, row = search(objective, seed)
+    for count, analysis in analyses.items():
+        anything, look = (outlook(searcher, analysis, HORIZON, least) for least in (0, None))
+        gain = losses[:count].min() - losses[: count + HORIZON].min()
+        row += [anything.p_improve, look.p_improve, look.min_gain, *look.gain]
+        row += [look.advice == "stop", gain if count + HORIZON <= TRIALS else np.nan]
+    return row
 
 
 def calibration(looks: dict[str, Floats]) -> str:

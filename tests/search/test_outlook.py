@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.search.analysis import Analysis
-from app.search.analysis.outlook import outlook
+from app.search.analysis.outlook import evidence, outlook
 from app.search.arrays import generator
 from benchmarks.suite.local import LocalStudy
 
@@ -124,7 +124,9 @@ def test_gains_beyond_a_limit_do_not_count():
     points = [*generator(0).random((20, 2)), *((0.5, y) for y in np.linspace(0, 1, 4))]
     study = with_history(points, lambda p: {"yield": p["x"], "heat": p["x"]}, metrics=metrics)
     assert study.model().predict(np.array([[0.8, 0.5]]), [0.1]).quantiles["yield"] > 0.7
-    assert look(study, min_gain=0.2).p_improve < 0.2
+    hopes, *_ = evidence(study.model(), study.analysis().track, np.array([[0.8, 0.5]]))
+    assert hopes.weights.sum() < 0.01
+    assert look(study, min_gain=0.2).p_improve < 0.4
 
 
 def test_until_a_result_keeps_the_limits_the_advice_is_to_go_on():

@@ -2,12 +2,12 @@
 
 Neither the model nor the past is enough alone. The model knows nothing of optima that it has not
 seen, and the past nothing of what the model has just learned. So the chance that N trials gain
-more than δ is a logistic regression on three samples of `gains`, fitted to recorded runs:
+more than δ is a logistic regression on three samples of `gains`:
 
-    logit p = w · (1, ln predicted(δ), ln records(δ), ln leads(δ), ln ln(1 + N/n), ln n, is noisy)
+    logit p = w · (1, ln predicted(δ), ln records(δ), ln leads(δ), ln ln(1 + N/n))
 
 after n trials. Each of the three is the sample's weight above δ, so p falls with δ, and read
-backwards it gives the gain's quantiles.
+backwards it gives the gain's quantiles. `benchmarks.features.outlook_weights` fits w.
 """
 
 from collections.abc import Sequence
@@ -26,11 +26,13 @@ from app.search.models.bundle import Model
 from app.search.models.warp import LARGEST
 from app.search.searcher import Searcher
 
-_WEIGHTS = np.array([1.6, 0.87, 0.14, 0.38, 1.42, 0.81, -1.5])
-_FLOORS = np.array([[3e-3], [1e-3], [1e-2]])
+_WEIGHTS = np.array([2.86, 0.43, 0.17, 0.52, 1.02])
+_FLOORS = np.array([[1e-4], [1e-3], [1e-2]])
 _PAST_ROUND_BOUND = -4.0
 """On the logit. A loss that has stayed above 0, or a yield below 100, will very likely go on so."""
-_HOPELESS, _DOUBTFUL, _PATIENCE = 0.08, 1 / 3, 20
+_NOISY = -1.5
+"""On the logit, and set from a few runs: under noise, most of what the model hopes for is luck."""
+_HOPELESS, _DOUBTFUL, _PATIENCE = 0.08, 0.35, 20
 """Stop under the first chance; under the second if that many trials have gained nothing. The chance
 dips between records, and alone would stop too many searches just before their next one."""
 _FEWEST_TRIALS = 8
@@ -60,22 +62,22 @@ def outlook(
     """Gains are over the best result that keeps the limits and lies within today's plan."""
     model, track = analysis.model, analysis.track
     least = _default_min_gain(track) if min_gain is None else min_gain
-    points, left = _candidates(searcher, model, track, catalogue)
-    room, likely_room = _room(model, track)
+    points, left = candidates(searcher, model, track, catalogue)
+    room, likely_room = room_left(model, track)
     if left == 0 or room == 0:
         return Outlook(0.0, [0.0] * len(_LEVELS), "stop", least)
 
-    yardstick = Yardstick(track)
-    latest = records(track, yardstick)
-    samples = predicted(model, points, yardstick), latest.rate(track.count), leads(track, yardstick)
+    samples = evidence(model, track, points)
     largest = min(4 * max(float(each.sizes.max(initial=0)) for each in samples), room)
     gains = np.append(least, largest * np.geomspace(1, 1e-12, 1_000))
-    terms = _terms(samples, gains, track.count, min(trials, left or trials), model.definition.noisy)
-    chances = expit(_WEIGHTS @ terms + _PAST_ROUND_BOUND * (gains >= likely_room))
+    logits = _WEIGHTS @ terms(samples, gains, track.count, min(trials, left or trials))
+    logits += _NOISY * model.definition.noisy + _PAST_ROUND_BOUND * (gains >= likely_room)
+    chances = expit(logits)
     chances[gains >= largest] = 0
     quantiles = np.interp(1 - _LEVELS, chances[1:], gains[1:], right=0)
 
     has_begun = track.count >= _FEWEST_TRIALS and len(track.losses) > 0
+    latest = records(track, Yardstick(track))
     lately = latest.sizes[latest.ages < _PATIENCE].sum()
     has_stalled = has_begun and track.ages[0] >= _PATIENCE and lately <= least
     is_over = has_begun and chances[0] < (_DOUBTFUL if has_stalled else _HOPELESS)
@@ -89,15 +91,20 @@ def _default_min_gain(track: TrackRecord) -> float:
     return _SHARE_OF_PROGRESS * float(track.first[0] - track.losses.min(initial=track.first[0]))
 
 
-def _terms(samples: Sequence[Gains], gains: Floats, count: int, trials: int, noisy: bool) -> Floats:
+def evidence(model: Model, track: TrackRecord, points: Floats) -> list[Gains]:
+    yardstick = Yardstick(track)
+    rate = records(track, yardstick).rate(track.count)
+    return [predicted(model, points, yardstick), rate, leads(track, yardstick)]
+
+
+def terms(samples: Sequence[Gains], gains: Floats, count: int, trials: int) -> Floats:
     """A row a term of the regression, a column a gain."""
     weights = np.log([each.weight_above(gains) for each in samples] + _FLOORS)
-    count = max(count, 1)
-    rest = np.outer([*np.log([np.log1p(trials / count), count]), noisy], np.ones(len(gains)))
-    return np.vstack([np.ones(len(gains)), weights, rest])
+    ones = np.ones(len(gains))
+    return np.vstack([ones, weights, ones * np.log(np.log1p(trials / max(count, 1)))])
 
 
-def _candidates(
+def candidates(
     searcher: Searcher, model: Model, track: TrackRecord, catalogue: Floats | None
 ) -> tuple[Floats, int | None]:
     """Points that the search may try next, and how many are left if those are few."""
@@ -117,7 +124,7 @@ def _candidates(
     return space.real(points), left
 
 
-def _room(model: Model, track: TrackRecord) -> tuple[float, float]:
+def room_left(model: Model, track: TrackRecord) -> tuple[float, float]:
     """The most that can be gained, as up to a target; and the way to 0, 1 or 100, if all results
     have stayed short of that."""
     name = model.definition.single_goal
