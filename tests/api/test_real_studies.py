@@ -27,9 +27,10 @@ def values(trials):
 def test_a_failure_teaches_the_model_and_an_expiry_does_not(http):
     def next_after(ending):
         study = Study(http, seed=0)
-        study.add([{"params": {"x": x}, "value": (x - 0.5) ** 2} for x in PAST])
         study.add([{"params": {"x": 0.5001}}])
         ending(study, study.ask(lease_seconds=0.05))
+        # Only now, so that no list is made while that trial runs.
+        study.add([{"params": {"x": x}, "value": (x - 0.5) ** 2} for x in PAST])
         return study.ask(**FRESH)["params"]["x"], study.read()["model"]["results_seen"]
 
     def expire(study, trial):

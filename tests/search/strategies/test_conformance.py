@@ -127,7 +127,8 @@ def best_by_chance():
 @learning
 def test_batches_find_far_better_points_than_random_does(strategy, best_by_chance):
     # A greedy rule now and then stays in the wrong branch, which would decide a mean.
-    assert np.median([best_found(strategy, seed) for seed in range(3)]) < best_by_chance / 2
+    wins = (seed for seed in range(3) if best_found(strategy, seed) < best_by_chance / 2)
+    assert len(list(islice(wins, 2))) == 2
 
 
 @learning
