@@ -1,10 +1,10 @@
 """How much of a metric's variation each parameter accounts for, and when that cannot be said."""
 
 from collections.abc import Callable
+from textwrap import shorten
 
 import numpy as np
 
-from app.domain.errors import brief
 from app.search.arrays import Bools, Floats, generator
 from app.search.models.bundle import Model
 from app.search.models.results import Results
@@ -27,7 +27,8 @@ def importance(model: Model, results: Results, metric: str) -> tuple[dict[str, f
     else:
         caveats = []
         if idle := [name for name, did in zip(space.names, varied, strict=True) if not did]:
-            caveats.append(f"The trials never varied {brief(idle, 300)}, so its effect is unknown.")
+            names = shorten(", ".join(idle), 300, placeholder=" and others")
+            caveats.append(f"The trials never varied {names}, so no effect can show there.")
         if count < _RESULTS_PER_PARAMETER * varied.sum():
             caveats.append(f"{count} results are few for {varied.sum()} parameters: a rough guide.")
         outcome = model.outcomes[metric]

@@ -188,7 +188,7 @@ def test_importance_says_when_it_has_no_answer(rng):
         assert analysis.importance["value"] == {"x0": 0, "x1": 0}
         assert reason in analysis.caveats["value"][0]
     assert unvaried.importance["value"] == {"x0": 1, "x1": 0}
-    assert "never varied ['x1']" in unvaried.caveats["value"][0]
+    assert "never varied x1," in unvaried.caveats["value"][0]
 
 
 def test_bands_hold_at_suggested_points_of_a_rough_function(rng):
