@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from app.domain.fidelity import share_of_highest
 from app.search.acquisition.factor import Factor
 from app.search.acquisition.posterior import Posterior
 from app.search.arrays import Floats
 from app.search.models.bundle import Model
+from app.search.models.cost import log_fidelity
+from app.search.models.previews import LEAST_RESULTS
 from app.search.problem import Problem
 
-_LEAST_SHARE = 0.01
-_REAL_SHARE = 0.25
-_PREVIEWS_UNTIL = 0.6  # of the budget
+_FLOOR = 0.007  # of the budget that is left
+_REAL_SHARE = (0.55, 0.25)
+"""Of the cost: until there are enough real trials to judge the previews by, and after."""
+_PREVIEWS_UNTIL = 0.7  # of the budget
 _LEAST_SAVING = np.log(2.5)
 
 
@@ -20,23 +22,21 @@ def log_cost(model: Model, points: Floats) -> Floats:
         costs = np.nan_to_num(formula(points), nan=np.inf)
         least = np.exp(model.cost.process.targets.min()) if model.cost else 1e-9
         return np.log(np.clip(costs, least / 2, 1e300))
-    if model.cost:
-        return model.cost.log_expected(points)
-    if name := model.definition.fidelity:
-        parameter, axis = model.definition.parameters[name], model.space.axis(name)
-        codes, places = np.unique(points[:, model.space.index(name)], return_inverse=True)
-        shares = [share_of_highest(parameter, axis.decode(code)) for code in codes.tolist()]
-        return np.log(np.maximum(shares, _LEAST_SHARE))[places]
-    return np.zeros(len(points))
+    return model.cost.log_expected(points) if model.cost else log_fidelity(model.space, points)
 
 
 def log_thrift(problem: Problem, points: Floats) -> Floats:
-    """1/cost, and far less for a trial that would take much of what is left of the budget."""
+    """1/cost, and far less for a trial that may not end within the budget.
+
+    Without a floor, the search would dwell on next to free trials and leave its budget unspent.
+    """
     costs, budget = log_cost(problem.model, points), problem.definition.max_cost
     if budget is None:
         return -costs
-    left = max(budget - float(np.nansum(problem.observations.costs)), budget / 100, 1e-300)
-    return -costs - 2 * np.logaddexp(0, 2 * (costs - np.log(left / 3)))
+    paid = np.nan_to_num(problem.observations.costs)
+    left = max(budget - paid.sum(), budget / 100, 1e-300)
+    floor = min(_FLOOR * left, paid.max(initial=0) / 10) + 1e-300
+    return -np.logaddexp(costs, np.log(floor)) - np.logaddexp(0, 4 * (costs - np.log(left)))
 
 
 class Preview(Factor):
@@ -53,6 +53,7 @@ class Preview(Factor):
         costs = np.append(problem.observations.costs, np.full(len(busy), np.nan))
         costs[np.isnan(costs)] = self._costs(tried[np.isnan(costs)])
         self._spent = np.bincount(self._space.is_real(tried), costs, 2)
+        self._real_count = int(self._space.is_real(tried).sum())
         self._values, self._points = np.empty(0), tried[:0]
 
     def extend(self, points: Floats) -> None:
@@ -64,7 +65,10 @@ class Preview(Factor):
         share *= (doubt + previews.noise) / doubt
         # A preview that saves little is worth less than the model thinks, as it cannot be best.
         saving = log_cost(self._model, self._space.real(points)) - log_cost(self._model, points)
-        values = np.log(np.clip(share, 1e-9, 1)) - 10 * (saving < _LEAST_SAVING)
+        # The very cheapest tell less than a model that has seen few of them thinks.
+        usual = log_fidelity(self._space, self._space.previews(points))
+        is_poor = (saving < _LEAST_SAVING) | (log_fidelity(self._space, points) < usual)
+        values = np.log(np.clip(share, 1e-9, 1)) - 10 * is_poor
         self._values = np.append(self._values, np.where(self._space.is_real(points), 0, values))
         self._points = np.vstack([self._points, points])
 
@@ -72,17 +76,16 @@ class Preview(Factor):
         previews, reals = self._spent
         budget = self._model.definition.max_cost
         is_late = budget is not None and previews + reals > _PREVIEWS_UNTIL * budget
-        if (
-            reals >= _REAL_SHARE * (previews + reals)
-            and not is_late
-            and not self._model.ignores_previews
-        ):
+        least = _REAL_SHARE[self._real_count >= LEAST_RESULTS]
+        if reals >= least * (previews + reals) and not (is_late or self._model.ignores_previews):
             return self._values
         return np.where(self._space.is_real(self._points), 0, -1e4)
 
     def assume(self, pick: int) -> None:
         point = self._points[[pick]]
-        self._spent[int(self._space.is_real(point)[0])] += self._costs(point)[0]
+        is_real = int(self._space.is_real(point)[0])
+        self._spent[is_real] += self._costs(point)[0]
+        self._real_count += is_real
 
     def _costs(self, points: Floats) -> Floats:
         return np.exp(log_cost(self._model, points))

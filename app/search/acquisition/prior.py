@@ -10,7 +10,8 @@ _GUESS_WIDTH = 0.2
 _OTHER_CHOICE = 1.5
 _CONFIDENCE = 10.0
 _FADING = 20.0
-_SHARPNESS = 10.0
+_SHARPNESS = 3.0
+_NEARNESS = 2.0
 
 
 def log_guess(problem: Problem, points: Floats) -> Floats:
@@ -31,23 +32,29 @@ def log_guess(problem: Problem, points: Floats) -> Floats:
 
 
 class SourceOptimum(Factor):
-    """A study opens at the optimum of its sources' average if they agree, then at single ones'."""
+    """A study opens at the optimum of its sources' average. Then it follows the source whose good
+    region has had the fewest trials, among those that the results have not put behind."""
 
-    def __init__(self, problem: Problem, turn: int) -> None:
-        self._priors, self._turn = list(problem.model.priors.values()), turn
-        self._scores = [prior.scores(problem.observations.pending[:0]) for prior in self._priors]
+    def __init__(self, problem: Problem, tried: Floats) -> None:
+        self._priors = list(problem.model.priors.values())
+        leanings = np.hstack([prior.leanings for prior in self._priors])
+        self._kept = np.abs(leanings) >= np.abs(leanings).max() / 2
+        self._signs = np.sign(leanings)
+        self._tried, self._scores = self._of(tried), self._of(tried[:0])
 
     def extend(self, points: Floats) -> None:
-        pairs = zip(self._scores, self._priors, strict=True)
-        self._scores = [np.vstack([known, prior.scores(points)]) for known, prior in pairs]
+        self._scores = np.vstack([self._scores, self._of(points)])
 
     def log_values(self) -> Floats:
-        average = np.mean([scores.mean(axis=1) for scores in self._scores], axis=0)
-        singles = np.hstack(self._scores)
-        agree = all(prior.agree for prior in self._priors)
-        turn = self._turn - agree
-        own = singles[:, turn % singles.shape[1]] if turn >= 0 else average
-        return -_SHARPNESS * (own + 0.2 * agree * average)
+        values = self._scores.mean(axis=1)
+        if len(self._tried):
+            served = np.exp(_NEARNESS * (self._scores.min(axis=0) - self._tried)).sum(axis=0)
+            values += self._scores[:, served.argmin()]
+        return -_SHARPNESS * values
 
     def assume(self, pick: int) -> None:
-        self._turn += 1
+        self._tried = np.vstack([self._tried, self._scores[pick]])
+
+    def _of(self, points: Floats) -> Floats:
+        scores = np.hstack([prior.scores(points) for prior in self._priors])
+        return (scores * self._signs)[:, self._kept]

@@ -53,13 +53,13 @@ class CandidateSource:
         scales = least * (most / least) ** rng.random(count)
         return space.mutate(parents[rng.integers(len(parents), size=count)], scales, changed, rng)
 
-    def at_fidelities(self, points: Floats) -> Floats:
-        """Each point as the real thing and as a cheap preview, where that is allowed."""
+    def at_fidelity(self, points: Floats, *, real: bool) -> Floats:
+        """The points as the real thing or as cheap previews, where that is allowed."""
         space = self.space
         if not space.fidelity or space.axes[space.fidelity[0]].size == 1:
             return points
-        both = np.hstack([space.real(points), space.previews(points)]).reshape(-1, space.dimensions)
-        return both[space.allows(both)]
+        moved = space.real(points) if real else space.previews(points)
+        return moved[space.allows(moved)]
 
     def _first_untried(self) -> Floats:
         chunks, found = [np.empty((0, self.space.dimensions))], 0

@@ -7,7 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from app.search.arrays import Floats, Ints
-from app.search.models.gaussian_process import Hyperparameters, Inputs, matern, whitener_of
+from app.search.models.gaussian_process import (
+    GaussianProcess,
+    Hyperparameters,
+    Inputs,
+    matern,
+    whitener_of,
+)
 
 _LOG_NOISE_PRIOR = (math.log(1e-2), 2.5)
 _LOG_TREND_PRIOR = (math.log(0.7), 1.5)
@@ -34,6 +40,11 @@ class Evidence(NamedTuple):
     length_slopes: Floats
     basis_slopes: Floats
     noise_slope: float
+
+
+def fit_process(inputs: Inputs, targets: Floats, prior: Hyperprior, steps: int) -> GaussianProcess:
+    found = maximize_evidence(inputs, targets, prior, steps).hyperparameters
+    return GaussianProcess(found, inputs, targets, np.full(len(targets), found.noise))
 
 
 def maximize_evidence(

@@ -5,7 +5,7 @@ import numpy as np
 from app.search.models.results import Results
 from app.search.models.surrogate import fit_surrogate
 
-_LEAST_RESULTS = 3
+LEAST_RESULTS = 3
 _FIRST_PREVIEWS = 12
 _TOLERANCE = 0.55
 
@@ -19,7 +19,7 @@ def previews_mislead(results: Results, goal: str) -> bool:
     results = results.having(goal)
     is_real = results.space.is_real(results.points)
     reals, previews = results[is_real], results[~is_real]
-    if min(len(reals), len(previews)) < _LEAST_RESULTS:
+    if min(len(reals), len(previews)) < LEAST_RESULTS:
         return False
     surrogate = fit_surrogate(previews, goal)
     points, values = reals.points[-200:].copy(), reals.column(goal)[-200:]

@@ -76,16 +76,16 @@ def standardised(values: Floats) -> Floats:
     return _offsets(values, centre, 1.4826 * typical_gap(values, centre, 0.5))
 
 
-def normal_scores(values: Floats, rng: np.random.Generator) -> Floats:
-    """Φ⁻¹((rank − ½)/n), with ties in a random order.
+def normal_scores(values: Floats, rng: np.random.Generator | None = None) -> Floats:
+    """Φ⁻¹((rank − ½)/n). Ties share a rank, or come in a random order if there is an `rng`.
 
-    Shared ranks would not do: where the sought quantile of 0/1 results is 1, the pinball loss has
-    the same gradient on every row, and no tree splits.
+    Quantile trees need the second: where the sought quantile of 0/1 results is 1, the pinball loss
+    has the same gradient on every row, and no tree splits.
     """
-    scores = np.empty(len(values))
-    order = np.lexsort((rng.random(len(values)), values))
-    scores[order] = ndtri((np.arange(len(values)) + 0.5) / len(values))
-    return scores
+    if rng is not None:
+        values = np.lexsort((rng.random(len(values)), values)).argsort().astype(float)
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ndtri((counts.cumsum() - counts / 2) / len(values))[places]
 
 
 def threshold(values: Floats, share: float) -> float:

@@ -26,6 +26,7 @@ _NEAR_LEADERS = 400
 _PARENTS = 5
 _REPLICATES = 20
 _REFINING_SCALES = (0.2, 0.05)
+_TRUST = 0.45
 _OPENING = (3, 5)
 """With sources: the results before they are judged, and before the study's own model leads."""
 
@@ -47,13 +48,14 @@ def _pool(problem: Problem, busy: Floats, picks: int) -> Pool:
     model, source, results = problem.model, problem.source, len(problem.results)
     feasibility = Static(problem.log_feasibility)
     factors: list[Factor] = [feasibility, *preferences(problem)]
-    tried, weights = np.vstack([problem.observations.points, busy]), model.source_weights
+    tried = np.vstack([problem.observations.points, busy])
+    is_borne_out = any(np.abs(prior.leanings).max() > _TRUST for prior in model.priors.values())
 
-    if model.priors and results < _OPENING[min(weights) > 0.5]:
-        factors += [SourceOptimum(problem, len(tried)), Novelty(problem, tried)]
+    if model.priors and results < _OPENING[is_borne_out]:
+        factors += [SourceOptimum(problem, tried), Novelty(problem, tried)]
         pool = Pool(problem, factors).add(source.random(_UNIFORM), _from_sources(problem))
         return pool.refine(*_REFINING_SCALES)
-    if not problem.goals or (model.priors and max(weights) < 0.4 and len(tried) < DESIGN_SIZE):
+    if not problem.goals or (model.priors and not is_borne_out and len(tried) < DESIGN_SIZE):
         # Nothing to go by. The pool is small, as the farthest of very many is always in a corner.
         factors.append(Novelty(problem, tried, power=8))
         return Pool(problem, factors).add(source.random(max(64, 2 * picks)))
@@ -76,7 +78,7 @@ def _pool(problem: Problem, busy: Floats, picks: int) -> Pool:
         source.at(problem.leaders[:_REPLICATES]),
     )
     if model.space.fidelity:
-        pool.add(source.at_fidelities(pool.points))
+        pool.add(*(source.at_fidelity(pool.points, real=real) for real in (True, False)))
     return pool.refine(*_REFINING_SCALES)
 
 
@@ -103,7 +105,9 @@ def _from_sources(problem: Problem) -> Floats:
     parts = [problem.observations.points[:0]]
     for prior in problem.model.priors.values():
         parts.append(problem.source.at(prior.optima))
-        parts.append(problem.source.near(prior.optima[:20], problem.size(_UNIFORM), 0.02, 0.4))
+        liked = (prior.scores(prior.optima) * prior.leanings).min(axis=1)
+        parents = prior.optima[np.argsort(liked, kind="stable")[:20]]
+        parts.append(problem.source.near(parents, problem.size(_UNIFORM), 0.02, 0.4))
     return np.vstack(parts)
 
 
@@ -113,4 +117,6 @@ def _liked_by_trees(problem: Problem, points: Floats, picks: int) -> Floats:
         return points[:0]
     promise = surrogate.promise(problem.model.space.real(points))
     liked = source.untried(points[favourites(promise, problem.log_feasibility(points))[:400]])
-    return source.untried(source.at_fidelities(liked[: SHORTLIST + picks]))
+    # The trees explore, and that is what previews are for.
+    liked = source.at_fidelity(liked, real=problem.model.ignores_previews)
+    return source.untried(liked)[: SHORTLIST + picks]

@@ -10,19 +10,18 @@ from app.domain.definition import StudyDefinition
 from app.domain.matching import matched_goals, shared_parameters
 from app.search.arrays import Floats, generator
 from app.search.memo import Memo
+from app.search.models.inputs import InputMap
 from app.search.models.marginal_likelihood import maximize_evidence
-from app.search.models.prior import RELATED, SharedBasis, SourcePrior
-from app.search.models.surrogate import InputMap
+from app.search.models.prior import SharedBasis, SourcePrior, prior_chances
 from app.search.space import Space
 from app.search.space.axes import RETIRED, RangeAxis
 from app.search.space.encoders import Encoder
 from app.search.transfer.summary import Summary
 
-_ANCHORS = 160
+_ANCHORS = 168
 _UNIFORM_ANCHORS = 32
 _OPTIMA = 48
-_WORST = 16
-_AGREEMENT = 0.7
+_WORST = 24
 _PROBES = 700
 _RIDGE = 1e-3
 
@@ -55,8 +54,7 @@ class _Source:
     def __init__(self, space: Space, summary: Summary, names: list[str], goal: str) -> None:
         self._space, self._own, self._names = space, summary.space, names
         self._model = summary.goals[goal]
-        points = self._model.points
-        self._leaders = points[np.argsort(self._losses(points), kind="stable")]
+        self._leaders = self._model.points
 
     def leaders(self, rng: np.random.Generator) -> Floats:
         """Its points, best first, as the nearest that the learning study allows."""
@@ -67,12 +65,7 @@ class _Source:
     def opinions(self, points: Floats) -> Floats:
         """A row for each of its models. What only the source has takes the values of its best."""
         best = np.tile(self._leaders[0], (len(points), 1))
-        own = _translate(points, self._space, self._own, self._names, best)
-        trees = [-self._model.promise(own)] if self._model.trees else []
-        return np.array([self._losses(own), *trees])
-
-    def _losses(self, own: Floats) -> Floats:
-        return self._model.loss(self._model.predict(own)[0])
+        return self._model.opinions(_translate(points, self._space, self._own, self._names, best))
 
 
 def _translate(points: Floats, old: Space, new: Space, names: list[str], into: Floats) -> Floats:
@@ -109,9 +102,9 @@ def _prior(space: Space, sources: dict[int, _Source], digest: str) -> SourcePrio
         return (rows - rows[..., :_PROBES].mean(axis=-1, keepdims=True)) / spread
 
     opinions = [standardised(source.opinions(probes)).mean(axis=0) for source in sources.values()]
-    scores = np.clip(standardised(np.array(opinions)), -5, 3).T
+    scores = np.clip(standardised(np.array(opinions)), -5, 5).T
 
-    inputs = InputMap(Encoder.covering(space, probes[:0]), None, None)
+    inputs = InputMap(Encoder.covering(space, probes[:0]))
     common = np.linalg.svd(scores, full_matrices=False)[0][:: len(probes) // 100, 0]
     common /= common.std() or 1.0
     kernel = maximize_evidence(
@@ -124,7 +117,6 @@ def _prior(space: Space, sources: dict[int, _Source], digest: str) -> SourcePrio
     design = basis(probes)
     gram = (design.T * weights) @ design + _RIDGE * np.eye(design.shape[1])
     coefficients = np.linalg.solve(gram, (design.T * weights) @ scores)
-    places = np.array(list(sources))
-    agree = bool(scores[:_PROBES].mean(axis=1).std() > _AGREEMENT)
-    optima, even = np.vstack([good[:_OPTIMA], worst]), np.full(len(places), RELATED)
-    return SourcePrior(digest, basis, coefficients, places, optima, agree, even, 0 * even)
+    optima, places = np.vstack([good[:_OPTIMA], worst]), np.array(list(sources))
+    correlations = scores[:_PROBES].T @ scores[:_PROBES] / _PROBES
+    return SourcePrior(digest, basis, coefficients, places, optima, prior_chances(correlations))
