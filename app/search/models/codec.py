@@ -19,32 +19,40 @@ class OtherLayout(ValueError):
     """The model was stored by a release whose dataclasses differ."""
 
 
-def pack(value: Any) -> Any:
+def pack(whole: Any) -> Any:
     """Takes the search's dataclasses, arrays, trees and containers. Floats stay exact, NaN too."""
-    match value:
-        case StudyDefinition():
-            return {"definition": None}
-        case Space():
-            return {"space": None}
-        case Trees():
-            return {"trees": _squeeze(value.to_text().encode())}
-        case np.ndarray():
-            return {"array": [value.dtype.str, value.shape, _squeeze(value.tobytes())]}
-        case dict():
-            return {"dict": {name: pack(each) for name, each in value.items()}}
-        case tuple():
-            return {"tuple": [pack(each) for each in value]}
-        case list():
-            return [pack(each) for each in value]
-    if is_dataclass(value):
-        parts = {field.name: pack(getattr(value, field.name)) for field in fields(value)}
-        kind = type(value)
+    places: dict[int, int] = {}
+
+    def write(value: Any) -> Any:
+        match value:
+            case StudyDefinition():
+                return {"definition": None}
+            case Space():
+                return {"space": None}
+            case Trees():
+                return {"trees": _squeeze(value.to_text().encode())}
+            case np.ndarray():
+                return {"array": [value.dtype.str, value.shape, _squeeze(value.tobytes())]}
+            case dict():
+                return {"dict": {name: write(each) for name, each in value.items()}}
+            case tuple():
+                return {"tuple": list(map(write, value))}
+            case list():
+                return list(map(write, value))
+        if not is_dataclass(value):
+            return value.item() if isinstance(value, np.generic) else value
+        if id(value) in places:
+            return {"again": places[id(value)]}
+        parts = {field.name: write(getattr(value, field.name)) for field in fields(value)}
+        places[id(value)], kind = len(places), type(value)
         return {"model": [kind.__module__.removeprefix(_PACKAGE), kind.__name__, parts]}
-    return value.item() if isinstance(value, np.generic) else value
+
+    return write(whole)
 
 
 def unpack(packed: Any, definition: StudyDefinition, space: Space) -> Any:
     """`definition` and `space` must be those that the models were fitted under."""
+    models: list[Any] = []
 
     def read(value: Any) -> Any:
         match value:
@@ -66,7 +74,10 @@ def unpack(packed: Any, definition: StudyDefinition, space: Space) -> Any:
                 is_model = isinstance(kind, type) and is_dataclass(kind)
                 if not is_model or [field.name for field in fields(kind)] != list(parts):
                     raise OtherLayout(name)
-                return kind(**{field: read(each) for field, each in parts.items()})
+                models.append(kind(**{field: read(each) for field, each in parts.items()}))
+                return models[-1]
+            case {"again": place}:
+                return models[place]
             case list():
                 return list(map(read, value))
         return value

@@ -31,7 +31,7 @@ class CostModel:
 
 
 def log_fidelity(space: Space, points: Floats) -> Floats:
-    """What cost is taken to be until it is known: in proportion to the fidelity, if there is one."""
+    """What cost is taken to be until it is known: in proportion to any fidelity."""
     if not space.fidelity:
         return np.zeros(len(points))
     column = space.fidelity[0]
