@@ -20,6 +20,20 @@ class Json(Response):
         return to_json(content, inf_nan_mode="null")
 
 
+class LongJson(Json):
+    """For a thread to make. Lists go item by item, as one call holds the interpreter's lock."""
+
+    def render(self, content: Document) -> bytes:
+        whole = super().render
+
+        def text(value: object) -> bytes:
+            if isinstance(value, list):
+                return b"[%b]" % b",".join([whole(each) for each in value])
+            return whole(value)
+
+        return b"{%b}" % b",".join(b"%b:%b" % (whole(k), text(x)) for k, x in content.items())
+
+
 def shell_lines(trial: Document, parameter_names: list[str]) -> str:
     """Assignments that are safe to `eval`. An inactive parameter gets no line."""
     variables = _variables(parameter_names)

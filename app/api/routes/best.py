@@ -4,13 +4,14 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from app.api.answers import Json
+from app.api.answers import Json, LongJson
 from app.api.routing import Cursor, StudyPath, WaitQuery, new_router
-from app.api.runtime import StudyCall
+from app.api.runtime import StudyCall, runtime_of
 from app.api.schemas.trials import Best
 from app.domain.limits import MAX_PAGE
 from app.domain.trials import parse_fixed
 from app.studies.queries.best import BestQuery, best_page
+from app.studies.views import Document
 
 router = new_router("Findings")
 
@@ -31,8 +32,7 @@ async def read_best(
 
     Trials that break a constraint are left out, unless no other has a result.
     """
-    call, query = (
-        StudyCall(request, study),
-        BestQuery(parse_fixed(fixed), within_plan, limit, cursor),
-    )
-    return Json(await call.patiently(lambda budget: call.read(best_page, query, budget), wait))
+    call = StudyCall(request, study)
+    query = BestQuery(parse_fixed(fixed), within_plan, limit, cursor)
+    page: Document = await call.patiently(lambda budget: call.read(best_page, query, budget), wait)
+    return await runtime_of(request).run(LongJson, page)

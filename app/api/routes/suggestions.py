@@ -6,7 +6,7 @@ from fastapi import Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from app.api import examples
-from app.api.answers import NO_STORE, Json, shell_lines
+from app.api.answers import NO_STORE, Json, LongJson, shell_lines
 from app.api.requests import BatchRequest, merged
 from app.api.routing import IdempotencyKey, StudyPath, WaitQuery, errors, new_router, rules
 from app.api.runtime import StudyCall, runtime_of
@@ -114,7 +114,8 @@ async def suggest_batch(
     )
     if ask.count > MAX_BATCH:
         raise TooLarge(f"count: at most {MAX_BATCH} trials in one batch; ask again for more")
-    return Json({"trials": await _ask(request, study, ask, options.wait)}, headers=NO_STORE)
+    trials = await _ask(request, study, ask, options.wait)
+    return await runtime_of(request).run(LongJson, {"trials": trials}, headers=NO_STORE)
 
 
 async def _ask(request: Request, study: str, ask: Ask, wait: float | None) -> list[Document]:

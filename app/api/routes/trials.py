@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Query, Request
 
 from app.api import examples
-from app.api.answers import Json
+from app.api.answers import Json, LongJson
 from app.api.requests import NewTrials
 from app.api.routing import (
     Cursor,
@@ -127,7 +127,7 @@ async def add_trials(
     added = await StudyCall(request, study).write(
         additions.add_trials, body.trials, idempotency_key
     )
-    return await runtime_of(request).run(Json, added, 201)
+    return await runtime_of(request).run(LongJson, added, 201)
 
 
 @router.get("/studies/{study}/trials", response_model=TrialPage)
