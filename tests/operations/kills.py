@@ -48,7 +48,7 @@ class Service:
     def _check_logs(self):
         """Also after a failure, whose cause they may hold."""
         errors = [x for x in self.api.entries + self.worker.entries if x["level"] == "error"]
-        assert not errors, "\n".join(x.get("exception", x["message"]) for x in errors)
+        assert not errors, "\n".join(x.get("exception", str(x)) for x in errors)
 
 
 def kill_under_load(kills, *, sqlite=False, report=print):
