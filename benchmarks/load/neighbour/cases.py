@@ -154,9 +154,9 @@ def noisy(bench: Bench) -> None:
 
 
 def sources(bench: Bench) -> None:
-    earlier = [bench.create(trials=results(200 + index)) for index in range(bench.size(32))]
+    earlier = [bench.create(trials=results(bench.size(1000) + index)) for index in range(bench.size(32))]
     caller = Caller(bench.server.port)
-    with bench.beside("a new study with 32 sources of 200"):
+    with bench.beside("a new study with 32 sources of 1,000"):
         study = bench.create(learn_from=earlier)
         bench.repeat(lambda: caller.pair(study))
     _compare(bench, "32 sources", study)
