@@ -154,7 +154,8 @@ def noisy(bench: Bench) -> None:
 
 
 def sources(bench: Bench) -> None:
-    earlier = [bench.create(trials=results(bench.size(1000) + index)) for index in range(bench.size(32))]
+    sizes = [bench.size(1000) + index for index in range(bench.size(32))]
+    earlier = [bench.create(trials=results(size)) for size in sizes]
     caller = Caller(bench.server.port)
     with bench.beside("a new study with 32 sources of 1,000"):
         study = bench.create(learn_from=earlier)
