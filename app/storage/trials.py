@@ -191,13 +191,6 @@ def _by_number(
         yield batch
 
 
-def refresh_statistics(connection: Connection) -> None:
-    """While Postgres takes a study for empty, it may scan all its trials by the wrong index."""
-    if connection.dialect.name == "postgresql":
-        indexed = sorted({column.name for index in trials.indexes for column in index.columns})
-        connection.execute(text(f"ANALYZE (SKIP_LOCKED) {trials.name} ({', '.join(indexed)})"))
-
-
 def batches(items: Iterable[Item], size: int = BATCH) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):

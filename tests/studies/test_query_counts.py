@@ -1,60 +1,17 @@
 """A request costs the same at any size: the same statements, and no more work inside them."""
 
-from contextlib import contextmanager
-
-from sqlalchemy import event, text
+from sqlalchemy import text
 
 from app.domain.trials import NewTrial
-from app.storage import trials
 from app.storage.trial_pages import Selection
 from app.studies.model.waiting import WaitBudget
 from app.studies.queries import listing
 from app.studies.queries.best import BestQuery, best_page
 from app.studies.trials import additions
 from tests.support.inline import InlineStudy, InlineWorker
+from tests.support.meter import Meter
 
 SMALL, LARGE = 100, 10_000
-
-
-class Meter:
-    """Counts statements, and the database's work: rows read in Postgres, steps in SQLite."""
-
-    _ROWS_READ = """
-        SELECT coalesce(sum(pg_stat_get_xact_tuples_returned(oid)), 0) FROM pg_class
-        WHERE relname LIKE 'quantiler_trials%'
-    """
-
-    def __init__(self, database):
-        self.database, self.statements, self.work = database, [], 0
-
-    @contextmanager
-    def running(self):
-        hooks = {"before_cursor_execute": self._note, "begin": self._begin, "commit": self._end}
-        for name, hook in hooks.items():
-            event.listen(self.database.engine, name, hook)
-        yield self
-        for name, hook in hooks.items():
-            event.remove(self.database.engine, name, hook)
-
-    def _note(self, _connection, _cursor, statement, *_):
-        self.statements.append(statement.partition(" SET ")[0])
-
-    def _begin(self, connection):
-        raw = connection.connection.driver_connection
-        if self.database.is_sqlite:
-            raw.set_progress_handler(self._step, 10)
-        else:
-            self.work -= raw.execute(self._ROWS_READ).fetchone()[0]
-
-    def _end(self, connection):
-        raw = connection.connection.driver_connection
-        if self.database.is_sqlite:
-            raw.set_progress_handler(None, 0)
-        else:
-            self.work += raw.execute(self._ROWS_READ).fetchone()[0]
-
-    def _step(self):
-        self.work += 1
 
 
 def second_page(study, **selection):
@@ -107,8 +64,6 @@ def test_reporting_and_a_page_of_best_cost_the_same_on_any_front(database):
         study = InlineStudy(database, metrics=goals, strategy="random")
         front = [NewTrial(params={"x": 0}, metrics={"a": a, "b": -a}) for a in range(size)]
         additions.add_trials(study.ref, front, None)
-        with database.read() as connection:
-            trials.refresh_statistics(connection)
         best_page(study.ref, BestQuery(limit=10), WaitBudget(0))
         trial = study.ask()
         with Meter(database).running() as meter:

@@ -8,7 +8,7 @@ from app.domain.base import Params
 from app.domain.errors import Invalid, TooLarge
 from app.domain.points import read_point, with_backfills
 from app.domain.trials import point_key
-from app.storage import catalogues, trials
+from app.storage import catalogues, statistics, trials
 from app.storage.catalogues import Listed
 from app.storage.undo import Entry
 from app.studies.context import StudyContext
@@ -90,6 +90,7 @@ def _add(study: StudyContext, points: Sequence[Params]) -> int:
         raise TooLarge(f"points: this study's catalogue holds at most {most}; withdraw some first")
     new = [Listed(at, key, by_key[key]) for at, key in enumerate(keys, row.catalogue_end)]
     catalogues.add(study.connection, study.key, new)
+    statistics.follow_catalogue(study.connection, row.catalogue_end, row.catalogue_end + len(new))
     row.catalogue_size += len(new)
     row.catalogue_end += len(new)
     return len(new)

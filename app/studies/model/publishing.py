@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from app.domain.errors import StudyBusy, StudyNotFound
 from app.domain.fit_statistics import Cause
-from app.storage import analyses, arms, request_lists, summaries, trials, work
+from app.storage import analyses, arms, request_lists, statistics, summaries, work
 from app.studies.context import StudyContext, StudyRef
 from app.studies.model import claims, lists, schedule
 from app.studies.model.claims import Claim
@@ -14,7 +14,6 @@ from app.studies.transactions import writing
 
 _LEAST_EFFORT = 1 / 256
 _EFFORT_DOUBLES_AFTER = timedelta(minutes=15)
-_HARMLESS_TO_SCAN = 512
 
 
 def publish(claim: Claim, outcome: Outcome) -> None:
@@ -27,7 +26,7 @@ def publish(claim: Claim, outcome: Outcome) -> None:
     try:
         with writing(claim.ref, durable=False) as study:
             row, check = study.row, work.release if outcome.is_last else work.holds
-            known = max(row.model_results, row.described_results, _HARMLESS_TO_SCAN - 1)
+            known = max(row.model_results, row.described_results)
             is_ours = check(study.connection, study.key, claim.worker)
             if is_ours and row.search_version == claim.due.search_version:
                 _adopt(study, outcome)
@@ -35,10 +34,10 @@ def publish(claim: Claim, outcome: Outcome) -> None:
         if outcome.is_last:
             claims.release(claim)
         return
-    # Each time that a study has doubled; autovacuum waits until the whole table has grown.
-    if max(row.model_results, row.described_results).bit_length() > known.bit_length():
+    seen = max(row.model_results, row.described_results)
+    if seen.bit_length() > known.bit_length():
         with claim.ref.database.read() as connection:
-            trials.refresh_statistics(connection)
+            statistics.follow_trials(connection, known, seen)
 
 
 def _adopt(study: StudyContext, outcome: Fitted | Analyzed | Failed | PutOff) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from app.domain.base import Params
 from app.domain.trials import HANDED_BACK, Source, TrialState, point_key
-from app.storage import trials
+from app.storage import statistics, trials
 from app.storage.rows import StudyRow, TrialRow
 from app.storage.undo import Entry
 from app.studies.context import StudyContext
@@ -50,7 +50,10 @@ def _stored(study: StudyContext, changes: Iterable[Change]) -> Iterator[Change]:
     for batch in study.in_slices(changes):
         row.updated_at = study.now
         settled = [(before, _settled(study, before, after)) for before, after in batch]
-        trials.add(study.connection, [after for before, after in settled if before is None])
+        new = [after for before, after in settled if before is None]
+        trials.add(study.connection, new)
+        if len(new) == study.slice:  # a small write leaves this to the worker
+            statistics.follow_trials(study.connection, new[0].number, new[-1].number + 1)
         if updates := [(before, after) for before, after in settled if before]:
             trials.update(study.connection, updates)
             study.remember(Entry("trials", updates))

@@ -1,0 +1,28 @@
+"""Keeps Postgres aware of a study's size.
+
+Autovacuum waits until the whole table has grown, and cannot see a write that is still open. While
+Postgres takes a study for empty, each look-up may scan all of its rows by the wrong index.
+"""
+
+from sqlalchemy import Connection, Table, text
+
+from app.storage.tables.studies import catalogue, trials
+
+_HARMLESS_TO_SCAN = 512
+
+
+def follow_trials(connection: Connection, before: int, after: int) -> None:
+    _follow(connection, trials, before, after)
+
+
+def follow_catalogue(connection: Connection, before: int, after: int) -> None:
+    _follow(connection, catalogue, before, after)
+
+
+def _follow(connection: Connection, table: Table, before: int, after: int) -> None:
+    """Refreshes the statistics, and so the cached plans, whenever a study's rows have doubled."""
+    has_doubled = after.bit_length() > max(before, _HARMLESS_TO_SCAN - 1).bit_length()
+    if has_doubled and connection.dialect.name == "postgresql":
+        keys = [table.primary_key, *table.indexes]
+        indexed = sorted({column.name for key in keys for column in key.columns})
+        connection.execute(text(f"ANALYZE (SKIP_LOCKED) {table.name} ({', '.join(indexed)})"))
