@@ -121,3 +121,26 @@ def test_a_signal_ends_the_commands_and_hands_their_trials_back(new_study, numbe
         assert process.wait(30) == 128 + number
     assert [trial.state for trial in study.trials()] == ["cancelled"] * parallel
     assert all(map(is_gone, Path().glob("*.pid")))
+
+
+SIGNALLED_AT_THE_START = """
+import os, pathlib, signal, time
+from quantiler._cli import main, system
+
+def start(words, real=system.SYSTEM.start, **options):
+    process = real(words, **options)
+    pathlib.Path("pid").write_text(str(process.pid))
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(0.2)
+    return process
+
+system.SYSTEM.start = start
+main()
+"""
+
+
+def test_a_signal_while_the_command_starts_ends_it_too(new_study):
+    words = ["run", new_study().name, "--", "sleep", "20"]
+    done = subprocess.run([sys.executable, "-c", SIGNALLED_AT_THE_START, *words], check=False)
+    assert done.returncode == 128 + signal.SIGTERM
+    assert is_gone("pid")

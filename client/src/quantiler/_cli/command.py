@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,27 +30,44 @@ _POLL_SECONDS = 0.1
 
 
 class _Running:
-    """A process and its clock. A thread waits for it, since polling would blur its time."""
+    """A process and its clock. A thread waits for it, since polling would blur its time.
 
-    def __init__(self, words: list[str], **options: Any) -> None:
+    That thread starts it too. In the main one, a signal could raise before the process is noted.
+    """
+
+    def __init__(self) -> None:
         self._started = time.perf_counter()
-        self._process = system.SYSTEM.start(words, **options)
+        self._launch = Future[system.Process]()
         self._ended: float | None = None
         self.status: int | None = None
         self.has_ended = threading.Event()
-        threading.Thread(target=self._wait, name="quantiler-clock", daemon=True).start()
 
     @property
     def seconds(self) -> float:
         return (self._ended or time.perf_counter()) - self._started
 
+    def start(self, words: list[str], **options: Any) -> None:
+        arguments = words, options
+        threading.Thread(None, self._run, "quantiler-clock", arguments, daemon=True).start()
+        self._launch.result()
+
     def end(self) -> None:
-        if not self.has_ended.is_set():
-            system.SYSTEM.end(self._process, GRACE_SECONDS)
+        never_ran = self._launch.cancel() or self._launch.exception()
+        if not never_ran and not self.has_ended.is_set():
+            system.SYSTEM.end(self._launch.result(), GRACE_SECONDS)
             self.has_ended.wait()
 
-    def _wait(self) -> None:
-        status = self._process.wait()
+    def _run(self, words: list[str], options: dict[str, Any]) -> None:
+        if not self._launch.set_running_or_notify_cancel():
+            return
+        self._started = time.perf_counter()
+        try:
+            process = system.SYSTEM.start(words, **options)
+        except Exception as error:
+            self._launch.set_exception(error)
+            return
+        self._launch.set_result(process)
+        status = process.wait()
         self._ended, self.status = time.perf_counter(), status
         self.has_ended.set()
 
@@ -91,9 +109,10 @@ class Command:
         self, trial: Trial, stdout: Output, stderr: Output, is_first: bool
     ) -> dict[str, Any] | None:
         definition, time_metric = trial._study._fields, self.measure.time_metric
-        running = self._start(trial, stdout.file, stderr.file)
+        running = _Running()
         try:
             try:
+                self._start(running, trial, stdout.file, stderr.file)
                 with stdout.open() as stream:
                     last_line = self._watch(trial, running, Lines(stream), is_first)
             finally:
@@ -111,7 +130,7 @@ class Command:
             return body
         return _results.with_metadata(body, without_none(stdout=stdout.end(), stderr=stderr.end()))
 
-    def _start(self, trial: Trial, stdout: Path, stderr: Path) -> _Running:
+    def _start(self, running: _Running, trial: Trial, stdout: Path, stderr: Path) -> None:
         words = self.template.fill(trial.params, trial.number)
         if not words:
             raise QuantilerError("the command is empty without its inactive parameters")
@@ -124,7 +143,7 @@ class Command:
         }
         with stdout.open("ab") as out, stderr.open("ab") as err:
             try:
-                return _Running(
+                running.start(
                     words, stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=environment
                 )
             except (OSError, ValueError) as error:
