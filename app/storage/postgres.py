@@ -8,6 +8,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, InvalidatePoolError
 from sqlalchemy.pool import ConnectionPoolEntry
 
@@ -51,6 +52,7 @@ def open_engine(text: str, options: dict[str, Any]) -> Engine:
         raise unreadable_url() from None
     event.listen(engine, "connect", _set_up, insert=True)
     event.listen(engine, "checkout", _replace_if_dead)
+    event.listen(engine, "handle_error", _drop_if_cut_off)
     return engine
 
 
@@ -103,3 +105,10 @@ def _replace_if_dead(
     except psycopg.OperationalError as error:
         raise InvalidatePoolError from error
     entry.info["used_at"] = now
+
+
+def _drop_if_cut_off(context: ExceptionContext) -> None:
+    """psycopg may find the socket shut before libpq does, and then calls the connection sound."""
+    error = context.original_exception
+    if isinstance(error, psycopg.OperationalError) and error.sqlstate is None:
+        context.is_disconnect = True

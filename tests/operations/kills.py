@@ -17,6 +17,8 @@ from tests.support.postgres import Postgres, create_database
 from tests.support.processes import Server, Worker, run_command
 
 _KILLS_PER_CROWD = 50
+_KILLED_TWICE = "Workers keep ending"
+"""Rightly logged when two workers in a row die during one study's fit."""
 _WORKLOADS = [Plain, PartialResults, Catalogue, Sources]
 
 
@@ -48,6 +50,7 @@ class Service:
     def _check_logs(self):
         """Also after a failure, whose cause they may hold."""
         errors = [x for x in self.api.entries + self.worker.entries if x["level"] == "error"]
+        errors = [x for x in errors if not x.get("cause", "").startswith(_KILLED_TWICE)]
         assert not errors, "\n".join(x.get("exception", str(x)) for x in errors)
 
 
@@ -74,7 +77,7 @@ def kill_under_load(kills, *, sqlite=False, report=print):
             report(f"{_summary(killed, crowds)}; {time.monotonic() - started:.0f} s")
         for crowd in crowds[:-1]:
             crowd.check()
-    report("Nothing that was acknowledged is lost or doubled, and no error was logged.")
+    report("Nothing that was acknowledged is lost or doubled, and no unexpected error was logged.")
     return killed
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from urllib.parse import quote
 
+import psycopg
 import pytest
 from sqlalchemy import make_url
 
@@ -59,6 +60,22 @@ def test_a_postgres_that_takes_no_writes_is_down(postgres_url):
     read_only = postgres_url + "?options=-c%20default_transaction_read_only%3Don"
     with closing(Database(read_only)) as database, pytest.raises(DatabaseDown):
         database.check_writable(1)
+
+
+def test_a_connection_cut_off_within_a_statement_is_dropped_quietly(postgres_url, caplog):
+    def cut_off(steps, *_, **__):
+        next(steps)  # the statement is sent
+        del raw.wait
+        raise psycopg.OperationalError("connection socket closed")
+
+    with closing(Database(postgres_url)) as database:
+        with pytest.raises(DatabaseDown) as raised, database.write() as connection:
+            raw = connection.connection.driver_connection
+            raw.wait = cut_off
+            connection.exec_driver_sql("SELECT pg_sleep(1)")
+        database.check_writable(1)
+    assert raised.value.cause == "connection socket closed"
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]
 
 
 def test_too_old_a_sqlite_is_refused_with_the_remedy(sqlite_url, monkeypatch):
