@@ -75,7 +75,8 @@ class Catalogue(CandidateSource):
         parents = parents[:_MOST_PARENTS]
         return self._nearest(parents, count // max(len(parents), 1) + 1)
 
-    def at_fidelities(self, points: Floats) -> Floats:
+    def at_fidelity(self, points: Floats, *, real: bool) -> Floats:
+        """Each row has the fidelity that it is listed with."""
         return points
 
     def _nearest(self, parents: Floats, count: int) -> Floats:
