@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from app.search.arrays import generator
 from benchmarks.suite.local import LocalStudy
 from tests.search.space.builders import define, ordinal, real, whole
 
@@ -23,6 +24,15 @@ def test_of_equally_good_points_the_cheap_ones_are_tried(strategy):
         LocalStudy(definition), lambda p: (p["x"] - 0.3) ** 2, lambda p: 1e3 ** p["size"], 24
     )
     assert np.median(trials.points[8:, 1]) < 0.2 and trials.outcomes.min() < 0.01
+
+
+def test_a_batch_does_not_pay_a_hundredfold_for_a_slight_gain():
+    study = LocalStudy(define({"x": real(), "size": real()}, cost="duration"))
+    for x, size in generator(0).random((40, 2)).tolist():
+        trial = study.add({"x": x, "size": size})
+        study.tell(trial, abs(x - 0.3) - 0.1 * size, cost=1e3**size)
+    sizes = [trial.params["size"] for trial in study.ask_batch(4)]
+    assert np.median(sizes) < 0.4
 
 
 def test_failed_and_free_trials_teach_the_cost_too():

@@ -79,3 +79,12 @@ def test_the_ensemble_closes_in_as_the_other_rules_do():
     study = LocalStudy(define(alike(2, real()), strategy="ensemble"), bands=False)
     run(study, lambda p: abs(p["x0"] - 0.23) + abs(p["x1"] - 0.81), 50)
     assert study.history().outcomes[25:].mean() < 0.2
+
+
+def test_among_twenty_ranges_no_turn_goes_to_a_point_as_poor_as_a_random_one():
+    def bowl(params):
+        return sum((x - 0.3) ** 2 for x in params.values())
+
+    study = run(LocalStudy(define(alike(20, real())), bands=False), bowl, 44)
+    turns = study.history().outcomes[30:].reshape(-1, 2)
+    assert np.median(turns, axis=0).max() < 0.7  # a random point has 2.5

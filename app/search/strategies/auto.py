@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from app.search.acquisition.cost import Preview
+from app.search.acquisition.cost import Preview, log_thrift
 from app.search.acquisition.ehvi import LogEHVI
 from app.search.acquisition.exploration import Novelty, Restart, negligible_gain
 from app.search.acquisition.factor import Factor, Static
@@ -18,6 +18,7 @@ from app.search.design import DESIGN_SIZE
 from app.search.distances import nearest
 from app.search.models.outliers import CLOSE
 from app.search.problem import Problem
+from app.search.space.axes import RangeAxis
 from app.search.strategies.base import RankingStrategy, preferences
 
 _UNIFORM_FOR_TREES = 1_200
@@ -26,7 +27,12 @@ _NEAR_LEADERS = 400
 _PARENTS = 5
 _REPLICATES = 20
 _REFINING_SCALES = (0.2, 0.05)
-_TRUST = 0.45
+_WIDE = 12
+"""From this many ranges on, uniform points are all poor, so the trees choose near the best."""
+_TRUST_REGION = (0.03, 0.17)
+_THRIFT = 0.3
+"""What a trial that is e times cheaper is worth to the trees, in normal scores."""
+_BORNE_OUT = 0.45
 _OPENING = (3, 5)
 """With sources: the results before they are judged, and before the study's own model leads."""
 
@@ -49,7 +55,7 @@ def _pool(problem: Problem, busy: Floats, picks: int) -> Pool:
     feasibility = Static(problem.log_feasibility)
     factors: list[Factor] = [feasibility, *preferences(problem)]
     tried = np.vstack([problem.observations.points, busy])
-    is_borne_out = any(np.abs(prior.leanings).max() > _TRUST for prior in model.priors.values())
+    is_borne_out = any(np.abs(prior.leanings).max() > _BORNE_OUT for prior in model.priors.values())
 
     if model.priors and results < _OPENING[is_borne_out]:
         factors += [SourceOptimum(problem, tried), Novelty(problem, tried)]
@@ -67,7 +73,7 @@ def _pool(problem: Problem, busy: Floats, picks: int) -> Pool:
         factors.append(Preview(problem, busy))
     known = _from_sources(problem)
     uniform = source.random(problem.size(_UNIFORM_FOR_TREES))
-    liked = _liked_by_trees(problem, np.vstack([uniform, known]), picks)
+    liked = _liked_by_trees(problem, np.vstack([_for_trees(problem, uniform), known]), picks)
     pool = Pool(problem, factors, Shortlist(len(tried), len(liked), problem.definition.noisy))
     parents = problem.leaders[: _PARENTS if len(problem.goals) == 1 else None]
     pool.add(
@@ -111,11 +117,20 @@ def _from_sources(problem: Problem) -> Floats:
     return np.vstack(parts)
 
 
+def _for_trees(problem: Problem, uniform: Floats) -> Floats:
+    ranges = sum(isinstance(axis, RangeAxis) and axis.size != 1 for axis in problem.space.axes)
+    if ranges < _WIDE or len(problem.goals) > 1:
+        return uniform
+    return problem.source.near(problem.leaders[:1], len(uniform), *_TRUST_REGION)
+
+
 def _liked_by_trees(problem: Problem, points: Floats, picks: int) -> Floats:
     surrogate, source = problem.model.surrogates[problem.goals[0]], problem.source
     if not surrogate.trees:
         return points[:0]
     promise = surrogate.promise(problem.model.space.real(points))
+    if problem.definition.cost and not problem.model.space.fidelity:
+        promise += _THRIFT * log_thrift(problem, points)
     liked = source.untried(points[favourites(promise, problem.log_feasibility(points))[:400]])
     # The trees explore, and that is what previews are for.
     liked = source.at_fidelity(liked, real=problem.model.ignores_previews)
