@@ -23,6 +23,6 @@ def _follow(connection: Connection, table: Table, before: int, after: int) -> No
     """Refreshes the statistics, and so the cached plans, whenever a study's rows have doubled."""
     has_doubled = after.bit_length() > max(before, _HARMLESS_TO_SCAN - 1).bit_length()
     if has_doubled and connection.dialect.name == "postgresql":
-        keys = [table.primary_key, *table.indexes]
-        indexed = sorted({column.name for key in keys for column in key.columns})
+        keys = [table.primary_key.columns, *(index.columns for index in table.indexes)]
+        indexed = sorted({column.name for key in keys for column in key})
         connection.execute(text(f"ANALYZE (SKIP_LOCKED) {table.name} ({', '.join(indexed)})"))
