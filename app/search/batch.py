@@ -23,10 +23,10 @@ _SAME = 1e-6
 class Pool:
     """Candidates, and the factors whose product is the acquisition function."""
 
-    def __init__(self, problem: Problem, factors: Sequence[Factor], gate: Factor | None = None):
-        """A `gate` is a factor that narrows the picks, but does not guide the refining."""
+    def __init__(self, problem: Problem, factors: Sequence[Factor], *gates: Factor) -> None:
+        """A gate is a factor that narrows the picks, but does not guide the refining."""
         self._source, self._factors = problem.source, factors
-        self.factors = [*factors, gate] if gate else factors
+        self.factors = [*factors, *gates]
         self.points = np.empty((0, problem.space.dimensions))
         self._refined = problem.size(_REFINED)
         self._keys: set[bytes] = set()

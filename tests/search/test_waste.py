@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 from app.search.arrays import generator
 from app.search.searcher import Searcher
 from benchmarks.suite.local import LocalStudy
-from tests.search.space.builders import alike, define, history, real, run, suggested, whole
+from tests.search.space.builders import alike, choice, define, history, real, run, suggested, whole
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -88,3 +88,31 @@ def test_among_twenty_ranges_no_turn_goes_to_a_point_as_poor_as_a_random_one():
     study = run(LocalStudy(define(alike(20, real())), bands=False), bowl, 44)
     turns = study.history().outcomes[30:].reshape(-1, 2)
     assert np.median(turns, axis=0).max() < 0.7  # a random point has 2.5
+
+
+FILTERS = {
+    "filter": choice("none", "x86", "arm", "delta"),
+    "width": whole(1, 12),
+    **alike(4, whole(0, 3)),
+}
+
+
+def size_after(params):
+    """Delta is the worst filter, except at one width. The other settings matter a little."""
+    rest = sum((params[f"x{i}"] - 1) ** 2 for i in range(4)) / 100
+    return rest + (1 if params["filter"] != "delta" else 0 if params["width"] == 5 else 2)
+
+
+@pytest.mark.parametrize(("seed", "batch"), [(1, 1), (2, 1), (3, 1), (9, 6), (11, 6)])
+def test_a_choice_that_is_good_beside_one_value_only_is_found(seed, batch):
+    study = LocalStudy(define(FILTERS, seed=seed), bands=False)
+    while len(study.trials) < 72 and not (study.history().outcomes < 1).any():
+        for trial in study.ask_batch(batch):
+            study.tell(trial, size_after(trial.params))
+    assert study.history().outcomes.min() < 1
+
+
+def test_a_choice_that_always_fails_is_not_tried_beside_every_value():
+    study = LocalStudy(define(FILTERS), bands=False)
+    run(study, lambda params: None if params["filter"] == "delta" else size_after(params), 50)
+    assert study.history().failed.sum() <= 6

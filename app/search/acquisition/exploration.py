@@ -1,5 +1,7 @@
 """Reasons to try a point other than the improvement that is expected of it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from app.search.acquisition.factor import Factor
@@ -76,19 +78,36 @@ class Restart(Factor):
         self._novelty.assume(pick)
 
 
+class Progress(NamedTuple):
+    """In quarters of a lone goal's loss, so that differences are finite."""
+
+    best: float
+    gain: float
+    """What the latest results added."""
+    real_gain: float
+    """How far the first results fell short. They are spread over the space, so they show that."""
+
+    @staticmethod
+    def of(problem: Problem, latest: int) -> "Progress | None":
+        """None while it is too early to say, and where a gain may be luck."""
+        results = problem.results
+        if len(results) < _FIRST_RESULTS + latest or problem.definition.noisy:
+            return None
+        losses = np.where(results.feasible & results.allowed, results.losses[:, 0], np.inf) / 4
+        best, before = losses.min(), losses[:-latest].min()
+        if not np.isfinite(before):
+            return None
+        first = losses[np.isfinite(losses)][:_FIRST_RESULTS]
+        return Progress(best, before - best, typical_gap(first, best, 0.3))
+
+
 def negligible_gain(problem: Problem) -> float | None:
     """On the warped scale; None while the latest results still gain more than that."""
-    results, surrogate = problem.results, problem.model.surrogates[problem.goals[0]]
-    if len(results) < _FIRST_RESULTS + _PATIENCE or problem.definition.noisy:
+    progress = Progress.of(problem, _PATIENCE)
+    if progress is None or progress.gain > 10 * _NEGLIGIBLE * progress.real_gain:
         return None
-    losses = np.where(results.feasible & results.allowed, results.losses[:, 0], np.inf) / 4
-    best, before = losses.min(), losses[:-_PATIENCE].min()
-    if not np.isfinite(before):
-        return None
-    # The first results are spread over the space, so they show what a real gain is.
-    least = _NEGLIGIBLE * typical_gap(losses[np.isfinite(losses)][:_FIRST_RESULTS], best, 0.3)
-    if before - best > 10 * least:
-        return None
+    best, least = progress.best, _NEGLIGIBLE * progress.real_gain
+    surrogate = problem.model.surrogates[problem.goals[0]]
     metric = problem.definition.goals[problem.goals[0]]
     values = (metric.target or 0) + metric.sign * 4 * np.array([best, best + least])
     return float(np.ptp(surrogate.warp(values))) or None

@@ -10,6 +10,7 @@ from app.search.acquisition.ehvi import LogEHVI
 from app.search.acquisition.exploration import Novelty, Restart, negligible_gain
 from app.search.acquisition.factor import Factor, Static
 from app.search.acquisition.improvement import LogEI
+from app.search.acquisition.interactions import UntriedPairs, wants_pairs
 from app.search.acquisition.learned import SHORTLIST, Shortlist, favourites
 from app.search.acquisition.prior import SourceOptimum
 from app.search.arrays import Floats
@@ -74,8 +75,12 @@ def _pool(problem: Problem, busy: Floats, picks: int) -> Pool:
     known = _from_sources(problem)
     uniform = source.random(problem.size(_UNIFORM_FOR_TREES))
     liked = _liked_by_trees(problem, np.vstack([_for_trees(problem, uniform), known]), picks)
-    pool = Pool(problem, factors, Shortlist(len(tried), len(liked), problem.definition.noisy))
     parents = problem.leaders[: _PARENTS if len(problem.goals) == 1 else None]
+    gates: list[Factor] = [Shortlist(len(tried), len(liked), problem.definition.noisy)]
+    if not is_borne_out and wants_pairs(problem):
+        gates.append(UntriedPairs(problem, tried, feasibility))
+        known = np.vstack([known, source.near(parents, problem.size(_NEAR_LEADERS), 0.2, 1)])
+    pool = Pool(problem, factors, *gates)
     pool.add(
         liked,
         uniform[: problem.size(_UNIFORM) * len(problem.goals)],
