@@ -32,9 +32,9 @@ _PAST_ROUND_BOUND = -4.0
 """On the logit. A loss that has stayed above 0, or a yield below 100, will very likely go on so."""
 _NOISY = -1.5
 """On the logit, and set from a few runs: under noise, most of what the model hopes for is luck."""
-_HOPELESS, _DOUBTFUL, _PATIENCE = 0.08, 0.35, 20
-"""Stop under the first chance; under the second if that many trials have gained nothing. The chance
-dips between records, and alone would stop too many searches just before their next one."""
+_HOPELESS, _DOUBTFUL, _SEASONED = 0.03, 0.35, 110
+"""Stop under a chance of (n / `_SEASONED`)², kept between the first two. The chance dips between
+records, and a young search that stops in a dip loses most."""
 _FEWEST_TRIALS = 8
 _SHARE_OF_PROGRESS = 0.003
 _SHARE_OF_HYPERVOLUME = 0.005
@@ -77,10 +77,8 @@ def outlook(
     quantiles = np.interp(1 - _LEVELS, chances[1:], gains[1:], right=0)
 
     has_begun = track.count >= _FEWEST_TRIALS and len(track.losses) > 0
-    latest = records(track, Yardstick(track))
-    lately = latest.sizes[latest.ages < _PATIENCE].sum()
-    has_stalled = has_begun and track.ages[0] >= _PATIENCE and lately <= least
-    is_over = has_begun and chances[0] < (_DOUBTFUL if has_stalled else _HOPELESS)
+    bar = min(max((track.count / _SEASONED) ** 2, _HOPELESS), _DOUBTFUL)
+    is_over = has_begun and chances[0] < bar
     return Outlook(float(chances[0]), quantiles.tolist(), "stop" if is_over else "continue", least)
 
 
