@@ -28,7 +28,8 @@ class UntriedPairs(Factor):
     other parameters that it has not met. A rare choice counts for more: other turns neglect it."""
 
     def __init__(self, problem: Problem, tried: Floats, feasibility: Static) -> None:
-        self._axes, self._turn, self._feasibility = problem.space.axes, len(tried), feasibility
+        self._problem, self._feasibility = problem, feasibility
+        self._axes, self._turn = problem.space.axes, len(tried)
         sizes = [_levels(axis) for axis in self._axes]
         self._starts, owners = np.cumsum([0, *sizes]), np.repeat(range(len(sizes)), sizes)
         is_choice = np.array([axis.categorical for axis in self._axes])[owners]
@@ -41,7 +42,9 @@ class UntriedPairs(Factor):
         self._cells = np.vstack([self._cells, self._cells_of(points)])
 
     def log_values(self) -> Floats:
-        if self._turn % _EVERY != 1:
+        # The more is running, the longer the wait: a gain may be anywhere in the last batch.
+        patience = _PATIENCE + self._turn - self._problem.turn
+        if self._turn % _EVERY != 1 or not _gains_little(self._problem, patience):
             return np.zeros(len(self._cells))
         counts = np.einsum("ij,ij->i", self._cells / (1 + self._tries) @ self._untried, self._cells)
         counts[self._feasibility.log_values() < LIKELY] = 0
@@ -68,9 +71,12 @@ def wants_pairs(problem: Problem) -> bool:
     if len(problem.goals) > 1 or definition.contexts or definition.is_costed:
         return False
     has_choice = any(axis.categorical and axis.size != 1 for axis in axes)
-    if not has_choice or sum(map(_levels, axes)) > _MOST_CELLS:
-        return False
-    progress = Progress.of(problem, _PATIENCE)
+    is_small = sum(map(_levels, axes)) <= _MOST_CELLS
+    return has_choice and is_small and _gains_little(problem, _PATIENCE)
+
+
+def _gains_little(problem: Problem, latest: int) -> bool:
+    progress = Progress.of(problem, latest)
     return progress is not None and progress.gain <= _LITTLE * progress.real_gain
 
 
