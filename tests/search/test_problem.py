@@ -85,3 +85,13 @@ def test_the_last_points_of_a_nearly_exhausted_space_are_found():
 
 def test_an_infinite_space_has_no_walk():
     assert Searcher(define({"x": real()})).remaining_points() is None
+
+
+def test_a_fit_at_little_effort_has_no_correcting_trees_and_still_finds_the_good_side():
+    xs = generator(0).random(200)
+    past = history(xs, np.floor(5 * xs))
+    searcher = Searcher(define({"x": real()}))
+    full, little = (searcher.fit(past, 0, effort=effort) for effort in (1, 1 / 16))
+    assert full.outcomes["value"].calibration.spread_trees is not None
+    assert little.outcomes["value"].calibration.spread_trees is None
+    assert searcher.recommend(little)[0]["x"] < 0.2

@@ -137,7 +137,9 @@ def fit_model(
     if misled:
         results = results[space.is_real(results.points)]
     names = list(definition.outcomes)
-    with_trees = sorted(names, key=lambda name: name not in definition.goals)[:_METRICS_WITH_TREES]
+    # Correcting trees are slow on many columns however few the rows, so less effort drops them.
+    most = round(_METRICS_WITH_TREES * effort)
+    with_trees = sorted(names, key=lambda name: name not in definition.goals)[:most]
     surrogates, weighed = {}, dict(priors)
     outcomes: dict[str, Outcome] = {}
     for name, misses in zip(names, observations.misses.T, strict=True):
