@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import weakref
 from contextlib import suppress
 from pathlib import Path
 
@@ -63,6 +64,7 @@ class Process:
         self.env = environment(database_url, **settings)
         self.popen_options = {}
         self._output = tempfile.NamedTemporaryFile("a+b")  # noqa: SIM115
+        weakref.finalize(self, self._output.close)  # not at `stop`: tests read the log after it
 
     def __enter__(self):
         try:

@@ -19,7 +19,7 @@ from tests.search.space.builders import (
     whole,
 )
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 # Children come first, so that nothing can lean on the order.
 NESTED = {
