@@ -76,9 +76,11 @@ class Database:
             with self._sqlite_write(seconds):
                 return
         with self.read() as connection:
-            if connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "on":
-                self.engine.dispose()  # after a failover, new connections find the primary
-                raise DatabaseDown(PermissionError("it takes no writes"))
+            read_only = connection.exec_driver_sql("SHOW transaction_read_only").scalar()
+        # Only now, since `dispose` does not close a connection that is in use.
+        if read_only == "on":
+            self.engine.dispose()  # after a failover, new connections find the primary
+            raise DatabaseDown(PermissionError("it takes no writes"))
 
     @contextmanager
     def _sqlite_write(self, seconds: float, *, durable: bool = True) -> Iterator[Connection]:
