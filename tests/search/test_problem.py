@@ -6,7 +6,7 @@ from app.search.problem import Problem
 from app.search.searcher import Searcher
 from tests.search.space.builders import alike, define, history, real, suggested, whole
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 LIMITED = {"score": {"goal": "maximize"}, "memory": {"max": 8}}
 XS = np.linspace(0, 1, 21)

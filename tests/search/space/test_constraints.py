@@ -9,7 +9,7 @@ from app.domain.errors import Invalid
 from app.search.arrays import generator
 from tests.search.space.builders import choice, listed, ordinal, real, space, whole
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 PARAMETERS = {
     "a": real(-10, 10),

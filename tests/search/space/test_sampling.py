@@ -9,7 +9,7 @@ from app.search.arrays import generator
 from app.search.searcher import Searcher
 from tests.search.space.builders import alike, choice, define, ordinal, real, space, total, whole
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 def sums_to(target):

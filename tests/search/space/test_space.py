@@ -19,7 +19,7 @@ from tests.search.space.builders import (
     whole,
 )
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 # Children come first, so that nothing can lean on the order.
 NESTED = {

@@ -11,7 +11,7 @@ from app.search.problem import Problem
 from app.search.searcher import Searcher
 from tests.search.space.builders import alike, define, history, real, suggested, whole
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 def goals(count, direction="minimize"):
