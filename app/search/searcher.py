@@ -86,7 +86,7 @@ class Searcher:
         sources: Sequence[Summary] = (),
         effort: float = 1.0,
     ) -> Model:
-        """With an `effort` below 1, on fewer rows."""
+        """With an `effort` below 1, on fewer rows and with correcting trees for fewer metrics."""
         definition, space = self.definition, self.space
         priors = align(definition, space, sources)
         return fit_model(definition, space, observations, seed, priors, len(sources), effort)
