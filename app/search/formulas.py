@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -10,10 +9,9 @@ import numpy as np
 from app.domain.base import Params
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid, brief
-from app.domain.parameters import ListedParameter
 from app.search.arrays import Floats
-from app.search.space.expressions import Node
-from app.search.space.operands import columns_of
+from app.search.space.axes import axis_of
+from app.search.space.expressions import Node, Recorded
 from app.search.space.parser import parse_formulas
 
 
@@ -29,24 +27,24 @@ class Formulas:
         self._names = [*definition.parameters, *self._metrics]
         self._first_metric = len(definition.parameters)
         self._texts = {name: each.formula or "" for name, each in definition.formulas.items()}
-        self._parse = lru_cache(8)(
-            partial(parse_formulas, self._texts, definition.parameters, self._metrics)
-        )
-        self._nodes = self._parse(frozenset())
-        self._order = self._inputs_first(self._nodes)
+        self._nodes = parse_formulas(self._texts, definition.parameters, self._metrics)
+        self._order = self._inputs_first()
         used = {column for node in self._nodes.values() for column in node.columns}
-        parameters = enumerate(definition.parameters.items())
-        self._used = [(i, name, each) for i, (name, each) in parameters if i in used]
+        parameters = enumerate(definition.parameters.values())
+        self._axes = {column: axis_of(each) for column, each in parameters if column in used}
 
     def complete(self, params: Params, metrics: Mapping[str, float]) -> dict[str, float]:
         """Return the reported metrics, and each formula that has its inputs and is defined."""
         known = {name: value for name, value in metrics.items() if name not in self._texts}
         if not self._texts:
             return known
-        columns, unlisted = columns_of(self._used, [params])
+        columns = Recorded({}, lambda _, column: params[self._names[column]])
+        for column, axis in self._axes.items():
+            name = self._names[column]
+            columns[column] = np.array([axis.encode(params[name]) if name in params else math.nan])
         for column, name in enumerate(self._metrics, self._first_metric):
             columns[column] = np.array([known.get(name, math.nan)], dtype=float)
-        computed = self._evaluate(self._parse(unlisted), columns)
+        computed = self._evaluate(columns)
         return known | {name: x.item() for name, x in computed.items() if np.isfinite(x).all()}
 
     def of_parameters(self, name: str) -> Callable[[Floats], Floats] | None:
@@ -54,15 +52,15 @@ class Formulas:
         if name not in self._texts or self.reported_inputs(name):
             return None
         inputs = self._inputs(name)
+        listed = {i: axis for i, axis in self._axes.items() if axis.listed and i in inputs}
 
         def values(points: Floats) -> Floats:
-            columns = {i: points[:, i] for i, _, _ in self._used}
+            columns = {i: points[:, i] for i in self._axes}
             for column in range(self._first_metric, len(self._names)):
                 columns[column] = np.full(len(points), np.nan)
-            found = self._evaluate(self._nodes, columns)[name]
-            for i, _, each in self._used:
-                if isinstance(each, ListedParameter) and i in inputs:
-                    found[(points[:, i] < 0) | (points[:, i] > len(each.options) - 1)] = np.nan
+            found = self._evaluate(columns)[name]
+            for i, axis in listed.items():
+                found[(points[:, i] < 0) | (points[:, i] > axis.high)] = np.nan
             return found
 
         return values
@@ -82,11 +80,11 @@ class Formulas:
                 found |= self._nodes[each].columns
         return found
 
-    def _evaluate(self, nodes: Mapping[str, Node], columns: dict[int, Floats]) -> dict[str, Floats]:
+    def _evaluate(self, columns: dict[int, Floats]) -> dict[str, Floats]:
         found = {}
         with np.errstate(all="ignore"):
             for name in self._order:
-                value = nodes[name].value(columns)
+                value = self._nodes[name].value(columns)
                 found[name] = np.where(np.isfinite(value), value + 0.0, np.nan)
                 columns[self._first_metric + self._metrics.index(name)] = found[name]
         return found
@@ -94,7 +92,8 @@ class Formulas:
     def _metrics_in(self, node: Node) -> list[str]:
         return [self._names[i] for i in sorted(node.columns) if i >= self._first_metric]
 
-    def _inputs_first(self, nodes: Mapping[str, Node]) -> list[str]:
+    def _inputs_first(self) -> list[str]:
+        nodes = self._nodes
         inputs = {name: self._metrics_in(node) for name, node in nodes.items()}
         try:
             return [name for name in TopologicalSorter(inputs).static_order() if name in nodes]

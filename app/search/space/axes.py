@@ -1,125 +1,200 @@
-"""One parameter as one column of floats, and that column on the unit interval.
+"""Parameters as columns of floats, which are called codes.
 
-A column holds a number as it is, and a listed value as its position.
+A number is its own code, and a listed value's code is its position in the list.
 """
 
+import math
 import zlib
+from collections.abc import Iterable
 from copy import copy
 from decimal import Decimal
-from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from app.domain.base import ParamValue
-from app.domain.parameters import (
-    ListedParameter,
-    Parameter,
-    RangeParameter,
-)
-from app.search.arrays import Bools, Floats, generator
+from app.domain.parameters import ListedParameter, Parameter, RangeParameter
+from app.search.arrays import Bools, Floats
 
 RETIRED = -2.0
 """A label that is no longer listed has a code of its own, at most this."""
 
+_FLOAT_DECIMALS = 15
+"""`np.rint` rounds correctly to so many decimals. More need Python's slower `round`."""
 
-class RangeAxis:
-    """The column of a float or an int."""
 
+class Scale:
+    """The valid codes of one column: a range, perhaps in steps or on a log scale.
+
+    `stack` joins those of many columns. Its fields are arrays, so each method then takes whole
+    points at the cost of one column.
+    """
+
+    def __init__(self, low: float, high: float, step: float | None, *, log: bool, listed: bool):
+        self.low: Any = float(low)
+        self.high: Any = float(high)
+        """The highest valid code, which on a grid is the last step."""
+        self.last: Any = 0 if low == high else math.inf
+        """The highest position on the grid, counted from 0; infinite for a continuous range."""
+        self.log: Any = log
+        self.listed: Any = listed
+        self.limit = float(high)
+        """The end of the range, which may lie beyond the last step."""
+        self._step, self.decimals, margin = step or 1, 0, 0.0
+        if step:
+            start, end, stride = (Decimal(repr(each)) for each in (low, high, step))
+            self.last = int((end - start) / stride)
+            self.high = float(start + self.last * stride)
+            self.decimals = max(0, *(-int(each.as_tuple().exponent) for each in (start, stride)))
+            margin = min(step, low if log else math.inf) / 2
+        ends = [self.low, self.high, self.low - margin, self.high + margin]
+        self._origin, top, self._edge, other_edge = self.scaled(np.array(ends)).tolist()
+        self._span = (top - self._origin) or 1.0
+        # With half a step on either side, the ends of a grid get their full share of a sample.
+        self._width = other_edge - self._edge
+
+    @staticmethod
+    def stack(scales: Iterable["Scale"]) -> "Scale":
+        """Return the scale of points that have these columns."""
+        stacked, scales = Scale(0, 0, None, log=False, listed=False), list(scales)
+        for name, example in vars(stacked).items():
+            kind = bool if isinstance(example, bool) else float
+            setattr(stacked, name, np.array([getattr(each, name) for each in scales], dtype=kind))
+        return stacked
+
+    def pinned(self, code: float) -> Self:
+        """Return the scale whose only valid code is this one."""
+        scale = copy(self)
+        scale.low = scale.high = scale.limit = code
+        scale.last = scale.decimals = 0
+        return scale
+
+    @property
+    def is_finite(self) -> Any:
+        """Whether it is a grid or a constant."""
+        return self.last < math.inf
+
+    def contains(self, codes: Floats) -> Bools:
+        """Return whether each is in the range or the list. Being off a step does not matter."""
+        inside = (codes >= self.low) & (codes <= self.limit)
+        return np.asarray(inside & np.where(self.listed, codes == np.rint(codes), True))
+
+    def at(self, positions: Floats) -> Floats:
+        """Return the codes at whole positions on the grid. NaN stays."""
+        codes = self.low + positions * self._step
+        if np.count_nonzero(self.decimals):  # so that three steps of 0.1 are 0.3
+            is_fine = self.decimals > _FLOAT_DECIMALS
+            factor = 10.0 ** np.where(is_fine, 0, self.decimals)
+            rounded = np.rint(codes * factor) / factor
+            if np.count_nonzero(is_fine):
+                rounded = np.where(is_fine, _round(codes, self.decimals), rounded)
+            codes = rounded
+        return _clip(codes, self.low, self.high)
+
+    def positions(self, codes: Floats) -> Floats:
+        """Return the nearest whole positions on the grid."""
+        return np.rint((_clip(codes, self.low, self.high) - self.low) / self._step)
+
+    def snap(self, codes: Floats) -> Floats:
+        """Return the nearest valid codes. NaN stays."""
+        if not np.count_nonzero(self.is_finite):
+            return _clip(codes, self.low, self.high)
+        on_grid = self.at(self.positions(codes))
+        return np.where(self.is_finite, on_grid, _clip(codes, self.low, self.high))
+
+    def to_unit(self, codes: Floats) -> Floats:
+        """Return the codes as shares of the range. A retired label lies in the middle."""
+        with np.errstate(over="ignore"):
+            unit = _clip((self.scaled(codes) - self._origin) / self._span, -3.0, 4.0)
+        return np.where(self.listed & (codes <= RETIRED), 0.5, unit)
+
+    def from_unit(self, unit: Floats) -> Floats:
+        """Return valid codes, which are uniform if `unit` is uniform from 0 to 1."""
+        codes = self.snap(self._unscaled(self._edge + _clip(unit, 0, 1) * self._width))
+        return np.where(unit <= 0, self.low, np.where(unit >= 1, self.high, codes))
+
+    def shift(self, codes: Floats, shares: Floats) -> Floats:
+        """Move valid codes by shares of the range: at most to its ends, and at least one step."""
+        with np.errstate(over="ignore"):
+            moved = self.snap(self._unscaled(self.scaled(codes) + shares * self._width))
+        is_stuck = self.is_finite & (moved == codes)
+        return np.where(is_stuck, self.next_to(codes, shares), moved) if is_stuck.any() else moved
+
+    def next_to(self, codes: Floats, directions: Floats) -> Floats:
+        """Return the next codes on the grid, turning back at its ends."""
+        positions, signs = self.positions(codes), np.copysign(1.0, directions)
+        is_outside = (positions + signs < 0) | (positions + signs > self.last)
+        return self.at(positions + np.where(is_outside, -signs, signs))
+
+    def scaled(self, codes: Floats) -> Floats:
+        """Return the codes, or their logarithms on a log scale."""
+        if not np.count_nonzero(self.log):
+            return codes
+        return np.where(self.log, np.log(np.maximum(codes, 5e-324)), codes)
+
+    def _unscaled(self, scaled: Floats) -> Floats:
+        if not np.count_nonzero(self.log):
+            return scaled
+        return np.where(self.log, np.exp(np.where(self.log, scaled, 0)), scaled)
+
+
+class Axis(Scale):
+    """One parameter's column."""
+
+    low: float
+    high: float
     categorical = False
 
+    @property
+    def size(self) -> int | None:
+        """The number of valid codes; None for a continuous range."""
+        return self.last + 1 if self.is_finite else None
+
+    def encode(self, value: ParamValue) -> float:
+        """Return a value's code, whether the value is valid or not."""
+        raise NotImplementedError
+
+    def decode(self, code: float) -> ParamValue:
+        """Return a code's value."""
+        raise NotImplementedError
+
+    def numbers(self, codes: Floats) -> Floats:
+        """Return the numbers that codes stand for, if all values are numbers."""
+        raise NotImplementedError
+
+    def offset(self, codes: Floats, errors: Floats) -> Floats:
+        """Return the codes of numbers that miss these by so much."""
+        raise NotImplementedError
+
+
+class RangeAxis(Axis):
+    """The column of a float or an int."""
+
     def __init__(self, parameter: RangeParameter) -> None:
-        self.integer = parameter.is_integer
-        self.log = parameter.log
-        self.low, self.high = float(parameter.low), float(parameter.high)
-        self.ends = self.low, self.high
-        """The range as it was given; `high` is its last step."""
-        self.step = parameter.step or (1 if self.integer else None)
-        self.size: int | None = 1 if self.low == self.high else None
-        if self.step:
-            low, high, step = (Decimal(repr(x)) for x in (parameter.low, parameter.high, self.step))
-            self.size = int((high - low) / step) + 1
-            self.high = float(low + (self.size - 1) * step)
-            self._decimals = max(0, *(-int(each.as_tuple().exponent) for each in (low, step)))
-        self._origin, end = self.scaled(np.array([self.low, self.high])).tolist()
-        self._span = (end - self._origin) or 1.0
-        margin = min(self.step / 2, self.low / 2 if self.log else np.inf) if self.step else 0.0
-        self._cells = self.scaled(np.array([self.low - margin, self.high + margin])).tolist()
+        self._is_integer = parameter.is_integer
+        step = parameter.step or (1 if parameter.is_integer else None)
+        super().__init__(parameter.low, parameter.high, step, log=parameter.log, listed=False)
 
     def encode(self, value: ParamValue) -> float:
         return float(value) if isinstance(value, int | float) else np.nan
 
     def decode(self, code: float) -> ParamValue:
-        return round(code) if self.integer else code
-
-    def pinned(self, code: float) -> Self:
-        axis = copy(self)
-        axis.low, axis.high, axis.size, axis.step = code, code, 1, None
-        axis.ends = code, code
-        return axis
-
-    def contains(self, codes: Floats) -> Bools:
-        """Return whether each is in the range; being off a step does not matter."""
-        return (codes >= self.ends[0]) & (codes <= self.ends[1])
-
-    def at(self, positions: Floats) -> Floats:
-        """Return the codes at whole positions along a finite axis. NaN stays."""
-        if not self.step:
-            return positions * 0 + self.low
-        codes = self.low + positions * self.step
-        if self._decimals <= 15:
-            return np.round(codes, self._decimals) + 0.0
-        return np.vectorize(lambda code: round(float(code), self._decimals), otypes=[float])(codes)
-
-    def positions(self, codes: Floats) -> Floats:
-        """Return the nearest whole positions along a finite axis."""
-        return _within(np.rint((codes - self.low) / (self.step or 1)), 0, (self.size or 1) - 1)
-
-    def snap(self, codes: Floats) -> Floats:
-        """Return the nearest codes that may be suggested. NaN stays."""
-        codes = _within(codes, self.low, self.high)
-        return _within(self.at(self.positions(codes)), self.low, self.high) if self.step else codes
-
-    def to_unit(self, codes: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            return _within((self.scaled(codes) - self._origin) / self._span, -3.0, 4.0)
-
-    def from_unit(self, unit: Floats) -> Floats:
-        """Uniform `unit` gives the end points of a grid their full share."""
-        low, high = self._cells
-        codes = self.snap(self._unscaled(low + _within(unit, 0, 1) * (high - low)))
-        return np.where(unit <= 0, self.low, np.where(unit >= 1, self.high, codes))
-
-    def shift(self, codes: Floats, steps: Floats) -> Floats:
-        """Move valid codes by shares of the range, stopping at its ends."""
-        unit = self.to_unit(codes) + steps
-        if self.step:
-            return self.snap(self._unscaled(self._origin + _within(unit, 0, 1) * self._span))
-        return self.from_unit(unit)
+        return round(code) if self._is_integer else code
 
     def numbers(self, codes: Floats) -> Floats:
-        """Return the numbers that codes stand for."""
         return codes
 
     def offset(self, codes: Floats, errors: Floats) -> Floats:
-        """Return the codes of values that miss these by so much. A log scale stays above 0."""
+        """A value on a log scale stays above 0."""
         return np.maximum(codes + errors, codes / 10) if self.log else codes + errors
 
-    def scaled(self, values: Floats) -> Floats:
-        return np.log(np.maximum(values, 5e-324)) if self.log else values
 
-    def _unscaled(self, scaled: Floats) -> Floats:
-        return np.exp(scaled) if self.log else scaled
-
-
-class ListAxis:
-    """The column of an ordinal or a categorical."""
+class ListAxis(Axis):
+    """The column of a parameter whose values are listed."""
 
     def __init__(self, parameter: ListedParameter) -> None:
-        self.parameter = parameter
-        self.categorical = not parameter.is_ordered
-        self.size: int = len(parameter.options)
-        self.low, self.high = 0.0, self.size - 1.0
+        self.parameter, self.categorical = parameter, not parameter.is_ordered
+        super().__init__(0, len(parameter.options) - 1, 1, log=False, listed=True)
 
     def encode(self, value: ParamValue) -> float:
         position = self.parameter.position(value)
@@ -127,10 +202,11 @@ class ListAxis:
             return float(position)
         if self.categorical or not self.parameter.is_numeric or not isinstance(value, int | float):
             return RETIRED - zlib.crc32(repr(value).encode())
-        return float(self._codes(np.array(float(value))))
+        code = float(self._codes(np.array(float(value))))
+        return code if code % 1 else math.nextafter(code, 0.5)  # whole codes are listed values
 
     def decode(self, code: float) -> ParamValue:
-        """An unlisted number comes back to 10 digits, and an unlisted label as a stand-in."""
+        """An unlisted number comes back to 10 digits, and an unlisted label as a placeholder."""
         options = self.parameter.options
         if code % 1 == 0 and 0 <= code < len(options):
             return options[int(code)]
@@ -138,55 +214,24 @@ class ListAxis:
             return f"\0{code}"
         return float(f"{float(self.numbers(np.array(code))):.10g}")
 
-    def pinned(self, code: float) -> Self:
-        axis = copy(self)
-        axis.low, axis.high, axis.size = code, code, 1
-        return axis
-
-    def contains(self, codes: Floats) -> Bools:
-        return codes == self.snap(codes)
-
-    def at(self, positions: Floats) -> Floats:
-        return positions + self.low
-
-    def positions(self, codes: Floats) -> Floats:
-        return self.snap(codes) - self.low
-
-    def snap(self, codes: Floats) -> Floats:
-        return _within(np.rint(codes), self.low, self.high)
-
-    def to_unit(self, codes: Floats) -> Floats:
-        return np.where(codes <= RETIRED, 0.5, codes / max(self.high, 1))
-
-    def from_unit(self, unit: Floats) -> Floats:
-        return self.snap(self.low + np.floor(unit * self.size))
-
-    def shift(self, codes: Floats, steps: Floats) -> Floats:
-        return self.snap(codes + steps * self.size)
-
     def numbers(self, codes: Floats) -> Floats:
-        """Return the numbers that codes stand for, where all values are numbers."""
         numbers = np.array(self.parameter.options, dtype=float)
-        inside = _within(codes, 0, len(numbers) - 1)
+        inside = _clip(codes, 0, len(numbers) - 1)
         beyond = np.where(codes <= RETIRED, np.nan, np.abs(codes - inside))
         is_above = (codes > inside) == (numbers.argmin() <= numbers.argmax())
         distance = np.expm1(beyond / (1 - beyond)) * np.where(is_above, 1, -1)
         return np.interp(inside, np.arange(len(numbers)), numbers) + distance
 
     def offset(self, codes: Floats, errors: Floats) -> Floats:
-        """Return the codes of numbers that miss these by so much."""
         return self._codes(self.numbers(codes) + errors)
 
     def _codes(self, values: Floats) -> Floats:
         """Numbers between the listed ones interpolate. Others lie within one place of an end."""
         numbers = np.array(self.parameter.options, dtype=float)
-        order, inside = np.argsort(numbers), _within(values, numbers.min(), numbers.max())
+        order, inside = np.argsort(numbers), _clip(values, numbers.min(), numbers.max())
         gap = np.log1p(np.abs(values - inside))
         outward = np.sign(values - inside) * (1 if order[0] <= order[-1] else -1)
         return np.asarray(np.interp(inside, numbers[order], order) + outward * gap / (1 + gap))
-
-
-Axis = RangeAxis | ListAxis
 
 
 def axis_of(parameter: Parameter) -> Axis:
@@ -194,24 +239,9 @@ def axis_of(parameter: Parameter) -> Axis:
     return RangeAxis(parameter) if isinstance(parameter, RangeParameter) else ListAxis(parameter)
 
 
-def neighbours(axis: Axis, codes: Floats, directions: Floats) -> Floats:
-    """Return the next codes on a finite axis, turning back at its ends."""
-    positions, signs = axis.positions(codes), np.copysign(1.0, directions)
-    outside = (positions + signs < 0) | (positions + signs >= (axis.size or 1))
-    return axis.snap(axis.at(positions + np.where(outside, -signs, signs)))
+_round = np.vectorize(lambda code, decimals: round(float(code), int(decimals)), otypes=[float])
 
 
-@lru_cache(64)
-def even_errors(count: int, rows: int) -> Floats:
-    """Return a symmetric Latin hypercube on −1 to 1, whose rows are nearly uncorrelated."""
-    rng, half = generator(count), np.tile(np.arange(1, count, 2) / count, (256, 1))
-    chosen = np.empty((0, count // 2))
-    for _ in range(rows):
-        options = rng.permuted(half, axis=1) * rng.choice([-1, 1], half.shape)
-        chosen = np.vstack([chosen, options[((options @ chosen.T) ** 2).sum(axis=1).argmin()]])
-    return np.hstack([chosen, -chosen])
-
-
-def _within(values: Floats, low: float, high: float) -> Floats:
+def _clip(values: Floats, low: float, high: float) -> Floats:
     """`np.clip` without its overhead, and without negative zeros."""
     return np.minimum(np.maximum(values, low), high) + 0.0

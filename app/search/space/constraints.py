@@ -1,7 +1,7 @@
 """Constraints: what they mean where parameters are inactive, and for values that were measured."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.search.arrays import Bools, Floats
-from app.search.space.axes import Axis
+from app.search.space.axes import Axis, Scale
 from app.search.space.conditions import Conditions, with_ancestors
 from app.search.space.expressions import (
     TOLERANCE,
@@ -22,6 +22,7 @@ from app.search.space.expressions import (
     Node,
     Operation,
     Predicate,
+    Recorded,
     Sum,
     terms_of,
 )
@@ -40,6 +41,9 @@ class Clause(Comparison):
     An inactive parameter counts as 0 where it is added to something, as in `a + b + c == 1`.
     Anywhere else, as in `c >= 0.5` or `a <= c`, the clause does not apply, and so holds. Nor does
     it apply where one parent has switched off all the parameters that it names.
+
+    Values that were measured may miss it by a weighing or rounding error. Those are the values of
+    `Recorded` points and, if `is_measured`, those of any point.
     """
 
     def __init__(self, comparison: Comparison, conditions: Conditions, is_measured: bool) -> None:
@@ -52,6 +56,7 @@ class Clause(Comparison):
         self._shared_parents = reduce(set.intersection, above) if self.columns else set[int]()
 
     def applies(self, columns: Columns) -> Bools:
+        """Return where it applies."""
         applies = np.array(True)
         for column in self.needed:
             applies = applies & ~np.isnan(columns[column])
@@ -62,7 +67,8 @@ class Clause(Comparison):
 
     def value(self, columns: Columns) -> Floats:
         holds = super().value(columns)
-        if self._is_measured and self.relation in ("==", "<=") and not holds.all():
+        is_measured = self._is_measured or isinstance(columns, Recorded)
+        if is_measured and self.relation in ("==", "<=") and not holds.all():
             gap, scale = self.gap.value_and_scale(columns)
             allowance = self._allowance(columns, scale + np.abs(gap) / 2) * (1 + TOLERANCE)
             holds = np.where(np.isfinite(gap) & (np.abs(gap) <= allowance), 1.0, holds)
@@ -140,10 +146,7 @@ def _outside_sums(node: Node, is_added: bool) -> Iterator[int]:
 
 
 class Constraint:
-    """One of a study's constraints, as a tree of clauses.
-
-    With `is_measured` it allows for the weighing and rounding of values that were really run.
-    """
+    """One of a study's constraints, as a tree of clauses."""
 
     def __init__(
         self, text: str, parsed: Predicate, conditions: Conditions, *, is_measured: bool
@@ -198,19 +201,17 @@ class ConstraintSet:
         """Return views of the columns, under their numbers in the whole space."""
         return dict(zip(self.axes, points.T, strict=True))
 
-    def from_unit(self, unit: Floats) -> Floats:
-        drafts = np.empty(unit.shape)
-        for i, axis in enumerate(self.axes.values()):
-            drafts[:, i] = axis.from_unit(unit[:, i])
-        return drafts
+    @cached_property
+    def scale(self) -> Scale:
+        """The valid codes of all its columns."""
+        return Scale.stack(self.axes.values())
 
-    def snap(self, points: Floats) -> Floats:
-        snapped = np.empty(points.shape)
-        for i, axis in enumerate(self.axes.values()):
-            snapped[:, i] = axis.snap(points[:, i])
-        return snapped
+    def clauses(self, *, required_only: bool = False) -> list[Clause]:
+        """Return the clauses of all its constraints, as `Constraint.clauses` does."""
+        return [x for each in self.constraints for x in each.clauses(required_only=required_only)]
 
     def deactivate(self, drafts: Floats) -> Floats:
+        """Return the points, with NaN for each parameter whose `when` does not hold."""
         if not self.conditions:
             return drafts
         points = drafts.copy()
@@ -219,12 +220,13 @@ class ConstraintSet:
             columns[column][~condition.holds(columns)] = np.nan
         return points
 
-    def broken(self, points: Floats) -> Bools:
+    def broken(self, points: Floats, columns: Recorded | None = None) -> Bools:
         """Return, for each point and constraint, whether it is false or undefined there."""
-        table, columns = np.empty((len(points), len(self.constraints)), bool), self.columns(points)
+        table = np.empty((len(points), len(self.constraints)), bool)
+        codes = columns or self.columns(points)
         with np.errstate(all="ignore"):
             for i, constraint in enumerate(self.constraints):
-                table[:, i] = constraint.predicate.value(columns) != 1
+                table[:, i] = constraint.predicate.value(codes) != 1
         return table
 
     def naming(self, flags: Bools) -> Bools:
@@ -237,15 +239,12 @@ class ConstraintSet:
         return np.array(named, dtype=np.float32).reshape(-1, len(self.axes))
 
     def allows(self, drafts: Floats) -> Bools:
+        """Return whether each keeps all the constraints."""
         return np.asarray(~self.broken(self.deactivate(drafts)).any(axis=1))
 
     def independent_parts(self) -> list["ConstraintSet"]:
         """Return the constraints in groups that have no parameter or ancestor in common."""
-        groups: list[set[int]] = []
-        for constraint in self.constraints:
-            own = with_ancestors(constraint.columns, self.conditions)
-            joined = own.union(*(group for group in groups if group & own))
-            groups = [*(group for group in groups if not group & own), joined]
+        groups = merged(with_ancestors(each.columns, self.conditions) for each in self.constraints)
         return [
             ConstraintSet(
                 {column: self.axes[column] for column in sorted(group)},
@@ -254,3 +253,12 @@ class ConstraintSet:
             )
             for group in groups
         ]
+
+
+def merged(sets: Iterable[set[int]]) -> list[set[int]]:
+    """Return the unions of the sets that overlap, directly or through others."""
+    groups: list[set[int]] = []
+    for own in sets:
+        joined = own.union(*(group for group in groups if group & own))
+        groups = [*(group for group in groups if not group & own), joined]
+    return groups

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.search.arrays import Bools, Floats, Ints
-from app.search.space.axes import Axis
 from app.search.space.conditions import with_ancestors
 from app.search.space.constraints import ConstraintSet
 
@@ -51,19 +50,27 @@ def valid_points(system: ConstraintSet, *, budget: float, per_chunk: bool) -> It
     """
     order = _splitting_order(system)
     places = list(map(list(system.axes).index, order))
-    lasts = np.array([_last(axis) for axis in system.axes.values()])
+    # Floats hold no position beyond 2^53, and no study gets that far.
+    lasts = np.minimum(system.scale.last, 2**53 - 1)
+    lasts[~system.scale.is_finite] = 0  # such a parameter is never active
     levels = np.ceil(np.log(lasts + 2) / np.log(_BRANCHES)).sum()
     chunk = int(np.clip(_STACK_CELLS / levels / (len(order) + 3 * _BRANCHES), 1, 512))
     cost = len(order) + sum(each.predicate.size for each in system.constraints)
-    stack, work = [_unsplit(system, 0, order[0], np.zeros((1, len(order))))], 0.0
+
+    def whole_column(depth: int, parents: Floats) -> _Boxes:
+        """Return the full range of the next column for each parent, or NaN if it is inactive."""
+        lows = np.zeros(len(parents))
+        if condition := system.conditions.get(order[depth]):
+            lows[~condition.holds(system.columns(system.scale.at(parents)))] = np.nan
+        return _Boxes(depth, parents, np.arange(len(parents)), lows, lows + lasts[places[depth]])
+
+    stack, work = [whole_column(0, np.zeros((1, len(order))))], 0.0
     while stack:
         boxes = stack.pop()
         depth, place = boxes.depth, places[boxes.depth]
         decided = not (boxes.lows < boxes.highs).any()
         if decided and depth + 1 == len(order):
-            points = np.column_stack(
-                list(_codes(system, boxes.corners(place, boxes.lows)).values())
-            )
+            points = system.scale.at(boxes.corners(place, boxes.lows))
             if len(points := points[~system.broken(points).any(axis=1)]):
                 work = 0.0 if per_chunk else work
                 yield points
@@ -72,7 +79,7 @@ def valid_points(system: ConstraintSet, *, budget: float, per_chunk: bool) -> It
             stack.append(boxes[chunk:])
         boxes = boxes[:chunk]
         if decided:
-            boxes = _unsplit(system, depth + 1, order[depth + 1], boxes.corners(place, boxes.lows))
+            boxes = whole_column(depth + 1, boxes.corners(place, boxes.lows))
         boxes = _split(boxes)
         work += cost * (len(boxes.rows) + 1_000)
         if work > budget:
@@ -105,28 +112,8 @@ def _splitting_order(system: ConstraintSet) -> list[int]:
     return list(order)
 
 
-def _last(axis: Axis) -> float:
-    """Floats hold no position beyond 2^53, and no study gets that far."""
-    return float(min((axis.size or 1) - 1, 2**53 - 1))
-
-
-def _codes(system: ConstraintSet, positions: Floats) -> dict[int, Floats]:
-    return {
-        column: system.axes[column].at(values)
-        for column, values in system.columns(positions).items()
-    }
-
-
-def _unsplit(system: ConstraintSet, depth: int, column: int, parents: Floats) -> _Boxes:
-    """Return the full range of a new column, for each parent."""
-    lows = np.zeros(len(parents))
-    if condition := system.conditions.get(column):
-        lows[~condition.holds(_codes(system, parents))] = np.nan
-    highs = lows + _last(system.axes[column])
-    return _Boxes(depth, parents, np.arange(len(parents)), lows, highs)
-
-
 def _split(boxes: _Boxes) -> _Boxes:
+    """Cut each box into at most `_BRANCHES` pieces."""
     lengths = np.nan_to_num(boxes.highs - boxes.lows) + 1
     widths = np.ceil(lengths / _BRANCHES)
     counts = np.ceil(lengths / widths).astype(int)
@@ -140,7 +127,7 @@ def _split(boxes: _Boxes) -> _Boxes:
 def _may_hold(system: ConstraintSet, lows: Floats, highs: Floats, reached: list[int]) -> Bools:
     """Test the constraints on the last column reached, if their parameters' parents are decided."""
     keep, decided = np.ones(len(lows), dtype=bool), set(reached[:-1])
-    least, most = _codes(system, lows), _codes(system, highs)
+    least, most = (system.columns(system.scale.at(each)) for each in (lows, highs))
     undecided = {i for i, each in system.conditions.items() if not decided >= set(each.parents)}
     for column, condition in system.conditions.items():
         if column not in undecided:

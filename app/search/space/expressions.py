@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from app.domain.base import ParamValue
 from app.search.arrays import Floats
 
 Columns = Mapping[int, Floats]
@@ -18,7 +19,18 @@ TOLERANCE = 1e-9
 _OPPOSITES = {"==": "!=", "!=": "==", "<=": ">", "<": ">="}
 
 
+class Recorded(dict[int, Floats]):
+    """The columns of points that were really run, whose values may no longer be listed."""
+
+    def __init__(self, columns: Columns, value_at: Callable[[int, int], ParamValue]) -> None:
+        super().__init__(columns)
+        self.value_at = value_at
+        """Returns the value in a row and a column."""
+
+
 class Node:
+    """An expression."""
+
     def __init__(self, args: Sequence["Node"] = (), *, is_integer: bool) -> None:
         self.args = args
         self.is_integer = is_integer
@@ -28,6 +40,7 @@ class Node:
         self.depth: int = 1 + max((arg.depth for arg in args), default=0)
 
     def value(self, columns: Columns) -> Floats:
+        """Return its value at each point."""
         raise NotImplementedError
 
     def interval(self, lows: Columns, highs: Columns) -> Interval:
@@ -70,17 +83,27 @@ class Column(Node):
 
 
 class Lookup(Node):
-    """A number for each value of a listed parameter, and one for when it is inactive."""
+    """A function of a listed parameter's value, with a number for when it is inactive."""
 
-    def __init__(self, column: int, table: Sequence[float], inactive: float = 0.0) -> None:
-        self.table, self._inactive = np.array(table, dtype=float), inactive
+    def __init__(
+        self,
+        column: int,
+        options: Sequence[ParamValue],
+        function: Callable[[ParamValue], float],
+        inactive: float,
+    ) -> None:
+        self.table = np.array(list(map(function, options)), dtype=float)
+        self._function, self._inactive = function, inactive
         super().__init__(is_integer=not (self.table % 1 > 0).any())
         self.column, self.columns = column, frozenset([column])
 
     def value(self, columns: Columns) -> Floats:
-        codes = columns[self.column]
-        values = np.interp(codes, np.arange(len(self.table)), self.table)
-        return np.where(np.isnan(codes), self._inactive, values)
+        codes, places = columns[self.column], np.arange(len(self.table))
+        values = np.where(np.isnan(codes), self._inactive, np.interp(codes, places, self.table))
+        if isinstance(columns, Recorded):
+            for row in np.flatnonzero((codes < 0) | (codes % 1 > 0)).tolist():  # not listed
+                values[row] = self._function(columns.value_at(row, self.column))
+        return values
 
     def interval(self, lows: Columns, highs: Columns) -> Interval:
         known, exact = ~(lows[self.column] < highs[self.column]), self.value(lows)
@@ -95,6 +118,8 @@ class Lookup(Node):
 
 
 class Sum(Node):
+    """A weighted sum."""
+
     def __init__(self, terms: Sequence[tuple[float, Node]]) -> None:
         is_integer = all(weight.is_integer() and term.is_integer for weight, term in terms)
         super().__init__([term for _, term in terms], is_integer=is_integer)
@@ -112,11 +137,16 @@ class Sum(Node):
         return total, scale / 2
 
     def interval(self, lows: Columns, highs: Columns) -> Interval:
-        low = high = np.array(0.0)
+        return self.interval_and_scale(lows, highs)[:2]
+
+    def interval_and_scale(self, lows: Columns, highs: Columns) -> tuple[Floats, Floats, Floats]:
+        """Return the interval, and a bound on the scale within it."""
+        low = high = scale = np.array(0.0)
         for weight, term in self.terms:
             least, most = term.interval(lows, highs)[:: 1 if weight > 0 else -1]
             low, high = low + weight * least, high + weight * most
-        return low, high
+            scale = scale + abs(weight) * np.maximum(np.abs(least), np.abs(most))
+        return low, high, scale
 
     def add_gradient(self, columns: Columns, factor: Floats | float, gradient: Columns) -> None:
         for weight, term in self.terms:
@@ -153,6 +183,8 @@ OPERATIONS: dict[str, Callable[[Floats, Floats], Floats]] = {
 
 
 class Operation(Node):
+    """One of `OPERATIONS` on two values."""
+
     def __init__(self, symbol: str, left: Node, right: Node) -> None:
         is_integer = left.is_integer and right.is_integer and symbol not in ("/", "**")
         super().__init__([left, right], is_integer=is_integer or symbol == "//")
@@ -216,11 +248,7 @@ class Comparison(Node):
         return np.where(np.isfinite(scale), holds, np.nan)
 
     def interval(self, lows: Columns, highs: Columns) -> Interval:
-        low = high = scale = np.array(0.0)
-        for weight, term in self.gap.terms:
-            least, most = term.interval(lows, highs)[:: 1 if weight > 0 else -1]
-            low, high = low + weight * least, high + weight * most
-            scale = scale + abs(weight) * np.maximum(np.abs(least), np.abs(most))
+        low, high, scale = self.gap.interval_and_scale(lows, highs)
         slack = self._tolerance * scale
         # Each test fails on NaN, which leaves the answer open.
         above, below, zero = low > slack, high < -slack, (low >= 0) & (high <= 0)
@@ -230,7 +258,7 @@ class Comparison(Node):
             "<=": (high <= 0, above),
             "<": (below, low >= 0),
         }[self.relation]
-        return true * 1.0, 1.0 - false
+        return np.where(true, 1.0, 0.0), np.where(false, 0.0, 1.0)
 
 
 class Junction(Node):

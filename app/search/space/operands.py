@@ -1,16 +1,15 @@
 """What names and literals mean beside each operator. Misuse raises `ParseError`."""
 
-import json
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
+from typing import cast
 
-import numpy as np
-
-from app.domain.base import Params, ParamValue, identity, is_number
+from app.domain.base import ParamValue, identity, is_number
 from app.domain.errors import brief, nearest_hint
 from app.domain.parameters import ListedParameter, Parameter, RangeParameter
-from app.search.arrays import Floats
 from app.search.space.expressions import (
     Column,
     Comparison,
@@ -21,8 +20,8 @@ from app.search.space.expressions import (
     Predicate,
 )
 
-Unlisted = frozenset[tuple[int, int, str]]
-"""Values that trials hold and the lists lack, each as its column, its code and its JSON."""
+_NO_NUMBER = -1e300
+"""A label in an equality with a number, which it then fails without being undefined."""
 
 
 class ParseError(Exception):
@@ -40,8 +39,22 @@ class Listed:
     name: str
     column: int
     parameter: ListedParameter
-    options: list[ParamValue]
-    """The parameter's own, and then any unlisted ones."""
+
+    def lookup(self, function: Callable[[ParamValue], float], inactive: float = 0) -> Lookup:
+        """Return the expression for a function of its value."""
+        return Lookup(self.column, self.parameter.options, function, inactive)
+
+    def position(self, value: ParamValue) -> int:
+        """Return the place of a value that the text names. It must be listed."""
+        if (position := self.parameter.position(value)) is None:
+            hint = nearest_hint(str(value), map(str, self.parameter.options))
+            raise ParseError(f"{brief(value)} is not a value of {brief(self.name)}. {hint}")
+        return position
+
+    def rank(self, value: ParamValue) -> float:
+        """Return a value's place in the order. One that is no longer listed has none."""
+        position = self.parameter.position(value)
+        return math.nan if position is None else position
 
 
 @dataclass(frozen=True)
@@ -54,45 +67,18 @@ class Literal:
 Operand = Node | Listed | Literal
 
 
-def operands_of(parameters: Mapping[str, Parameter], unlisted: Unlisted) -> dict[str, Operand]:
+def operands_of(parameters: Mapping[str, Parameter]) -> dict[str, Operand]:
     """Return what each parameter's name stands for."""
-    operands: dict[str, Operand] = {}
-    extra = sorted(unlisted)
-    for column, (name, each) in enumerate(parameters.items()):
-        if isinstance(each, RangeParameter):
-            operands[name] = Column(
-                column, is_integer=each.is_integer, is_conditional=bool(each.when)
-            )
-        else:
-            more = [json.loads(text) for owner, _, text in extra if owner == column]
-            operands[name] = Listed(name, column, each, each.options + more)
-    return operands
-
-
-def columns_of(
-    parameters: Sequence[tuple[int, str, Parameter]], points: Sequence[Params]
-) -> tuple[dict[int, Floats], Unlisted]:
-    """Return some parameters' columns, with a code past the list's end for each unlisted value.
-
-    Expressions that are parsed with those values then see what was really run.
-    """
-    columns, unlisted = {}, set[tuple[int, int, str]]()
-    for column, name, parameter in parameters:
-        extra: dict[str, int] = {}
-        codes: list[ParamValue] = []
-        for point in points:
-            code = point.get(name, math.nan)
-            if name in point and isinstance(parameter, ListedParameter):
-                end, position = len(parameter.options) + len(extra), parameter.position(code)
-                code = extra.setdefault(json.dumps(code), end) if position is None else position
-            codes.append(code)
-        columns[column] = np.array(codes, dtype=float)
-        unlisted.update((column, code, text) for text, code in extra.items())
-    return columns, frozenset(unlisted)
+    return {
+        name: Column(column, is_integer=each.is_integer, is_conditional=bool(each.when))
+        if isinstance(each, RangeParameter)
+        else Listed(name, column, each)
+        for column, (name, each) in enumerate(parameters.items())
+    }
 
 
 def as_number(operand: Operand) -> Node:
-    """In arithmetic, true is 1 and false is 0; strings, lists and null are undefined."""
+    """Return it for arithmetic: true is 1, false is 0, and any other label is undefined."""
     if isinstance(operand, Node):
         return operand
     if isinstance(operand, Literal):
@@ -101,12 +87,11 @@ def as_number(operand: Operand) -> Node:
         raise ParseError(
             f"{brief(operand.value)} is not a number; a name goes bare or in `backticks`"
         )
-    table = [float(x) if isinstance(x, int | float) else math.nan for x in operand.options]
-    if all(map(math.isnan, table)):
+    if not any(isinstance(each, int | float) for each in operand.parameter.options):
         raise ParseError(
             f"{brief(operand.name)} has no numeric values; compare it with a quoted one"
         )
-    return Lookup(operand.column, table)
+    return operand.lookup(lambda value: value if isinstance(value, int | float) else math.nan)
 
 
 def list_of(items: Sequence[Operand]) -> Literal:
@@ -120,6 +105,7 @@ def list_of(items: Sequence[Operand]) -> Literal:
 
 
 def as_predicate(operand: Operand) -> Predicate:
+    """Return it as a condition. A parameter of true and false may stand alone."""
     if isinstance(operand, Predicate):
         return operand
     if isinstance(operand, Listed) and all(x in (0, 1) for x in operand.parameter.options):
@@ -128,6 +114,7 @@ def as_predicate(operand: Operand) -> Predicate:
 
 
 def compare(left: Operand, relation: str, right: Operand) -> Predicate:
+    """Return `left relation right`. The labels of an ordinal compare by their order."""
     if isinstance(left, Constant | Literal) and isinstance(right, Constant | Literal):
         raise ParseError("neither side is a parameter; a name goes bare or in `backticks`")
     for one, other in ((left, right), (right, left)):
@@ -136,52 +123,34 @@ def compare(left: Operand, relation: str, right: Operand) -> Predicate:
         if relation in ("==", "!=") and (equal := _equality(one, other)):
             return equal if relation == "==" else equal.negated()
         if one.parameter.is_ordered and isinstance(other, Literal):
-            # An unlisted label has no place in the order.
-            count = len(one.parameter.options)
-            ranks = [rank if rank < count else math.nan for rank in range(len(one.options))]
-            places = Lookup(one.column, ranks, inactive=-1)
-            place = Constant(float(_position(one, other.value)))
+            places, place = one.lookup(one.rank, -1), Constant(float(one.position(other.value)))
             first, second = (places, place) if one is left else (place, places)
             return Comparison(first, relation, second)
     return Comparison(as_number(left), relation, as_number(right))
 
 
 def among(operand: Operand, items: Sequence[Operand]) -> Predicate:
+    """Return `operand in items`."""
     if isinstance(operand, Listed) and all(isinstance(item, Literal) for item in items):
         return _one_of(operand, [item.value for item in items if isinstance(item, Literal)])
     return Junction([compare(operand, "==", item) for item in items], every=False)
 
 
 def _equality(listed: Listed, other: Operand) -> Predicate | None:
-    """Return an equality that goes by type as well, where plain numbers would not do."""
-    options = listed.options
+    """Return an equality that goes by type as well; None where plain numbers will do."""
     if isinstance(other, Literal):
         return _one_of(listed, [other.value])
-    if all(map(is_number, options)):
+    if isinstance(other, Listed) and not listed.parameter.is_numeric:
+        ids = defaultdict[object, int](count().__next__)
+        own = listed.lookup(lambda value: ids[identity(value)], -2)
+        return Comparison(own, "==", other.lookup(lambda value: ids[identity(value)], -1))
+    if not any(map(is_number, listed.parameter.options)):
         return None
-    if isinstance(other, Listed):
-        places = {identity(each): place for place, each in enumerate(options)}
-        theirs = [places.get(identity(each), -1) for each in other.options]
-        own = Lookup(listed.column, range(len(options)), inactive=-2)
-        return Comparison(own, "==", Lookup(other.column, theirs, inactive=-1))
-    numeric = [is_number(each) for each in options]
-    equal = Comparison(as_number(listed), "==", other)
-    if not any(numeric):
-        return equal
-    is_numeric = Comparison(Lookup(listed.column, numeric, inactive=1), "==", Constant(1.0))
-    return Junction([is_numeric, equal], every=True)
+    numbers = listed.lookup(lambda value: cast(float, value) if is_number(value) else _NO_NUMBER)
+    return Comparison(numbers, "==", as_number(other))
 
 
 def _one_of(listed: Listed, values: Sequence[ParamValue]) -> Predicate:
-    table = [0.0] * len(listed.options)
-    for value in values:
-        table[_position(listed, value)] = 1.0
-    return Comparison(Lookup(listed.column, table), "==", Constant(1.0))
-
-
-def _position(listed: Listed, value: ParamValue) -> int:
-    position = listed.parameter.position(value)
-    if position is None:
-        hint = nearest_hint(str(value), map(str, listed.parameter.options))
-        raise ParseError(f"{brief(value)} is not a value of {brief(listed.name)}. {hint}")
-    return position
+    positions = set(map(listed.position, values))
+    is_among = listed.lookup(lambda value: listed.parameter.position(value) in positions)
+    return Comparison(is_among, "==", Constant(1.0))

@@ -21,7 +21,6 @@ from app.search.space.operands import (
     Literal,
     Operand,
     ParseError,
-    Unlisted,
     among,
     as_number,
     as_predicate,
@@ -60,22 +59,17 @@ _HINTS = {
 } | dict.fromkeys("\"'`", "this quote is never closed")
 
 
-def parse_constraints(
-    texts: Sequence[str], parameters: Mapping[str, Parameter], unlisted: Unlisted = frozenset()
-) -> list[Predicate]:
+def parse_constraints(texts: Sequence[str], parameters: Mapping[str, Parameter]) -> list[Predicate]:
     """Return each text's tree, or raise `Invalid` with the constraint, position and cause."""
-    parser = _Parser(operands_of(parameters, unlisted) if texts else {}, "constraint", "parameter")
+    parser = _Parser(operands_of(parameters), "constraint", "parameter")
     return [parser.parse(f"constraints.{i}", text, as_predicate) for i, text in enumerate(texts)]
 
 
 def parse_formulas(
-    texts: Mapping[str, str],
-    parameters: Mapping[str, Parameter],
-    metrics: Sequence[str],
-    unlisted: Unlisted = frozenset(),
+    texts: Mapping[str, str], parameters: Mapping[str, Parameter], metrics: Sequence[str]
 ) -> dict[str, Node]:
     """Return each formula's tree, in which the metrics' columns follow the parameters'."""
-    operands: dict[str, Operand | None] = {**operands_of(parameters, unlisted)} if texts else {}
+    operands: dict[str, Operand | None] = {**operands_of(parameters)}
     for column, name in enumerate(metrics, len(parameters)):
         operands[name] = None if name in parameters else Column(column, is_integer=False)
     parser = _Parser(operands, "formula", "parameter or declared metric")
@@ -318,7 +312,7 @@ class _Parser:
 
 @contextmanager
 def _located(token: _Token) -> Iterator[None]:
-    """Give the token's position to a error that has none yet."""
+    """Give the token's position to an error that has none yet."""
     try:
         yield
     except ParseError as error:

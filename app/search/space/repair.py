@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from app.search.arrays import Bools, Floats
-from app.search.space.axes import neighbours
 from app.search.space.conditions import with_ancestors
 from app.search.space.constraints import Clause, ConstraintSet
 from app.search.space.expressions import Columns, Comparison, Junction, Predicate
@@ -108,16 +107,13 @@ class Repair:
     """Repairs drafts of one group of constraints, many at once."""
 
     def __init__(self, system: ConstraintSet) -> None:
-        self.system = system
-        axes = list(system.axes.values())
-        self._lows = np.array([axis.low for axis in axes])
-        self._highs = np.array([axis.high for axis in axes])
-        self._widths = (self._highs - self._lows) * [not axis.categorical for axis in axes]
-        self.continuous: Bools = np.array([axis.size is None for axis in axes])
+        self.system, self._scale = system, system.scale
+        self._is_ordered = np.array([not axis.categorical for axis in system.axes.values()])
+        self._widths = (self._scale.high - self._scale.low) * self._is_ordered
+        self.continuous: Bools = ~self._scale.is_finite
         named = [with_ancestors(each.columns, system.conditions) for each in system.constraints]
         self._named = np.array([[column in each for column in system.axes] for each in named])
-        count = sum(len(each.clauses()) for each in system.constraints)
-        self.jacobian_size = count * len(axes)
+        self.jacobian_size = len(system.clauses()) * len(system.axes)
 
     def __call__(
         self, drafts: Floats, rng: np.random.Generator, *, rounds: int, scatter: bool
@@ -136,7 +132,7 @@ class Repair:
                     moved = self._coordinate_step(drafts[rows], rng) if attempt else drafts[rows]
                     widths = self._widths * self.continuous if attempt else self._widths
                     if widths.any():
-                        moved = self.system.snap(self._project(moved, widths, rng, scatter))
+                        moved = self._scale.snap(self._project(moved, widths, rng, scatter))
                     drafts[rows], valid[rows] = moved, self.system.allows(moved)
                     if not len(rows := rows[~valid[rows]]):
                         break
@@ -148,17 +144,15 @@ class Repair:
         A value within the share `near` of a bound goes to that bound, and the other columns make
         up for it. One that is a short decimal but for rounding errors becomes that decimal.
         """
-        moved = drafts.copy()
-        for i, axis in enumerate(self.system.axes.values()):
-            if axis.size is None:
-                unit = axis.to_unit(drafts[:, i])
-                moved[unit < near[i], i], moved[unit > 1 - near[i], i] = axis.low, axis.high
+        unit, lows, highs = self._scale.to_unit(drafts), self._scale.low, self._scale.high
+        moved = np.where(self.continuous & (unit < near), lows, drafts)
+        moved = np.where(self.continuous & (unit > 1 - near), highs, moved)
         with np.errstate(all="ignore"):
             if (rows := (moved != drafts).any(axis=1)).any():
                 moved[rows] = self._project(moved[rows], self._widths * self.continuous, rng, False)
             short = np.round(moved, 6)
             is_short = (np.abs(short - moved) < 1e-12 * np.abs(moved)) & self.continuous
-        moved = np.where(is_short, np.clip(short, self._lows, self._highs), moved)
+        moved = np.where(is_short, np.clip(short, lows, highs), moved)
         if len(rows := np.flatnonzero((moved != drafts).any(axis=1))):
             broken = rows[~self.system.allows(moved[rows])]
             moved[broken] = drafts[broken]
@@ -167,6 +161,7 @@ class Repair:
     def _project(
         self, drafts: Floats, widths: Floats, rng: np.random.Generator, scatter: bool
     ) -> Floats:
+        """Take Gauss-Newton steps, for as long as they help. It overwrites `drafts`."""
         points = self.system.deactivate(drafts)
         rows, earlier = np.arange(len(drafts)), np.full(len(drafts), np.inf)
         for iteration in range(20 if scatter else 8):
@@ -181,12 +176,12 @@ class Repair:
             linear, before = _Linear._make(field[movable] for field in linear), drafts[rows]
             # A column moves in proportion to its room, which rescales a mixture and keeps its
             # zeros. Only if that fails may a column leave its bound.
-            share = (before - self._lows) / np.where(widths > 0, widths, 1.0)
+            share = (before - self._scale.low) / np.where(widths > 0, widths, 1.0)
             room = np.abs(share * (1 - share)) + (1e-6 if iteration >= 2 else 0.0)
             overshoot = 1 + rng.random((len(rows), 1)) if scatter and iteration < 14 else 1.0
             after = before + np.nan_to_num(_newton_step(linear, room, overshoot)) * widths
             after[np.abs(after) < 1e-7 * np.abs(before)] = 0.0  # nothing else equals zero
-            drafts[rows] = np.clip(after, self._lows, self._highs)
+            drafts[rows] = np.clip(after, self._scale.low, self._scale.high)
         return drafts
 
     def _coordinate_step(self, drafts: Floats, rng: np.random.Generator) -> Floats:
@@ -195,7 +190,7 @@ class Repair:
         linear = _linearize(self.system, drafts, points, self._widths)
         gradient = linear.gradient * linear.unmet[:, :, None]
         wanted = -np.einsum("nm,nmk->nk", linear.gaps, gradient) / (gradient**2).sum(axis=1)
-        targets = self.system.snap(drafts + np.nan_to_num(wanted) * self._widths)
+        targets = self._scale.snap(drafts + np.nan_to_num(wanted) * self._widths)
         moves = np.nan_to_num((targets - drafts) / self._widths)
         gaps = linear.gaps[:, :, None] + linear.gradient * moves[:, None]
         left = np.where(linear.equal[:, :, None], np.abs(gaps), np.maximum(gaps, 0)).sum(axis=1)
@@ -212,13 +207,10 @@ class Repair:
 
     def _perturbed(self, drafts: Floats, rng: np.random.Generator) -> Floats:
         """Move mostly to the next value on a grid; otherwise anywhere, the ends included."""
-        perturbed = self.system.from_unit(rng.uniform(-0.1, 1.1, drafts.shape))
-        for i, axis in enumerate(self.system.axes.values()):
-            if axis.size and not axis.categorical:
-                draws = rng.uniform(-1, 1, len(drafts))
-                near = neighbours(axis, drafts[:, i], draws)
-                perturbed[:, i] = np.where(np.abs(draws) < 0.8, near, perturbed[:, i])
-        return perturbed
+        anywhere = self._scale.from_unit(rng.uniform(-0.1, 1.1, drafts.shape))
+        draws = rng.uniform(-1, 1, drafts.shape)
+        is_step = self._is_ordered & ~self.continuous & (np.abs(draws) < 0.8)
+        return np.where(is_step, self._scale.next_to(drafts, draws), anywhere)
 
 
 def _newton_step(linear: _Linear, room: Floats, overshoot: Floats | float) -> Floats:

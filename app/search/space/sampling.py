@@ -33,7 +33,8 @@ _MAX_TABLE = 1_000_000
 class ConstrainedSampler:
     """Samples a loose region by rejection, a small one from its list, and the rest by repair.
 
-    What it learns about itself comes from fixed seeds, so every process agrees.
+    Which kind the region is, and its fallback points, follow from fixed seeds, so every process
+    agrees on them.
     """
 
     def __init__(self, system: ConstraintSet) -> None:
@@ -41,9 +42,7 @@ class ConstrainedSampler:
         self.columns = list(system.axes)
         self._repair = Repair(system)
         self._size = sum(each.predicate.size for each in system.constraints)
-        self._required = [
-            x for each in system.constraints for x in each.clauses(required_only=True)
-        ]
+        self._required = system.clauses(required_only=True)
         self._proposal = lru_cache(_MAX_PROPOSALS)(self._fit_proposal)
 
     def check(self) -> None:
@@ -89,8 +88,7 @@ class ConstrainedSampler:
         """For each column, about the share of its range that valid points take up."""
         if not self._is_tight or len(self._known) < 32:
             return np.ones(len(self.columns))
-        pairs = zip(self.system.axes.values(), self._known.T, strict=True)
-        units = np.column_stack([axis.to_unit(codes) for axis, codes in pairs])
+        units = self.system.scale.to_unit(self._known)
         spans = np.fmax.reduce(units) - np.fmin.reduce(units)
         return np.where(spans > 0, np.minimum(2 * spans, 1), 1.0)
 
@@ -101,11 +99,12 @@ class ConstrainedSampler:
         return self._repair.snap_to_bounds(drafts, near, rng)
 
     def _attempt(self, unit: Floats, rng: np.random.Generator) -> tuple[Floats, Bools]:
+        """Return a draft for each row, and which of them are valid."""
         if not self._is_tight:
-            drafts = self.system.from_unit(unit)
+            drafts = self.system.scale.from_unit(unit)
             return drafts, self.system.allows(drafts)
         points, complete = self._listed
-        # Drawing from the list would starve the branches of a condition that have few points.
+        # Drawing from the list would seldom give a branch of a condition that has few points.
         if complete and len(points) and not self.system.conditions:
             return points[(unit[:, 0] * len(points)).astype(int)], np.ones(len(unit), dtype=bool)
         return self._repaired(unit, rng)
@@ -113,9 +112,11 @@ class ConstrainedSampler:
     def _repaired(
         self, unit: Floats, rng: np.random.Generator, rounds: int = 0
     ) -> tuple[Floats, Bools]:
+        """Draw from the proposal for the clauses that apply to each row, and repair the drafts."""
         drawn = unit.copy()
         if self.system.conditions and self._required:
-            columns = self.system.columns(self.system.deactivate(self.system.from_unit(unit)))
+            points = self.system.deactivate(self.system.scale.from_unit(unit))
+            columns = self.system.columns(points)
             applying = [np.broadcast_to(x.applies(columns), len(unit)) for x in self._required]
             patterns, kinds, counts = np.unique(
                 np.transpose(applying), axis=0, return_inverse=True, return_counts=True
@@ -126,7 +127,7 @@ class ConstrainedSampler:
         else:
             drawn = self._proposal((True,) * len(self._required))(unit)
         rounds = rounds or (2 if self._repair.continuous.all() else 8)
-        return self._repair(self.system.from_unit(drawn), rng, rounds=rounds, scatter=True)
+        return self._repair(self.system.scale.from_unit(drawn), rng, rounds=rounds, scatter=True)
 
     def _fit_proposal(self, applying: tuple[bool, ...]) -> "_Proposal":
         return _Proposal(self.system, list(compress(self._required, applying)))
@@ -134,28 +135,27 @@ class ConstrainedSampler:
     @cached_property
     def _pilot(self) -> tuple[Floats, bool]:
         """The valid ones among some uniform drafts, and whether they are enough for rejection."""
-        drafts = self.system.from_unit(generator(0).random((1024, len(self.columns))))
+        drafts = self.system.scale.from_unit(generator(0).random((1024, len(self.columns))))
         points = self.system.deactivate(drafts)
         broken, partial = self.system.broken(points), self.system.naming(np.isnan(points))
         valid = ~broken.any(axis=1)
         # Rejection would hide a branch whose own constraints are tight.
-        starved = partial.any(axis=0) & np.logical_or(
+        is_tight_in_a_branch = partial.any(axis=0) & np.logical_or(
             *(
                 (broken & rows).sum(axis=0) >= 0.75 * rows.sum(axis=0)
                 for rows in (partial, ~partial)
             )
         )
-        return drafts[valid], bool(valid.mean() >= _LOOSE) and not starved.any()
+        return drafts[valid], bool(valid.mean() >= _LOOSE) and not is_tight_in_a_branch.any()
 
     @cached_property
     def _is_tight(self) -> bool:
-        continuous = {column for column, axis in self.system.axes.items() if axis.size is None}
-        thin = any(
-            clause.relation == "==" and clause.columns & continuous
-            for constraint in self.system.constraints
-            for clause in constraint.clauses()
+        """Whether valid points are too rare for rejection, as on an equality among floats."""
+        continuous = set(compress(self.columns, self._repair.continuous))
+        has_equality = any(
+            each.relation == "==" and each.columns & continuous for each in self.system.clauses()
         )
-        return thin or not self._pilot[1]
+        return has_equality or not self._pilot[1]
 
     @cached_property
     def _listed(self) -> tuple[Floats, bool]:
@@ -199,7 +199,7 @@ class _Proposal:
 
     def __init__(self, system: ConstraintSet, required: Sequence[Comparison]) -> None:
         centres = (_EDGES[1:] + _EDGES[:-1]) / 2
-        codes = system.from_unit(np.tile(centres[:, None], len(system.axes)))
+        codes = system.scale.from_unit(np.tile(centres[:, None], len(system.axes)))
         separable = [
             each
             for each in required

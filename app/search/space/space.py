@@ -1,7 +1,7 @@
 """Points as rows of floats: one column a parameter, NaN where it is inactive."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -10,20 +10,12 @@ from app.domain.base import Params, ParamValue
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid, brief
 from app.domain.parameters import Parameter, inactive_under, parents_first, tolerance_of
-from app.search.arrays import Bools, Floats, Ints
-from app.search.space.axes import (
-    RETIRED,
-    Axis,
-    ListAxis,
-    RangeAxis,
-    axis_of,
-    even_errors,
-    neighbours,
-)
+from app.search.arrays import Bools, Floats, generator
+from app.search.space.axes import RETIRED, Axis, axis_of
 from app.search.space.conditions import Condition, activating, with_ancestors
 from app.search.space.constraints import Constraint, ConstraintSet
 from app.search.space.enumeration import OverBudget, valid_points
-from app.search.space.operands import Unlisted, columns_of
+from app.search.space.expressions import Recorded, Sum
 from app.search.space.parser import parse_constraints
 from app.search.space.sampling import ConstrainedSampler
 
@@ -32,7 +24,7 @@ LOW_FIDELITY = 0.04
 
 
 class Space:
-    """The domain that may be suggested; `encoders` has the one that models see.
+    """The points that may be suggested.
 
     Raises `Invalid` for a constraint that cannot be parsed. Threads may share one.
     """
@@ -49,7 +41,7 @@ class Space:
         """`fixed` values hold wherever their parameters are active, which `required` ones are."""
         self._has_catalogue = has_catalogue
         self.parameters, self.constraints, self.fixed = parameters, constraints, fixed or {}
-        self.names = list(parameters)
+        self.names, self.dimensions = list(parameters), len(parameters)
         self.axes = [axis_of(parameter) for parameter in parameters.values()]
         for name, value in self.fixed.items():
             axis = self.axes[column := self.names.index(name)]
@@ -62,16 +54,16 @@ class Space:
             if parameters[name].when
         }
         self._contexts = np.array([each.context for each in parameters.values()])
-        self._texts = [*constraints, *activating(required, parameters)]
-        self._parsed = parse_constraints(self._texts, parameters)
-        # Contexts and a catalogue's points are measured too, so they need not be exact.
-        given = set(np.flatnonzero(self._contexts | has_catalogue).tolist())
-        exact = [
-            Constraint(text, each, conditions, is_measured=each.columns <= given)
-            for text, each in zip(self._texts, self._parsed, strict=True)
+        texts = [*constraints, *activating(required, parameters)]
+        # Contexts and a catalogue's points are measured, so they need not be exact.
+        measured = set(np.flatnonzero(self._contexts | has_catalogue).tolist())
+        parsed = [
+            Constraint(text, each, conditions, is_measured=each.columns <= measured)
+            for text, each in zip(texts, parse_constraints(texts, parameters), strict=True)
         ]
-        self._system = ConstraintSet(dict(enumerate(self.axes)), conditions, exact)
-        self._measured = lru_cache(8)(self._measured_system)
+        self._system = ConstraintSet(dict(enumerate(self.axes)), conditions, parsed)
+        self.scale = self._system.scale
+        """The valid codes of all the columns."""
 
     @cached_property
     def _samplers(self) -> list[ConstrainedSampler]:
@@ -95,10 +87,14 @@ class Space:
         return with_ancestors([column], self._conditions)
 
     @cached_property
+    def equalities(self) -> list[Sum]:
+        """The sums that the constraints require to be 0."""
+        return [x.gap for x in self._system.clauses(required_only=True) if x.relation == "=="]
+
+    @cached_property
     def mixtures(self) -> list[dict[int, float]]:
         """For each sum that must equal a total: by column, the share that one unit makes of it."""
-        clauses = (x for each in self._system.constraints for x in each.clauses(required_only=True))
-        return [shares for clause in clauses if (shares := clause.shares())]
+        return [x for each in self._system.clauses(required_only=True) if (x := each.shares())]
 
     def ancestry(self, name: str, params: Params) -> Params:
         """Return those of the values that decide whether that parameter is active."""
@@ -112,8 +108,7 @@ class Space:
     def with_contexts(self, points: Floats) -> Floats:
         """Return the points with the fixed value for each active context that they leave out."""
         missing = self._missing(points) & self._contexts & np.isin(self.names, list(self.fixed))
-        lows = [axis.low for axis in self.axes]
-        return np.where(missing, lows, points) if missing.any() else points
+        return np.where(missing, self.scale.low, points) if missing.any() else points
 
     def check(self) -> None:
         """Raise `Invalid` unless a valid point is found. After that, sampling cannot fail."""
@@ -129,10 +124,6 @@ class Space:
                     f"{brief(highest)}, so no trial could be the result; lower it, or loosen them"
                 ) from None
 
-    @property
-    def dimensions(self) -> int:
-        return len(self.names)
-
     def index(self, name: str) -> int:
         """Return the parameter's column."""
         return self.names.index(name)
@@ -141,10 +132,13 @@ class Space:
         """Return the parameter's axis."""
         return self.axes[self.index(name)]
 
-    def encode(self, many: Sequence[Mapping[str, ParamValue]]) -> Floats:
-        """Return a row for each point, valid or not."""
-        points = np.empty((len(many), self.dimensions))
-        for column, (name, axis) in enumerate(zip(self.names, self.axes, strict=True)):
+    def encode(
+        self, many: Sequence[Mapping[str, ParamValue]], columns: Iterable[int] | None = None
+    ) -> Floats:
+        """Return a row for each point, valid or not. Outside any given `columns` it has NaN."""
+        points = np.full((len(many), self.dimensions), np.nan)
+        for column in range(self.dimensions) if columns is None else columns:
+            name, axis = self.names[column], self.axes[column]
             points[:, column] = [axis.encode(p[name]) if name in p else np.nan for p in many]
         return points + 0.0
 
@@ -218,30 +212,30 @@ class Space:
         `count` is even, as errors come in opposite pairs. With no tolerance there is one copy.
         """
         copies = np.tile(points, (count if self.tolerances else 1, 1, 1))
-        errors = even_errors(count, len(self.tolerances))
+        errors = _even_errors(count, len(self.tolerances))
         for (i, tolerance), shares in zip(self.tolerances.items(), errors, strict=True):
             copies[:, :, i] = self.axes[i].offset(points[:, i], tolerance * shares[:, None])
         return copies
 
     def to_unit(self, points: Floats) -> Floats:
         """Return each column scaled so that its range is 0 to 1; inactive ones stay NaN."""
-        return np.column_stack([axis.to_unit(points[:, i]) for i, axis in enumerate(self.axes)])
+        return self.scale.to_unit(points)
 
     def allows(self, points: Floats) -> Bools:
         """Return whether each recorded point is within the ranges, lists and constraints, and has
         the fixed values. It may be off a step, or miss a constraint by a weighing error."""
-        inside = np.asarray(~np.isnan(points[:, self._required]).any(axis=1))
-        for codes, axis in zip(points.T, self.axes, strict=True):
-            inside &= axis.contains(codes) | np.isnan(codes)
-        if self._texts:
-            inside[inside] = ~self._broken(points[inside]).any(axis=1)
+        is_inactive = np.isnan(points)
+        inside = np.asarray((self.scale.contains(points) | is_inactive).all(axis=1))
+        inside &= ~is_inactive[:, self._required].any(axis=1)
+        if self._system.constraints:
+            inside[inside] = ~self.breaks_constraints(points[inside])
         return inside
 
     def can_suggest(self, points: Floats) -> Bools:
         """Return whether each listed point is allowed, is on the steps, and has no inactive
         parameter. A context may be off its steps, or left out."""
         present = ~np.isnan(points)
-        off_step = present & ~np.isclose(self._system.snap(points), points, rtol=1e-15, atol=0)
+        off_step = present & ~np.isclose(self.scale.snap(points), points, rtol=1e-15, atol=0)
         inactive = present & np.isnan(self._system.deactivate(points))
         wrong = inactive | ((off_step | self._missing(points)) & ~self._contexts)
         return np.asarray(~wrong.any(axis=1) & self.allows(points))
@@ -250,35 +244,27 @@ class Space:
         """Return whether each point keeps the constraints exactly, as a new suggestion must."""
         return self._system.allows(points)
 
-    def broken_constraints(self, points: Sequence[Params] | Floats) -> list[list[str]]:
+    def broken_constraints(self, many: Sequence[Params]) -> list[list[str]]:
         """Return the texts of the constraints that each recorded point breaks.
 
         Values that are no longer listed are judged as they were run.
         """
-        if isinstance(points, np.ndarray):
-            points = list(map(self.decode, points))
-        columns, unlisted = columns_of(self._constrained, points)
-        encoded = np.full((len(points), self.dimensions), np.nan)
-        for column, codes in columns.items():
-            encoded[:, column] = codes
-        found: list[list[str]] = [[] for _ in points]
-        for row, index in np.argwhere(self._broken(encoded, unlisted)).tolist():
-            found[row].append(self._texts[index])
+        points = self.encode(many, self.constrained)
+        broken = self._broken(points, lambda row, column: many[row][self.names[column]])
+        found: list[list[str]] = [[] for _ in many]
+        for row, index in np.argwhere(broken).tolist():
+            found[row].append(self._system.constraints[index].text)
         return found
 
     def breaks_constraints(self, points: Floats) -> Bools:
         """Return whether each encoded, recorded point breaks a constraint."""
-        breaks = np.asarray(self._broken(points).any(axis=1))
-        listed = [isinstance(axis, ListAxis) for axis in self.axes]
-        unlisted = (listed & ~np.isnan(points) & (points != self._system.snap(points))).any(axis=1)
-        decoded = list(map(self.decode, points[unlisted]))
-        breaks[unlisted] = list(map(bool, self.broken_constraints(decoded)))
-        return breaks
+        broken = self._broken(points, lambda row, i: self.axes[i].decode(points[row, i]))
+        return np.asarray(broken.any(axis=1))
 
-    def _broken(self, points: Floats, unlisted: Unlisted = frozenset()) -> Bools:
+    def _broken(self, points: Floats, value_at: Callable[[int, int], ParamValue]) -> Bools:
         """A constraint that names a missing value, such as an open context, holds for now."""
-        system = self._measured(unlisted)
-        return system.broken(points) & ~system.naming(self._missing(points))
+        broken = self._system.broken(points, Recorded(self._system.columns(points), value_at))
+        return broken & ~self._system.naming(self._missing(points))
 
     def _missing(self, points: Floats) -> Bools:
         """Return where a parameter is active and has no value."""
@@ -287,23 +273,11 @@ class Space:
             missing[:, column] &= condition.holds(columns)
         return missing
 
-    def _measured_system(self, unlisted: Unlisted) -> ConstraintSet:
-        parsed = parse_constraints(self._texts, self.parameters, unlisted) if unlisted else None
-        constraints = [
-            Constraint(text, each, self._conditions, is_measured=True)
-            for text, each in zip(self._texts, parsed or self._parsed, strict=True)
-        ]
-        return ConstraintSet(self._system.axes, self._conditions, constraints)
-
-    @property
-    def constrained_names(self) -> list[str]:
-        """The parameters on which some constraint depends."""
-        return [name for _, name, _ in self._constrained]
-
     @cached_property
-    def _constrained(self) -> list[tuple[int, str, Parameter]]:
-        named = with_ancestors((i for each in self._parsed for i in each.columns), self._conditions)
-        return [(i, self.names[i], self.parameters[self.names[i]]) for i in named]
+    def constrained(self) -> set[int]:
+        """The columns on which some constraint depends."""
+        named = (column for each in self._system.constraints for column in each.columns)
+        return with_ancestors(named, self._conditions)
 
     def project(self, points: Floats, rng: np.random.Generator) -> Floats:
         """Return the valid points at or near these. Rows with none near are dropped."""
@@ -315,7 +289,7 @@ class Space:
 
     def spread(self, unit: Floats, rng: np.random.Generator) -> Floats:
         """Return a valid point for each row of a uniform design, keeping its spread."""
-        drafts = self._system.from_unit(unit)
+        drafts = self.scale.from_unit(np.asfortranarray(unit))
         for sampler in self._samplers if len(unit) else ():
             drafts[:, sampler.columns] = sampler.draw(unit[:, sampler.columns], rng)
         return self._system.deactivate(drafts)
@@ -329,33 +303,18 @@ class Space:
         at least one place on a grid. Categoricals are drawn afresh, as are values that become
         active or are unlisted. Other columns move only as far as the constraints require.
         """
-        drafts, extents = np.empty(points.shape), np.ones(self.dimensions)
+        extents = np.ones(self.dimensions)
         for sampler in self._samplers:
             extents[sampler.columns] = sampler.extents
-        plain, lows, highs = self._plain
-        known = ~np.isnan(points[:, plain]).any(axis=0)
-        plain, lows, highs = plain[known], lows[known], highs[known]
-        steps = rng.standard_normal((len(points), len(plain))) * scales[:, None] * extents[plain]
-        moves = np.clip(steps, -1, 1) * changed[:, plain] * (highs / 2 - lows / 2)
-        halves = np.clip(points[:, plain], lows, highs) / 2 + moves
-        drafts[:, plain] = np.clip(2 * np.clip(halves, lows / 2, highs / 2), lows, highs) + 0.0
-        for i in np.delete(np.arange(self.dimensions), plain):
-            axis = self.axes[i]
-            codes, rows = axis.snap(points[:, i]), changed[:, i].nonzero()[0]
-            unknown = np.isnan(codes)
-            if isinstance(axis, ListAxis):
-                unknown |= points[:, i] <= RETIRED
-            if unknown.any():
-                codes[unknown] = axis.from_unit(rng.random(unknown.sum()))
-            if axis.categorical:
-                codes[rows] = axis.from_unit(rng.random(len(rows)))
-            else:
-                before, steps = codes[rows], rng.standard_normal(len(rows)) * scales[rows]
-                after = axis.shift(before, steps * extents[i])
-                if axis.size:
-                    after = np.where(after == before, neighbours(axis, before, steps), after)
-                codes[rows] = after
-            drafts[:, i] = codes
+        # NumPy is several times as fast along columns, which are far longer than the rows.
+        points, changed = np.asfortranarray(points), np.asfortranarray(changed)
+        drafts, is_moved = self.scale.snap(points), changed & ~self.categorical
+        is_drawn = np.isnan(points) | (self.scale.listed & (points <= RETIRED))
+        if is_moved.any():
+            steps = rng.standard_normal(points.T.shape).T * scales[:, None] * extents
+            drafts = np.where(is_moved, self.scale.shift(drafts, steps), drafts)
+        if (is_drawn := is_drawn | (changed & self.categorical)).any():
+            drafts = np.where(is_drawn, self.scale.from_unit(rng.random(points.T.shape).T), drafts)
         repaired, valid = self.repair(drafts, rng)
         return repaired[valid]
 
@@ -369,17 +328,6 @@ class Space:
             part = np.ix_(valid, np.array(sampler.columns, dtype=int))
             drafts[part], valid[valid] = sampler.repair(drafts[part], rng)
         return self._system.deactivate(drafts), valid
-
-    @cached_property
-    def _plain(self) -> tuple[Ints, Floats, Floats]:
-        """The columns of linear ranges without steps, which can move together; and their ends."""
-        axes = {
-            i: axis
-            for i, axis in enumerate(self.axes)
-            if isinstance(axis, RangeAxis) and axis.size is None and not axis.log
-        }
-        lows, highs = np.reshape([(axis.low, axis.high) for axis in axes.values()], (-1, 2)).T
-        return np.array(list(axes), dtype=int), lows, highs
 
     @cached_property
     def grid_size(self) -> int | None:
@@ -411,3 +359,14 @@ class Space:
 def space_of(definition: StudyDefinition) -> Space:
     """Return a study's search space."""
     return Space(definition.parameters, definition.constraints, has_catalogue=definition.catalogue)
+
+
+@lru_cache(64)
+def _even_errors(count: int, rows: int) -> Floats:
+    """Return a symmetric Latin hypercube on −1 to 1, whose rows are nearly uncorrelated."""
+    rng, half = generator(count), np.tile(np.arange(1, count, 2) / count, (256, 1))
+    chosen = np.empty((0, count // 2))
+    for _ in range(rows):
+        options = rng.permuted(half, axis=1) * rng.choice([-1, 1], half.shape)
+        chosen = np.vstack([chosen, options[((options @ chosen.T) ** 2).sum(axis=1).argmin()]])
+    return np.hstack([chosen, -chosen])

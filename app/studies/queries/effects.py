@@ -97,7 +97,7 @@ def _values_to_fix(study: StudyContext, found: Effects) -> Params:
     """Return a value for each negligible factor that nothing else depends on."""
     definition, space = study.definition, study.compiled.space
     parents = {parent for each in definition.parameters.values() for parent in each.when or ()}
-    bound = {*parents, *definition.contexts, *space.constrained_names}
+    bound = {*parents, *definition.contexts, *(space.names[i] for i in space.constrained)}
     usual, values = definition.guesses | (study.compiled.baseline or {}), Params()
     for each in (x for x in found.negligible if x.name not in bound):
         own = each.axis.decode(each.middle() if each.can_curve else each.axis.low)

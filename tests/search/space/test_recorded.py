@@ -87,6 +87,7 @@ def test_a_listed_points_measured_values_can_be_fixed():
         (ordinal(64, 16), "x * n >= 20", [10, 32, 128], [8, 9.5]),
         (ordinal(1e-3, 1e-2), "x >= 1e-5", [1e-5, 1e-4], [9e-6, 0]),
         (ordinal(16, 64), "x in [16, 128]", [128], [8, 32, 129]),
+        (choice(3, 9), "x != 3", [None, 5], []),
         (choice("water", "oil"), "x == 'water' or n < 2", [], ["acetone"]),
         (choice("water", "oil"), "x != 'water' or n < 2", ["acetone"], []),
         (ordinal("small", "medium"), "x <= 'medium'", [], ["large"]),
@@ -97,6 +98,12 @@ def test_a_value_that_is_no_longer_listed_is_judged_as_it_was_run(parameter, rul
     subject = space({"x": parameter, "n": whole(1, 2)}, rule)
     assert all(counts(subject, {"x": value, "n": 2}) for value in kept)
     assert not any(counts(subject, {"x": value, "n": 2}) for value in broken)
+
+
+def test_an_unlisted_number_is_not_taken_for_the_value_that_is_listed_between_its_neighbours():
+    subject = space({"x": ordinal(1, 100, 3)}, "x <= 10")
+    assert subject.broken_constraints([{"x": 2}, {"x": 100}]) == [[], ["x <= 10"]]
+    assert not subject.allows(subject.encode([{"x": 2}])).any()
 
 
 def test_unlisted_choices_keep_their_number_and_their_name():

@@ -112,3 +112,11 @@ def test_thousands_of_choices_make_few_features_that_still_lie_apart():
     features = Encoder.covering(subject, points)(points)
     assert features.shape[1] <= 64
     assert np.linalg.norm(features[1:] - features[0], axis=1).min() > 0.6
+
+
+@pytest.mark.parametrize(("low", "step"), [(0.1, 0.1), (1e-30, 1e-30), (-7, 3), (1e12, 2.5e11)])
+def test_a_grids_points_are_the_values_that_its_parameter_reads(low, step):
+    subject = space({"x": real(low, low + 20.5 * step, step=step), "y": real(step=0.25)})
+    values = {params["x"] for params in listed(subject)}
+    assert len(values) == 21
+    assert all(subject.parameters["x"].read(x) == (x, None) for x in values)
