@@ -1,6 +1,6 @@
 """A bandit study's counts and moments, one row an arm."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from app.domain.base import Params
 from app.storage.columns import AnyRow
 from app.storage.tables.model import arms
+from app.storage.trials import batches
 
 
 @dataclass
@@ -47,10 +48,17 @@ def every(connection: Connection, study: int) -> list[ArmRow]:
     return [ArmRow(*row) for row in rows]
 
 
-def having(connection: Connection, study: int, column: str, among: Collection[Any]) -> list[ArmRow]:
-    """Return the arms whose column has one of those values."""
-    rows = connection.execute(_SELECT.where(arms.c[column].in_(among)), {"study": study})
-    return [ArmRow(*row) for row in rows]
+def at(connection: Connection, study: int, positions: Sequence[int]) -> list[ArmRow]:
+    """Return the arms at those positions, in their order."""
+    rows = connection.execute(_SELECT.where(arms.c.position.in_(set(positions))), {"study": study})
+    found = {row.position: ArmRow(*row) for row in rows}
+    return [found[position] for position in positions]
+
+
+def with_keys(connection: Connection, study: int, keys: Iterable[str]) -> list[ArmRow]:
+    """Return the arms at the points with those keys."""
+    queries = (_SELECT.where(arms.c.point_key.in_(batch)) for batch in batches(keys))
+    return [ArmRow(*row) for each in queries for row in connection.execute(each, {"study": study})]
 
 
 def save_moments(connection: Connection, study: int, changed: Sequence[ArmRow]) -> None:

@@ -6,11 +6,12 @@ A run's `confirmation` field holds its pair and its role, and nothing else is st
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
-from app.domain.base import Params
+from app.domain.base import Flag, GivenParams, Params, PositiveCount, StrictModel
 from app.domain.errors import ComparisonNotFound, Invalid
 from app.domain.limits import MAX_CONFIRMATION_PAIRS
 from app.domain.trials import INFORMATIVE, PENDING, Source, TrialState
@@ -40,23 +41,31 @@ _Pair = dict[str, TrialRow]
 """Runs by their role."""
 
 
-@dataclass(frozen=True)
-class ConfirmRequest:
-    """A request for a confirmation's runs."""
+class ConfirmRequest(StrictModel):
+    """What to confirm, and with how many runs."""
 
-    repeats: int
-    params: Params | None = None
-    extend: bool = False
-    idempotency_key: str | None = None
+    repeats: Annotated[PositiveCount, Field(le=MAX_CONFIRMATION_PAIRS)] = 10
+    """How many runs of the candidate, and as many of the baseline."""
+    params: GivenParams | None = None
+    """The candidate's settings; by default, the best trial's."""
+    extend: Flag = False
+    """Add the runs to the latest confirmation, in place of starting a new one."""
+
+    def key(self, given: str | None) -> IdempotencyKey:
+        """Return the caller's idempotency key, bound to this request."""
+        params = sorted((self.params or {}).items())
+        return IdempotencyKey(given, ["confirm", self.repeats, params, self.extend])
 
 
-def candidate_of(ref: StudyRef, asked: ConfirmRequest, wait_budget: WaitBudget) -> Params | Wait:
+def candidate_of(
+    ref: StudyRef, asked: ConfirmRequest, key: IdempotencyKey, wait_budget: WaitBudget
+) -> Params | Wait:
     """Return the best trial's settings if they are to be confirmed, and else none.
 
     It takes no lock, as a noisy study's best may have to wait for its model.
     """
     with reading(ref) as study:
-        if asked.params is not None or asked.extend or _key(asked).earlier_answer(study):
+        if asked.params is not None or asked.extend or key.earlier_answer(study):
             return {}
     if wait := wait_for_best(ref, wait_budget):
         return wait
@@ -71,12 +80,11 @@ def candidate_of(ref: StudyRef, asked: ConfirmRequest, wait_budget: WaitBudget) 
     raise Invalid(f"params: {cause}{among}, so give the settings to confirm")
 
 
-def confirm(ref: StudyRef, asked: ConfirmRequest, best: Params) -> Document:
+def confirm(ref: StudyRef, asked: ConfirmRequest, key: IdempotencyKey, best: Params) -> Document:
     """Queue pairs of runs, each in a random order. `best` is what `candidate_of` returned."""
-    key = _key(asked)
     with writing(ref) as study:
         if not (answer := key.earlier_answer(study)):
-            answer = _extended(study, asked) if asked.extend else _begun(study, asked, best)
+            answer = _extend(study, asked) if asked.extend else _start(study, asked, best)
             key.keep(study, answer)
         runs = TrialViewer(study, ref.grant).many(study.trials(range(*answer["range"])))
     return {"trials": runs, "cancelled": answer["cancelled"]}
@@ -96,7 +104,7 @@ def comparison_of(study: StudyContext) -> Document | None:
         return None
     metrics, (pairs, points, round_number) = study.definition.outcomes, _layout(runs)
     waiting = [x for x in runs if not x.excluded and (x.state in PENDING or _lacking(study, x))]
-    usable = [x for x in pairs if len(x) == len(points) and _counts(study, list(x.values()))]
+    usable = [x for x in pairs if len(x) == len(points) and _is_usable(study, list(x.values()))]
     warnings = _left_out_warning(pairs, usable, waiting) + _censoring_warning(usable)
     if _is_confounded(usable):
         usable = []
@@ -140,12 +148,7 @@ def comparison_of(study: StudyContext) -> Document | None:
     } | overruled
 
 
-def _key(asked: ConfirmRequest) -> IdempotencyKey:
-    content = ["confirm", asked.repeats, sorted((asked.params or {}).items()), asked.extend]
-    return IdempotencyKey(asked.idempotency_key, content)
-
-
-def _begun(study: StudyContext, asked: ConfirmRequest, best: Params) -> Document:
+def _start(study: StudyContext, asked: ConfirmRequest, best: Params) -> Document:
     given = best if asked.params is None else asked.params
     candidate, warnings = study.compiled.read_point(given)
     is_tried = asked.params is None and not study.compiled.violations([candidate])[0]
@@ -171,7 +174,7 @@ def _baseline_for(study: StudyContext, candidate: Params) -> Params | None:
     return baseline | {name: candidate[name] for name in contexts}
 
 
-def _extended(study: StudyContext, asked: ConfirmRequest) -> Document:
+def _extend(study: StudyContext, asked: ConfirmRequest) -> Document:
     if asked.params is not None:
         raise Invalid("params: extend repeats the latest confirmation's settings; drop one of them")
     if not (runs := repeats.latest_confirmation(study.connection, study.key)):
@@ -216,7 +219,7 @@ def _layout(runs: Sequence[TrialRow]) -> tuple[list[_Pair], dict[str, Params], i
     return list(pairs.values()), dict(sorted(points.items())), round_number
 
 
-def _counts(study: StudyContext, runs: Sequence[TrialRow]) -> bool:
+def _is_usable(study: StudyContext, runs: Sequence[TrialRow]) -> bool:
     """Whether all have a whole result that counts, at the settings that were asked for."""
     space = study.compiled.space
     for run in runs:

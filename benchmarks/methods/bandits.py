@@ -9,9 +9,8 @@ import numpy as np
 from app.domain.definition import StrategySpec
 from app.search.arrays import Floats, generator
 from app.search.bandits.arms import Arms
-from app.search.bandits.bounds import statistics_of
-from app.search.bandits.policy import Bound, Policy, highest
-from app.search.strategies.bandit import BanditStrategy
+from app.search.bandits.bounds import ArmStatistics
+from app.search.strategies.bandit import BanditStrategy, Bound, highest
 from app.search.strategies.registry import strategy_of
 from benchmarks.formatting import markdown, mean_and_error
 from benchmarks.methods.report import BLUE, GREEN, ORANGE, Finding, panels
@@ -36,13 +35,13 @@ class Play:
     record: Floats
 
 
-def policy_of(name: str, bound: str) -> Policy:
+def policy_of(name: str, bound: str) -> BanditStrategy:
     strategy = strategy_of(StrategySpec.model_validate({"name": name, "bound": bound}))
     assert isinstance(strategy, BanditStrategy)
-    return strategy.policy
+    return strategy
 
 
-def play(policy: Policy, seeds: int, rounds: int) -> Play:
+def play(policy: BanditStrategy, seeds: int, rounds: int) -> Play:
     """Every policy meets the same rewards: an arm's nth pull gives the same value for all."""
     means, deviations, target = (
         np.repeat(np.array(column), seeds, axis=0)
@@ -55,9 +54,9 @@ def play(policy: Policy, seeds: int, rounds: int) -> Play:
     arms = Arms(pulls, mean, squares, best, idle, idle)
     failed, on_target = np.zeros((2, rounds, len(games)), dtype=bool)
     for t in range(rounds):
-        statistics = statistics_of(arms)
+        statistics = ArmStatistics.of(arms)
         chosen = highest(policy.ranking(statistics), statistics.tries, rng)
-        truth = policy.oracle.estimate(replace(statistics, mean=means, deviation=deviations))
+        truth = policy.estimate(replace(statistics, mean=means, deviation=deviations))
         failed[t], on_target[t] = chosen != truth.argmax(axis=1), chosen == target
         at = games, chosen
         reward = means[at] + deviations[at] * noise[games, chosen, pulls[at].astype(int)]

@@ -10,7 +10,7 @@ from app.api.requests import PredictRequest, RecommendRequest, merged
 from app.api.routing import Cursor, IdempotencyKey, StudyPath, WaitQuery, errors, new_router, rules
 from app.api.runtime import StudyCall, runtime_of
 from app.api.schemas.best import Best
-from app.api.schemas.comparison import Comparison, Confirmation, ConfirmBody
+from app.api.schemas.comparison import Comparison, Confirmation
 from app.api.schemas.model import Arms, Importance, Outlook, Predictions, Recommendations, Sources
 from app.domain.access import Scope
 from app.domain.base import Params
@@ -50,7 +50,7 @@ async def read_best(
 async def confirm(
     request: Request,
     study: StudyPath,
-    body: Annotated[ConfirmBody | None, Body()] = None,
+    body: Annotated[confirmation.ConfirmRequest | None, Body()] = None,
     wait: WaitQuery = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Json:
@@ -58,12 +58,12 @@ async def confirm(
 
     They are handed out before all other trials, even when `max_trials` or the space is used up.
     """
-    call, body = StudyCall(request, study), body or ConfirmBody()
-    asked = confirmation.ConfirmRequest(body.repeats, body.params, body.extend, idempotency_key)
+    call, asked = StudyCall(request, study), body or confirmation.ConfirmRequest()
+    key = asked.key(idempotency_key)
     best: Params = await call.patiently(
-        lambda budget: call.read(confirmation.candidate_of, asked, budget), wait
+        lambda budget: call.read(confirmation.candidate_of, asked, key, budget), wait
     )
-    return Json(await call.write(confirmation.confirm, asked, best))
+    return Json(await call.write(confirmation.confirm, asked, key, best))
 
 
 @router.get("/studies/{study}/comparison", response_model=Comparison)
@@ -127,7 +127,7 @@ async def read_outlook(
             ge=0,
             allow_inf_nan=False,
             description="The least that counts as an improvement. By default a small share of "
-            "what the search has gained since its first ten results.",
+            "what the search has gained since its first eight results.",
         ),
     ] = None,
     wait: WaitQuery = None,

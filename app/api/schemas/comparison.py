@@ -1,26 +1,12 @@
 """A confirmation's runs, and the verdict on them."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from app.api.schemas.base import Answer
 from app.api.schemas.trials import Trial
-from app.domain.base import Flag, GivenParams, Params, PositiveCount, StrictModel
-from app.domain.limits import MAX_CONFIRMATION_PAIRS
+from app.domain.base import Params
 
 ComparisonVerdict = Literal["better", "worse", "unclear", "pending"]
-
-
-class ConfirmBody(StrictModel):
-    """What to confirm, and with how many runs."""
-
-    repeats: Annotated[PositiveCount, Field(le=MAX_CONFIRMATION_PAIRS)] = 10
-    """How many runs of the candidate, and as many of the baseline."""
-    params: GivenParams | None = None
-    """The candidate's settings; by default, the best trial's."""
-    extend: Flag = False
-    """Add the runs to the latest confirmation, in place of starting a new one."""
 
 
 class Confirmation(Answer):

@@ -5,8 +5,7 @@ from typing import Literal
 from app.api.schemas.base import Answer
 from app.domain.base import Params, ParamValue
 from app.domain.designs import DesignModel
-
-_Interval = tuple[float, float] | None
+from app.search.designs.effects import Effect, Estimate, LackOfFit
 
 
 class DesignOption(Answer):
@@ -44,45 +43,6 @@ class Designs(Answer):
     grid_size: int | None
     """The strategy `grid` takes at most this many trials. Null if they are beyond counting."""
     current: CurrentDesign
-
-
-class Level(Answer):
-    """One level of a factor, or a pair of levels."""
-
-    values: list[ParamValue]
-    effect: float
-    """Its difference from the average over the levels."""
-    interval: _Interval
-
-
-class Estimate(Answer):
-    """A number with its 95% interval, and the p-value against 0. Null if the noise is unknown."""
-
-    effect: float
-    interval: _Interval
-    p_value: float | None
-
-
-class Effect(Estimate):
-    """A term's effect: twice its coefficient, with ranges coded −1 to 1.
-
-    For three or more labels it is the highest level less the lowest, and for a mixture's
-    ingredients it is Scheffé's coefficient.
-    """
-
-    term: list[str]
-    """One factor, two that interact, or one twice for its square."""
-    significant: bool
-    """Whether it stands out from the noise, at a false discovery rate of 5%."""
-    levels: list[Level] | None
-    """Where a factor has three or more labels."""
-
-
-class LackOfFit(Answer):
-    """The residuals against the differences between repeated points."""
-
-    p_value: float
-    pure_error_sd: float
 
 
 class Effects(Answer):

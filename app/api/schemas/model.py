@@ -5,14 +5,8 @@ from typing import Literal
 
 from app.api.schemas.base import Answer
 from app.domain.base import Params
-
-
-class Suspect(Answer):
-    """A result that its neighbours contradict. It does not steer the search; please check it."""
-
-    number: int
-    metric: str
-    expected: float
+from app.search.analysis.analysis import Accuracy, Suspect
+from app.search.analysis.recommend import Production
 
 
 class ModelStatus(Answer):
@@ -46,23 +40,6 @@ class Predictions(Answer):
     quantiles: list[float]
     """The levels, as asked."""
     model_lag: int
-
-
-class Spread(Answer):
-    mean: float
-    """Of the predicted median, over the tolerances."""
-    sd: float
-    """The standard deviation that the tolerances alone cause."""
-    interval: tuple[float, float]
-    """It holds 80% of results, with the noise and the model's uncertainty."""
-
-
-class Production(Answer):
-    """What the settings give when their real values miss them by up to the tolerances."""
-
-    metrics: dict[str, Spread]
-    p_feasible: float | None
-    """The chance that a result keeps every outcome constraint. Null without any."""
 
 
 class Recommendation(Answer):
@@ -111,19 +88,6 @@ class SourceStudy(Answer):
 
 class Sources(Answer):
     sources: list[SourceStudy]
-
-
-class Accuracy(Answer):
-    """Each trial is predicted by a model that has not seen it."""
-
-    trials: int
-    """How many were held out."""
-    r2: float | None
-    """The share of their variance that is predicted. Null if they are all equal."""
-    rmse: float
-    """The root mean square error, in the metric's units."""
-    coverage: float | None
-    """The share that lay in their 80% prediction intervals. Null for a binary metric."""
 
 
 class Importance(Answer):

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.domain.base import Params
 from app.domain.definition import StudyDefinition
 from app.search.analysis.estimates import Estimates, Leader, estimate
 from app.search.analysis.gains import TrackRecord, track_record
@@ -33,17 +32,21 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """How well the model predicts trials that it has not seen; `schemas.model` has the meanings."""
+    """How well the model predicts trials that it has not seen."""
 
     trials: int
+    """How many were held out."""
     r2: float | None
+    """The share of their variance that is predicted. Null if they are all equal."""
     rmse: float
+    """The root mean square error, in the metric's units."""
     coverage: float | None
+    """The share that lay in their 80% prediction intervals. Null for a binary metric."""
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """A result that its neighbours contradict."""
+    """A result that its neighbours contradict. It does not steer the search; please check it."""
 
     number: int
     metric: str
@@ -72,10 +75,9 @@ class Analysis:
         """Return the model's prediction."""
         return self.model.predict(points, levels)
 
-    def leaders(self, fixed: Params | None = None, within_space: bool = False) -> list[Leader]:
+    def leaders(self) -> list[Leader]:
         """Return a noisy study's best point or Pareto front, by estimate; for others, none."""
-        found = self.estimates
-        return found.leaders(self.model, fixed or {}, within_space) if found else []
+        return (self.estimates and self.estimates.leaders(self.model, {}, False)) or []
 
     @property
     def held_out(self) -> HeldOut:

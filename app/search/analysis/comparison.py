@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
 from app.domain.metrics import Metric, Side
@@ -267,10 +268,17 @@ def _proportion(hits: Bools, level: float) -> Estimate:
     """Return the share of hits with Wilson's score interval."""
     if not (count := len(hits)):
         return Estimate(0.5, 0, 1, 0)
-    share, extra = float(hits.mean()), float(ndtri((1 + level) / 2)) ** 2
-    centre = (share * count + extra / 2) / (count + extra)
-    margin = math.sqrt(extra * (count * share * (1 - share) + extra / 4)) / (count + extra)
-    return Estimate(share, max(centre - margin, 0.0), min(centre + margin, 1.0), count)
+    share = float(hits.mean())
+    low, high = wilson_interval(share, count, level)
+    return Estimate(share, float(low), float(high), count)
+
+
+def wilson_interval(share: ArrayLike, count: ArrayLike, level: float) -> tuple[Floats, Floats]:
+    """Return the ends of the score interval for proportions (Wilson 1927)."""
+    share, extra = np.clip(share, 0.0, 1.0), ndtri((1 + level) / 2) ** 2 / np.asarray(count)
+    centre = (share + extra / 2) / (1 + extra)
+    margin = np.sqrt(extra * (share * (1 - share) + extra / 4)) / (1 + extra)
+    return np.where(share > 0, centre - margin, 0.0), np.where(share < 1, centre + margin, 1.0)
 
 
 def _paired_proportions(first: Bools, second: Bools, level: float) -> Estimate:

@@ -1,7 +1,6 @@
-"""The best points by their estimated true means, and not by their luck."""
+"""The best points of a noisy study, by their estimated true means."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +8,12 @@ from scipy.special import ndtri
 
 from app.domain.base import Params
 from app.domain.metrics import Metric
+from app.domain.points import has_fixed
 from app.search.arrays import LARGEST, Bools, Floats, Ints
 from app.search.models import Model
-from app.search.models.cost import log_fidelity
 from app.search.models.predictive import Predictive
 from app.search.models.results import Results, breaks_constraints, point_keys
 from app.search.pareto import non_dominated
-from app.search.space import Space
 
 _INTERVAL_SCORES = ndtri([0.5, 0.1, 0.9])
 _NOISE_SCORES = ndtri((np.arange(32) + 0.5) / 32)
@@ -33,7 +31,27 @@ class Leader:
     estimates: dict[str, float]
     """Each metric's estimated true mean there."""
     intervals: dict[str, tuple[float, float]]
-    """An 80% interval for each of those means."""
+    """An 80% interval for each of those means, if it has one."""
+
+    def gain_over(
+        self, baseline: "Leader", name: str, goal: Metric
+    ) -> tuple[float, tuple[float, float] | None]:
+        """Return how much lower its loss is, with an 80% interval if both have one.
+
+        The two errors are taken as independent. They are mostly correlated, so it errs wide.
+        """
+
+        def halves(each: Leader) -> tuple[float, float, float]:
+            """Return half the loss, which cannot overflow, and its margins below and above."""
+            loss, ends = goal.loss(each.estimates[name]) / 2, each.intervals.get(name, (0, 0))
+            low, high = sorted(goal.loss(end) / 2 for end in ends)
+            return loss, max(loss - low, 0), max(high - loss, 0)
+
+        (own, own_below, own_above), (other, below, above) = halves(self), halves(baseline)
+        margins = np.array([0, -math.hypot(below, own_above), math.hypot(above, own_below)])
+        ends = other - own + margins if self.estimates != baseline.estimates else np.zeros(3)
+        gain, low, high = (2 * np.clip(ends, -LARGEST / 2, LARGEST / 2)).tolist()
+        return gain, (low, high) if name in self.intervals and name in baseline.intervals else None
 
 
 @dataclass(frozen=True)
@@ -48,31 +66,22 @@ class Estimates:
     feasible: Bools
     """Whether each may be the best: it keeps the outcome constraints, and its goals are bounded."""
 
-    def covers(self, space: Space, fixed: Params, within_space: bool) -> bool:
-        """Return whether `leaders` has any point to judge, feasible or not."""
-        return bool(self._among(space, fixed, within_space).any())
-
-    def at(self, model: Model, number: int, params: Params, own: Mapping[str, float]) -> Leader:
-        """Return the estimates at one trial's point, whose results have the means `own`."""
+    def at(self, model: Model, params: Params, observed: Leader) -> Leader:
+        """Return the estimates at a point, whose mean results are `observed`."""
         point = model.space.encode([params])
-        known = self.means[point_keys(self.points) == point_keys(point)]
-        values = np.array([[own[name] for name in model.definition.outcomes]])
-        return _leader(
-            model, number, (known if len(known) else _true_means(model, point, values))[0]
-        )
+        if not len(means := self.means[point_keys(self.points) == point_keys(point)]):
+            values = [observed.estimates[name] for name in model.definition.outcomes]
+            means = _true_means(model, point, np.array([values]))
+        return _leader(model, observed.number, means[0])
 
-    def leaders(self, model: Model, fixed: Params, within_space: bool) -> list[Leader]:
-        """Return the best point with those values, or the front of such points."""
-        space, among = model.space, self._among(model.space, fixed, within_space)
-        kept = among & self.feasible
-        if space.fidelity and model.definition.fidelity not in fixed and kept.any():
-            # The target fidelity or, if that has no result yet, the highest that has.
-            levels = log_fidelity(space, model.config, self.points)
-            is_target = among & space.is_target_fidelity(self.points)
-            codes = self.points[:, space.fidelity[0]]
-            highest = codes[kept][np.lexsort((codes[kept], levels[kept]))[-1]]
-            kept &= is_target if is_target.any() else codes == highest
-        rows = np.flatnonzero(kept)
+    def leaders(self, model: Model, fixed: Params, within_space: bool) -> list[Leader] | None:
+        """Return the best feasible point with those values, or the front of such points.
+
+        Returns None if no point has them, feasible or not.
+        """
+        if not (among := self._having(model, fixed, within_space)).any():
+            return None
+        rows = np.flatnonzero(among & self.feasible)
         losses = _losses(model, self.means[rows, 0])
         front = np.flatnonzero(non_dominated(losses))
         front = rows[front[np.argsort(losses[front, 0], kind="stable")]]
@@ -80,8 +89,14 @@ class Estimates:
         shown = front[:: max(1, -(-len(front) // most))]
         return [_leader(model, int(self.numbers[row]), self.means[row]) for row in shown]
 
-    def _among(self, space: Space, fixed: Params, within_space: bool) -> Bools:
-        found = _having(space, self.points, fixed)
+    def _having(self, model: Model, fixed: Params, within_space: bool) -> Bools:
+        """Return which points compete. Those that break a constraint do only if all do."""
+        space, found = model.space, np.ones(len(self.points), dtype=bool)
+        if fixed:
+            wanted = space.decode(space.encode([fixed])[0])  # unlisted values decode alike
+            found &= [has_fixed(space.parameters, space.decode(x), wanted) for x in self.points]
+        if model.definition.fidelity not in fixed:
+            found &= space.is_target_fidelity(self.points)
         if within_space:
             return found & space.allows(self.points)
         valid = found & ~space.breaks_constraints(self.points)
@@ -105,7 +120,7 @@ def estimate(model: Model, results: Results) -> Estimates | None:
     means, kept = _true_means(model, points, own), whole.copy()
     for column, (name, metric) in enumerate(metrics.items()):
         if results.is_plain(name) and not model.space.tolerances:
-            # Many replicates show a skewed noise's mean better than the warp's shape does.
+            # Under skewed noise, the mean of many replicates is more accurate than the model's.
             counts = np.bincount(groups, ~np.isnan(results.values[:, column]))
             trust = counts**2 / (counts**2 + _TRUSTED_REPLICATES**2)
             shifts = trust * (own[:, column] / 2 - means[:, 0, column] / 2)
@@ -117,7 +132,7 @@ def estimate(model: Model, results: Results) -> Estimates | None:
             is_open = (sides != 0) & ((sides == metric.sign) | (metric.goal == "target"))
             kept &= _group_means(groups, is_open * 1.0) < 1
         if metric.is_constrained:
-            kept &= _keeps_limits(metric, results, column, groups, means[:, :, column])
+            kept &= _is_feasible(metric, results, column, groups, means[:, :, column])
 
     # The trial that stands for a point is a typical one, and a feasible one if there is any.
     losses, estimated = (_losses(model, x)[:, 0] / 2 for x in (results.values, means[groups, 0]))
@@ -126,27 +141,6 @@ def estimate(model: Model, results: Results) -> Estimates | None:
     order = np.lexsort((np.abs(losses - estimated), faults.any(axis=1), groups))
     typical = order[np.unique(groups[order], return_index=True)[1]]
     return Estimates(results.numbers[typical[whole]], points[whole], means[whole], kept[whole])
-
-
-def estimated_gain(
-    name: str, goal: Metric, leader: Leader, baseline: Leader
-) -> tuple[float, tuple[float, float]]:
-    """Return how much lower the leader's loss is, with an 80% interval.
-
-    The two errors are taken as independent. They mostly go together, so the interval errs wide.
-    """
-    if leader.estimates == baseline.estimates:
-        return 0.0, (0.0, 0.0)
-
-    def halves(each: Leader) -> tuple[float, float, float]:
-        loss, ends = goal.loss(each.estimates[name]) / 2, each.intervals[name]
-        low, high = sorted(goal.loss(end) / 2 for end in ends)
-        return loss, max(loss - low, 0), max(high - loss, 0)
-
-    (own, own_below, own_above), (other, below, above) = halves(leader), halves(baseline)
-    margins = np.array([0, -math.hypot(below, own_above), math.hypot(above, own_below)])
-    gain, low, high = (2 * np.clip(other - own + margins, -LARGEST / 2, LARGEST / 2)).tolist()
-    return gain, (low, high)
 
 
 def _true_means(model: Model, points: Floats, own: Floats) -> Floats:
@@ -161,9 +155,9 @@ def _true_means(model: Model, points: Floats, own: Floats) -> Floats:
 def _posterior_means(outcome: Predictive, points: Floats, is_noisy: bool) -> Floats:
     """Return columns of estimates, lower ends and upper ends.
 
-    A posterior that takes nothing as known needs no correction for the best having been picked
-    from many (Dawid 1994). A mean does not survive a bent warp, so each is averaged over the noise
-    in the metric's own units (Duan 1983).
+    A posterior that is averaged over the hyperparameters needs no correction for selection
+    bias (Dawid 1994). A nonlinear warp does not preserve means, so each is averaged over the
+    noise in the metric's own units (the smearing estimate of Duan 1983).
     """
     surrogate = outcome.surrogate
     centre, deviation = surrogate.marginal(points) if is_noisy else outcome.centre(points)
@@ -177,7 +171,7 @@ def _posterior_means(outcome: Predictive, points: Floats, is_noisy: bool) -> Flo
     return np.c_[found[:, 0], found.min(axis=1), found.max(axis=1)]
 
 
-def _keeps_limits(
+def _is_feasible(
     metric: Metric, results: Results, column: int, groups: Ints, means: Floats
 ) -> Bools:
     """Return whether each point keeps the outcome constraint, by its own results and by estimate.
@@ -200,7 +194,8 @@ def _keeps_limits(
         if is_extreme or not results.has_blocks:
             kept &= _group_means(groups, signed) <= bound + 1e-12 * abs(bound)
         by_estimate = sign * means <= (bound / 2 + beyond.min() / 2 if is_extreme else bound)
-        # Passes are weak evidence. If none is enough, take those whose interval allows it.
+        # Binary results say little. If no estimate keeps the bound, an interval that reaches
+        # it will do.
         is_lenient = metric.is_binary and not (kept & by_estimate[:, 0]).any()
         kept &= by_estimate.any(axis=1) if is_lenient else by_estimate[:, 0]
     return kept
@@ -214,22 +209,9 @@ def _group_means(groups: Ints, values: Floats) -> Floats:
 
 
 def _leader(model: Model, number: int, means: Floats) -> Leader:
-    names = model.definition.outcomes
-    estimates = dict(zip(names, means[0].tolist(), strict=True))
-    return Leader(
-        number, estimates, dict(zip(names, map(tuple, means[1:].T.tolist()), strict=True))
-    )
-
-
-def _having(space: Space, points: Floats, fixed: Params) -> Bools:
-    """Return which points have the values. A context that their own settings switch off has any."""
-    kept, wanted = np.ones(len(points), dtype=bool), space.encode([fixed])[0]
-    for name in fixed:
-        parameter, codes = space.parameters[name], points[:, space.index(name)]
-        parents = [space.parameters[x] for x in parameter.when or () if x not in fixed]
-        may_lack = parameter.context and not any(each.context for each in parents)
-        kept &= (codes == wanted[space.index(name)]) | (np.isnan(codes) & may_lack)
-    return kept
+    rows = dict(zip(model.definition.outcomes, means.T.tolist(), strict=True))
+    intervals = {name: (low, high) for name, (_, low, high) in rows.items()}
+    return Leader(number, {name: row[0] for name, row in rows.items()}, intervals)
 
 
 def _losses(model: Model, means: Floats) -> Floats:

@@ -29,11 +29,14 @@ _PRODUCTION_LEVELS = (np.arange(25) + 0.5) / 25
 
 @dataclass(frozen=True)
 class Spread:
-    """One metric in production; `schemas.model` has the meanings."""
+    """One metric in production."""
 
     mean: float
+    """Of the predicted median, over the tolerances."""
     sd: float
+    """The standard deviation that the tolerances alone cause."""
     interval: tuple[float, float]
+    """It holds 80% of results, with the noise and the model's uncertainty."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Production:
 
     metrics: dict[str, Spread]
     p_feasible: float | None
+    """The chance that a result keeps every outcome constraint. Null without any."""
 
 
 def recommend(

@@ -3,10 +3,9 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from app.domain.limits import MAX_CONFIRMATION_PAIRS
-from app.domain.metrics import Metric, Side
+from app.domain.metrics import Metric
 from app.search.analysis.comparison import Comparison, Estimate, MetricComparison
 from app.search.analysis.outlook import Outlook
 
@@ -37,28 +36,8 @@ def noise_warning(metric: str, is_only_goal: bool) -> str:
     return f"{said}, so these settings may be no better than any others" if is_only_goal else said
 
 
-def best_summary(
-    number: int,
-    goal: str,
-    result: tuple[float, Side | None],
-    fields: Mapping[str, Any],
-    is_baseline: bool,
-) -> str:
-    """Return the best trial's result or estimate, and its gain. `fields` are those of its view."""
-    if fields.get("estimate") is None:
-        value, side = result
-        said = f"{goal} {f'{side} ' if side else ''}{value:.6g}"
-    else:
-        said = f"an estimated {goal} of {_with_ends(fields['estimate'], fields['interval'])}"
-    text = f"Trial {number} is the best, with {said}."
-    if is_baseline:
-        return f"{text} It is the baseline."
-    if (gain := fields.get("gain")) is None:
-        return text
-    return f"{text} Its gain over the baseline is {_with_ends(gain, fields['gain_interval'])}."
-
-
-def _with_ends(value: float, interval: Sequence[float] | None) -> str:
+def estimate_text(value: float, interval: Sequence[float] | None) -> str:
+    """Return a number, and its 80% interval if it has one."""
     value_text, *ends = rounded(value, *(interval if interval and len(set(interval)) > 1 else ()))
     return f"{value_text} (80% interval {' to '.join(ends)})" if ends else value_text
 

@@ -1,1 +1,1 @@
-"""One UCB policy, and the oracle quantities that plug into it."""
+"""The statistics of a bandit's arms. `strategies.bandit` has the policy."""

@@ -1,16 +1,18 @@
 """The arms of a finite space, and all that a bandit needs to know of their pulls."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from app.domain.errors import Invalid
 from app.domain.limits import MAX_ARM_VALUES, MAX_ARMS
+from app.search.analysis.comparison import wilson_interval
 from app.search.arrays import Floats, Ints
 from app.search.space import Space
 
-_Z = float(ndtri(0.9))
+_LEVEL = 0.8
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,14 @@ class Arms:
     failures: Ints | Floats
     """Pulls that failed. They are not among `pulls`."""
 
+    def __getitem__(self, positions: Sequence[int]) -> "Arms":
+        return Arms(**{name: column[list(positions)] for name, column in vars(self).items()})
+
+    @property
+    def deviation(self) -> Floats:
+        """The sample standard deviation of the rewards; 0 below two."""
+        return np.sqrt(np.where(self.pulls > 1, self.squares, 0).clip(0) / (self.pulls - 1).clip(1))
+
 
 def mean_intervals(arms: Arms, sign: float) -> list[tuple[float, float] | None]:
     """Return an 80% interval for each arm's mean, times `sign`; None below two rewards.
@@ -41,17 +51,14 @@ def mean_intervals(arms: Arms, sign: float) -> list[tuple[float, float] | None]:
     """
     pulls, seen = np.maximum(arms.pulls, 1), arms.pulls > 0
     variances, values = np.maximum(arms.squares, 0) / pulls, sign * arms.mean
-    # The chance of a reward that n pulls have not shown: Wilson's upper limit for 0 of n.
-    unseen = _Z**2 / (pulls + _Z**2)
     is_bernoulli = np.isclose(variances, values * (1 - values), rtol=1e-9, atol=1e-15)
     is_binary = is_bernoulli & np.isin(sign * arms.best, (0, 1))
     if is_binary[seen].all():
-        centres = values + unseen * (0.5 - values)
-        margins = np.sqrt(unseen * ((1 - unseen) * variances + unseen / 4))
-        lows = np.where(values > 0, centres - margins, 0.0)
-        highs = np.where(values < 1, centres + margins, 1.0)
+        lows, highs = wilson_interval(values, pulls, _LEVEL)
     else:
-        margins = stdtrit(np.maximum(pulls - 1, 1), 0.9) * np.sqrt(variances / (pulls - 1).clip(1))
+        quantiles = stdtrit(np.maximum(pulls - 1, 1), (1 + _LEVEL) / 2)
+        margins = quantiles * arms.deviation / np.sqrt(pulls)
+        unseen = wilson_interval(0.0, pulls, _LEVEL)[1]  # the chance of a reward not yet seen
         reached = sign * np.append(arms.best[seen], (arms.mean - np.sqrt(variances))[seen])
         lows = values - np.where(margins > 0, margins, unseen * (values - reached.min()))
         highs = values + np.where(margins > 0, margins, unseen * (reached.max() - values))

@@ -16,7 +16,7 @@ from app.search.designs.least_squares import LeastSquares, Sample, group_means
 from app.search.designs.terms import Factor, Polynomial, Term, names_of
 from app.search.space import Space
 
-SIGNIFICANCE = 0.05
+_SIGNIFICANCE = 0.05
 """The false discovery rate among the terms, and the level of each other test."""
 _NO_SIGN = 0.1
 """A term with a higher p-value shows no sign of an effect."""
@@ -30,23 +30,45 @@ Interval = tuple[float, float] | None
 
 @dataclass(frozen=True)
 class Level:
-    """How far one level, or one pair of levels, lies from the average."""
+    """One level of a factor, or a pair of levels."""
 
     values: list[ParamValue]
     effect: float
+    """Its difference from the average over the levels."""
     interval: Interval
 
 
 @dataclass(frozen=True)
-class Effect:
-    """One term's effect."""
+class Estimate:
+    """A number with its 95% interval, and the p-value against 0. Null if the noise is unknown."""
 
-    term: list[str]
     effect: float
     interval: Interval
     p_value: float | None
+
+
+@dataclass(frozen=True)
+class Effect(Estimate):
+    """A term's effect: twice its coefficient, with ranges coded −1 to 1.
+
+    For three or more labels it is the highest level less the lowest, and for a mixture's
+    ingredients it is Scheffé's coefficient.
+    """
+
+    term: list[str]
+    """One factor, two that interact, or one twice for its square."""
     significant: bool
+    """Whether it stands out from the noise, at a false discovery rate of 5%."""
     levels: list[Level] | None
+    """Where a factor has three or more labels."""
+
+
+@dataclass(frozen=True)
+class LackOfFit:
+    """The F test of the residuals against the differences between repeated points."""
+
+    p_value: float
+    pure_error_sd: float
 
 
 class Effects:
@@ -99,18 +121,21 @@ class Effects:
         return self._unscaled((self.fit.squares / self.fit.df) ** 0.5) if self.fit.df else None
 
     @cached_property
-    def curvature(self) -> Effect | None:
+    def curvature(self) -> Estimate | None:
         """How far the centre points lie above the fit to the corners, if the trials have both."""
         if not (fit := self._curved_fit):
             return None
         last = np.eye(len(fit.coefficients))[-1]
-        p_value = fit.p_value(last[None])
-        effect, interval = self._contrast(fit, last)
-        return Effect([], effect, interval, p_value, _is_low(p_value), None)
+        return Estimate(*self._contrast(fit, last), fit.p_value(last[None]))
+
+    @property
+    def is_curved(self) -> bool:
+        """Whether the curvature is significant."""
+        return self.curvature is not None and is_significant(self.curvature.p_value)
 
     @cached_property
-    def lack_of_fit(self) -> tuple[float, float] | None:
-        """The p-value of the residuals against the pure error of repeated points; and its size."""
+    def lack_of_fit(self) -> LackOfFit | None:
+        """The test, if some points were repeated and the residuals have room for more."""
         values, weights, blocks, _ = self._sample
         runs = np.column_stack([np.nan_to_num(self._points, nan=np.inf), blocks])
         groups = np.unique(runs, axis=0, return_inverse=True)[1].ravel()
@@ -120,7 +145,8 @@ class Effects:
         deviations = values - group_means(values[:, None], weights, groups)[groups, 0]
         pure, other_df = float(weights @ deviations**2), self.fit.df - pure_df
         ratio = max(self.fit.squares - pure, 0) / other_df / max(pure / pure_df, 1e-24)
-        return float(fdtrc(other_df, pure_df, ratio)), self._unscaled((pure / pure_df) ** 0.5)
+        p_value = float(fdtrc(other_df, pure_df, ratio))
+        return LackOfFit(p_value, self._unscaled((pure / pure_df) ** 0.5))
 
     @cached_property
     def confounded_with_blocks(self) -> list[Term]:
@@ -138,12 +164,12 @@ class Effects:
         fit, largest = self._tested_fit, [abs(x.effect) for x in self.terms if x.significant]
         if not largest or (fit.r2 or 0) < _GOOD_FIT:
             return []
-        suspects = {each for group in self.aliases for term in group for each in term}
+        active = {each for group in self.aliases for term in group for each in term}
         for term, p_value in self._p_values.items():
             interval = self._effect(term, False, fit).interval
             if (p_value or 0) < _NO_SIGN or not interval or max(map(abs, interval)) > max(largest):
-                suspects.update(term)
-        return [x for x in self.polynomial.factors if x.is_free and x not in suspects]
+                active.update(term)
+        return [x for x in self.polynomial.factors if x.is_free and x not in active]
 
     def _weighted(self, sample: Sample, sems: Floats) -> Sample:
         """Weigh results by 1/sem². An exact one counts as the most precise of the others, and one
@@ -177,8 +203,7 @@ class Effects:
     @property
     def _tested_fit(self) -> LeastSquares:
         """Curvature that the model lacks would count as noise, and so hide real effects."""
-        is_curved = self.curvature and self.curvature.significant
-        return self._curved_fit if self._curved_fit and is_curved else self.fit
+        return self._curved_fit if self._curved_fit and self.is_curved else self.fit
 
     @cached_property
     def _p_values(self) -> dict[Term, float | None]:
@@ -205,7 +230,7 @@ class Effects:
             means = cells @ fit.coefficients
             contrast = cells[means.argmax()] - cells[means.argmin()]
         effect, interval = self._contrast(fit, contrast, len(rows))
-        return Effect(names_of(term), effect, interval, fit.p_value(rows), significant, levels)
+        return Effect(effect, interval, fit.p_value(rows), names_of(term), significant, levels)
 
     def _contrast(self, fit: LeastSquares, row: Floats, among: int = 1) -> tuple[float, Interval]:
         ends = fit.interval(row, among)
@@ -221,12 +246,13 @@ def _is_unvaried(factor: Factor, points: Floats) -> bool:
     return len(np.unique(codes[~np.isnan(codes)])) < 2
 
 
-def _is_low(p_value: float | None) -> bool:
-    return p_value is not None and p_value < SIGNIFICANCE
+def is_significant(p_value: float | None) -> bool:
+    """Return whether one test, taken alone, rejects its null hypothesis."""
+    return p_value is not None and p_value < _SIGNIFICANCE
 
 
 def _discoveries(p_values: dict[Term, float | None]) -> set[Term]:
     """Return the terms that Benjamini and Hochberg's procedure (1995) finds."""
     ranked = sorted(((p, x) for x, p in p_values.items() if p is not None), key=lambda x: x[0])
-    passed = [i for i, (p, _) in enumerate(ranked, 1) if p <= SIGNIFICANCE * i / len(ranked)]
+    passed = [i for i, (p, _) in enumerate(ranked, 1) if p <= _SIGNIFICANCE * i / len(ranked)]
     return {term for _, term in ranked[: max(passed, default=0)]}

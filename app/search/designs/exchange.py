@@ -15,7 +15,8 @@ _RIDGE = 1e-6
 _LEAST_GAIN = 1e-4
 """The share by which an exchange must raise the determinant."""
 _WORK_PER_RUN = 1e6
-"""The cost of visiting a run at all, in multiplications. Work is counted so that it is seeded."""
+"""The cost of visiting a run at all, in multiplications. Counting work, and not time, keeps a
+seeded design the same on any machine."""
 _MAX_WORK = 1e11
 _RUNS_AT_ONCE = 32
 
@@ -41,6 +42,7 @@ class Exchange:
     """Where which runs may lie."""
     keys: Callable[[Floats], list[bytes]]
     avoided: set[bytes]
+    """The keys of points that no run may have."""
     is_distinct: bool
     """Whether no two runs may share a point."""
     rng: np.random.Generator
@@ -74,7 +76,7 @@ class Exchange:
             variances = np.einsum("ij,ij->i", spread, ys)
             lowest, highest = min(lowest, variances.min()), max(highest, variances.max())
             gains = (1 + variances) * (1 - x @ inverse @ x) + (spread @ x) ** 2
-            must_move = self._bar(points[run], moves, usable, used)
+            must_move = self._exclude(points[run], moves, usable, used)
             best = np.where(usable, gains, -np.inf).argmax()
             if usable[best] and (must_move or gains[best] > 1 + _LEAST_GAIN):
                 # Sherman and Morrison's formula adds the new row, and then removes the old one.
@@ -98,8 +100,8 @@ class Exchange:
                 self.work += len(chunk) * _WORK_PER_RUN + 2 * rows.size * rows.shape[2]
                 yield from zip(chunk, moves, rows, valid, strict=True)
 
-    def _bar(self, point: Floats, moves: Floats, usable: Bools, used: Counter[bytes]) -> bool:
-        """Mark the moves to barred points as unusable, and return whether this point is barred."""
+    def _exclude(self, point: Floats, moves: Floats, usable: Bools, used: Counter[bytes]) -> bool:
+        """Mark the moves to avoided or used points as unusable, and return whether this is one."""
         if not self.avoided and not self.is_distinct:
             return False
         own, *keys = self.keys(np.vstack([point, moves]))

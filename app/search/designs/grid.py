@@ -50,14 +50,13 @@ class ShuffledGrid:
         valid, digits = cells < self._cells, np.empty((len(cells), len(self._sizes)))
         for column, size in enumerate(self._sizes):
             cells, digits[:, column] = np.divmod(cells, np.uint64(size))
-        codes = [axis.at(x) for axis, x in zip(self._space.axes, digits.T, strict=True)]
-        points = self._space.deactivate(np.column_stack(codes))
+        points = self._space.deactivate(self._space.scale.at(digits))
         # Cells that differ only in inactive parameters are one point, so the first stands for it.
         valid &= ~(np.isnan(points) & (digits > 0)).any(axis=1)
         return points, valid & self._space.keeps_constraints(points)
 
     def _permuted(self, numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
-        """Adding, multiplying by an odd number and folding in the high bits can all be undone."""
+        """Return a keyed permutation of the numbers: rounds of an affine map and an xorshift."""
         mask, shift = np.uint64(self.positions - 1), np.uint64(self._bits // 2 + 1)
         for factor, addend in self._keys:
             numbers = (numbers * (factor | np.uint64(1)) + addend) & mask

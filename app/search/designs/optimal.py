@@ -18,7 +18,6 @@ from app.search.designs.terms import Polynomial, decompose, valid_sample
 from app.search.history import Observations
 from app.search.requests import Request, Suggestion, allowed_space
 from app.search.space import Space
-from app.search.space.axes import RangeAxis
 
 OPTIMAL_RULE = "optimal_design"
 
@@ -57,17 +56,14 @@ def optimal_design(
 
 def _rounded(space: Space, point: Floats) -> Floats:
     """Return the run with few digits, as someone must weigh it out, if it can be valid so."""
-    inside = {
-        column: axis
-        for column, axis in enumerate(space.axes)
-        if isinstance(axis, RangeAxis) and not axis.size and axis.low < point[column] < axis.high
-    }
-    sizes = [point[i] if axis.log else axis.high - axis.low for i, axis in inside.items()]
-    if not sizes or abs(digits := 3 - math.floor(math.log10(min(sizes)))) > 12:
+    scale = space.scale
+    columns = np.flatnonzero(~scale.is_finite & (scale.low < point) & (point < scale.high))
+    sizes = np.where(scale.log, point, scale.high - scale.low)[columns]
+    if not len(sizes) or abs(digits := 3 - math.floor(math.log10(sizes.min()))) > 12:
         return point
     # The rounding errors of a sum are made up for in the last digit of one of its parts.
-    steps = np.vstack([each * np.eye(len(inside)) for each in (0, 1, -1, 2, -2)]) * 10.0**-digits
-    options, columns = np.tile(point, (len(steps), 1)), list(inside)
+    steps = np.vstack([each * np.eye(len(columns)) for each in (0, 1, -1, 2, -2)]) * 10.0**-digits
+    options = np.tile(point, (len(steps), 1))
     with np.errstate(all="ignore"):
         options[:, columns] = np.round(point[columns] + steps, digits) + 0.0
     valid = space.can_suggest(options) & space.keeps_constraints(options)
@@ -75,6 +71,8 @@ def _rounded(space: Space, point: Floats) -> Floats:
 
 
 class _Planner:
+    """Plans the runs that are left, for one request."""
+
     def __init__(
         self,
         definition: StudyDefinition,
@@ -124,7 +122,7 @@ class _Planner:
         exchange = self._exchange(regions, centres, free)
         best = None
         for attempt, start in enumerate(islice(self._starts(regions, fixed), _MAX_STARTS)):
-            if best and attempt > 2 and attempt % 2:  # most of the best design is probably right
+            if best and attempt > 2 and attempt % 2:  # iterated local search: perturb the best
                 is_new = self.rng.random((len(start), 1)) < _RESTARTED_SHARE
                 start = np.where(is_new, start, best.points)
             design = exchange.improved(start)
@@ -150,8 +148,9 @@ class _Planner:
         return centres[int(self._model.is_at(self._tried, centres[0]).sum()) :]
 
     def _exchange(self, regions: _Regions, centres: Floats, free: Region) -> Exchange:
+        """Return the search for the runs, beside the earlier trials and the centre points."""
         model, request, tried = self._model, self._request, self._tried
-        # Sums are stable in terms that are orthonormal on the region, however narrow it is.
+        # A basis that is orthonormal on the region keeps XᵀX well conditioned in a narrow one.
         size = 8 * model.width + 256
         sample = [tried, free.random(size, generator(0))]
         sample += [valid_sample(self._space)[:size]] if self._catalogue is None else []
@@ -189,7 +188,7 @@ class _Planner:
         counts = [*map(len, levels.values()), *[2] * self._is_blocked]
         array = balanced_columns(counts, size, generator(self._seed))
         array = array[np.argsort(array[:, -1], kind="stable")]  # a block takes one level of it
-        rows = np.tile([axis.low for axis in space.axes], (size, 1))
+        rows = np.tile(space.scale.low, (size, 1))
         for (column, codes), chosen in zip(levels.items(), array.T, strict=False):
             rows[:, column] = codes[chosen]
         units, is_left = space.to_unit(rows), np.ones(size, dtype=bool)

@@ -1,7 +1,6 @@
 """Where the runs of an optimal design may lie: the points to start from, and the moves to try."""
 
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -16,26 +15,11 @@ _CATALOGUE_WORK = 2e7
 """A run is compared with as many listed points as take this many multiplications."""
 
 
-class Region(Protocol):
-    """The valid points for some of a design's runs."""
-
-    size: float
-    """How many there are; infinite unless they are listed."""
-
-    def random(self, count: int, rng: np.random.Generator) -> Floats:
-        """Return valid points."""
-
-    def nearest(self, points: Floats, rng: np.random.Generator) -> Floats:
-        """Return a valid point for each, close to it if one is found."""
-
-    def moves(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Bools]:
-        """Return for each point the same number of alternatives, and which of them are valid."""
-
-
 class SpaceRegion:
     """A space. A move sets one factor to another level, and constraints may then move others."""
 
     size = np.inf
+    """How many points it lists."""
 
     def __init__(self, space: Space, polynomial: Polynomial) -> None:
         self._space = space
@@ -46,17 +30,19 @@ class SpaceRegion:
         self._moves = np.array(moves or [(0, space.axes[0].low)])
 
     def random(self, count: int, rng: np.random.Generator) -> Floats:
+        """Return valid points."""
         if self._is_box:
             return self._drafts(count, rng)
         return self._pool[rng.integers(len(self._pool), size=count)]
 
     def nearest(self, points: Floats, rng: np.random.Generator) -> Floats:
-        snapped = [axis.snap(x) for axis, x in zip(self._space.axes, points.T, strict=True)]
-        found, valid = self._space.repair(self._filled(np.column_stack(snapped), rng), rng)
+        """Return a valid point for each, close to it if one is found."""
+        found, valid = self._space.repair(self._filled(self._space.scale.snap(points), rng), rng)
         found[~valid] = self.random(int((~valid).sum()), rng)
         return found
 
     def moves(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Bools]:
+        """Return for each point the same number of alternatives, and which of them are valid."""
         chosen = rng.permutation(self._moves)[:_MAX_MOVES]
         drafts = np.repeat(self._filled(points, rng)[:, None], len(chosen), axis=1)
         drafts[:, np.arange(len(chosen)), chosen[:, 0].astype(int)] = chosen[:, 1]
@@ -75,13 +61,10 @@ class SpaceRegion:
         peers = points[rng.integers(len(points), size=(len(points), _JUMPS))]
         shares = rng.choice([0.5, 0.5, 0.25, 0.1], (len(points), 2 * _JUMPS, 1))
         between = (1 - shares) * points[:, None] + shares * np.hstack([others, peers])
-        between = np.where(self._space.categorical, points[:, None], between)
-        for column, axis in enumerate(self._space.axes):
-            between[:, :, column] = axis.snap(between[:, :, column])
-        return between
+        return self._space.scale.snap(np.where(self._space.categorical, points[:, None], between))
 
     def _drafts(self, count: int, rng: np.random.Generator) -> Floats:
-        drafts = np.tile([axis.low for axis in self._space.axes], (count, 1))
+        drafts = np.tile(self._space.scale.low, (count, 1))
         for column, codes in self._levels.items():
             drafts[:, column] = rng.choice(codes, count)
         return drafts
@@ -121,3 +104,6 @@ class CatalogueRegion:
     def moves(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Bools]:
         listed = self.random(int(min(self.size, self._count)), rng)
         return np.tile(listed, (len(points), 1, 1)), np.ones((len(points), len(listed)), dtype=bool)
+
+
+Region = SpaceRegion | CatalogueRegion

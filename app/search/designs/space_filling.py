@@ -78,13 +78,17 @@ def space_filling_size(definition: StudyDefinition, config: AutoConfig = DEFAULT
     return config.design_size // 2 if is_short else config.design_size
 
 
+def latin_hypercube(size: int, dimensions: int, rng: np.random.Generator) -> Floats:
+    """Return one in the unit cube. Importing SciPy's would add a second to the API's start."""
+    strata = rng.permuted(np.tile(np.arange(size), (dimensions, 1)), axis=1).T
+    return np.asarray((strata + rng.random(strata.shape)) / size)
+
+
 @lru_cache(maxsize=256)
 def _design_block(space: Space, config: AutoConfig, seed: int, block: int, size: int) -> Floats:
     """Return a Latin hypercube. The first is balanced, at low fidelity, and has the guess."""
     rng = generator(seed, block)
-    # SciPy has this too, but importing it would add a second to the API's start.
-    strata = rng.permuted(np.tile(np.arange(size), (space.dimensions, 1)), axis=1).T
-    unit = (strata + rng.random(strata.shape)) / size
+    unit = latin_hypercube(size, space.dimensions, rng)
     # Random strata would often confound the effects of parameters that have few values.
     few = {i: x.size for i, x in enumerate(space.axes) if x.size and 1 < x.size <= size}
     if few and not block and config.balanced_design:

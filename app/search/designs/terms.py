@@ -12,9 +12,11 @@ from app.domain.base import Params, ParamValue
 from app.domain.designs import DesignModel
 from app.domain.errors import Invalid
 from app.search.arrays import Bools, Floats, generator
+from app.search.designs.space_filling import latin_hypercube
 from app.search.requests import allowed_space
 from app.search.space import Space
-from app.search.space.axes import RETIRED, Axis, ListAxis, RangeAxis
+from app.search.space.axes import RETIRED, Axis
+from app.search.space.constraints import merged
 
 _SAMPLE_SIZE = 4_096
 _RANK_TOLERANCE = 1e-9
@@ -63,8 +65,8 @@ class Factor:
 
     def middle(self) -> float:
         """Return the code that is nearest to the middle of a numeric factor's range."""
-        if isinstance(self.axis, ListAxis):
-            numbers = self.axis.numbers(np.arange(self.axis.size, dtype=float))
+        if self.axis.listed:
+            numbers = self.axis.numbers(np.arange(self.axis.size or 0, dtype=float))
             return float(np.abs(numbers - numbers.min() / 2 - numbers.max() / 2).argmin())
         low, high = self.axis.low, self.axis.high
         middle = math.sqrt(low) * math.sqrt(high) if self.axis.log else low / 2 + high / 2
@@ -73,8 +75,7 @@ class Factor:
         return float(self.axis.snap(np.array(round(middle, digits))))
 
     def _scaled(self, codes: Floats) -> Floats:
-        axis = self.axis
-        return axis.scaled(codes) if isinstance(axis, RangeAxis) else axis.numbers(codes)
+        return self.axis.scaled(self.axis.numbers(codes))
 
 
 Term = tuple[Factor, ...]
@@ -169,25 +170,19 @@ class Polynomial:
         starts = [columns.start for columns in self.terms.values()]
         linked = np.abs(null_space.T @ null_space) > 1e-7
         linked = np.logical_or.reduceat(np.logical_or.reduceat(linked, starts), starts, axis=1)
-        groups: list[set[int]] = []
-        for row in linked[linked.any(axis=1)]:
-            own = set(np.flatnonzero(row).tolist())
-            joined = own.union(*(group for group in groups if group & own))
-            groups = [*(group for group in groups if not group & own), joined]
+        groups = merged(set(np.flatnonzero(row).tolist()) for row in linked if row.any())
         terms = list(self.terms)
         return [[terms[i] for i in group] for group in sorted(map(sorted, groups))]
 
     def _terms(self, model: DesignModel) -> Iterator[Term]:
         free = [each for each in self.factors if each.is_free]
-        last = [x for x in self.mixture if x.is_free and not self.space.parameters[x.name].when][
-            -1:
-        ]
+        always = [x for x in self.mixture if x.is_free and not self.space.parameters[x.name].when]
         if not self.mixture:
             yield ()
         yield from ((each,) for each in self.factors)
         if model != "linear":
             for pair in combinations(free, 2):
-                is_left_out = _is_crossed(pair) and not set(last).isdisjoint(pair)
+                is_left_out = _is_crossed(pair) and any(each in pair for each in always[-1:])
                 if not is_left_out and self._can_interact(*pair):
                     yield pair
         if model == "quadratic":
@@ -228,11 +223,10 @@ def target_space(space: Space) -> Space:
 def valid_sample(space: Space) -> Floats:
     """Return so many valid points that they show which terms the space lets one estimate."""
     rng = generator(0)
-    strata = rng.permuted(np.tile(np.arange(_SAMPLE_SIZE), (space.dimensions, 1)), axis=1).T
-    inside = space.spread((strata + rng.random(strata.shape)) / _SAMPLE_SIZE, rng)
+    inside = space.spread(latin_hypercube(_SAMPLE_SIZE, space.dimensions, rng), rng)
     # A level may be valid only while other parameters are at a bound.
-    ends = [axis.from_unit(rng.choice([0, 0.5, 1], _SAMPLE_SIZE // 16)) for axis in space.axes]
-    edges, valid = space.repair(np.column_stack(ends), rng)
+    ends = rng.choice([0, 0.5, 1], (_SAMPLE_SIZE // 16, space.dimensions))
+    edges, valid = space.repair(space.scale.from_unit(ends), rng)
     return np.vstack([inside, edges[valid]])
 
 
@@ -259,7 +253,7 @@ def _factors(space: Space, tried: Floats, analysed: Sequence[Params]) -> list[Fa
             continue
         if parameter.when and np.isnan(valid_sample(target_space(space))[:, column]).all():
             continue
-        own = np.arange(axis.size) if isinstance(axis, ListAxis) else [axis.low, axis.high]
+        own = np.arange(axis.size or 0) if axis.listed else [axis.low, axis.high]
         seen = np.unique(codes[~np.isnan(codes)])
         if is_numeric := parameter.is_numeric and not axis.categorical:
             levels = np.union1d(own, seen if axis.size == 1 else [])

@@ -1,18 +1,16 @@
 """Bandits. They choose at once from each arm's moments, which each result's transaction updates."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from app.domain.base import Params
-from app.domain.errors import Invalid, ModelNotReady, brief
+from app.domain.errors import Invalid, brief
 from app.domain.points import has_fixed
 from app.domain.trials import PENDING, Source, TrialState, point_key
 from app.search.arrays import generator
-from app.search.bandits.arms import Arms, arm_points, picked_mean
+from app.search.bandits.arms import Arms, arm_points
 from app.search.strategies.bandit import BanditStrategy
 from app.storage import arms, candidates, trials
 from app.storage.arms import ArmRow
@@ -39,12 +37,12 @@ class BanditSuggester:
         picks: list[Pick] = []
         too_costly: set[int] = set()
         while len(picks) < count and not batch.is_closed:
-            among = [x for x in self._positions(batch.fixed, moments) if x not in too_costly]
-            if not among:
+            allowed = positions_with(self.study, batch.fixed, moments)
+            if not (among := [x for x in allowed if x not in too_costly]):
                 break
             size = batch.step(count - len(picks))
-            chosen = [among[i] for i in self.strategy.choose(_only(moments, among), size, rng)]
-            for arm in self._arms(chosen):
+            chosen = [among[i] for i in self.strategy.choose(moments[among], size, rng)]
+            for arm in arms.at(self.study.connection, self.study.key, chosen):
                 if arm.position not in too_costly and batch.admit(arm.params, arm.point_key):
                     moments.pending[arm.position] += 1
                     point = Candidate(arm.params, arm.point_key, self.strategy.name, arm.prediction)
@@ -62,11 +60,7 @@ class BanditSuggester:
             self._rebuild()
             return
         keys = {trial.point_key for change in changes for trial in change if trial}
-        touched = (
-            arms.every(study.connection, study.key)
-            if len(keys) > trials.BATCH
-            else arms.having(study.connection, study.key, "point_key", keys)
-        )
+        touched = arms.with_keys(study.connection, study.key, keys)
         by_key = {arm.point_key: arm for arm in touched}
         for before, after in changes:
             if before and before.state in PENDING and before.point_key in by_key:
@@ -81,21 +75,6 @@ class BanditSuggester:
     def reset(self) -> None:
         self._rebuild()
         candidates.drop_lists(self.study.connection, self.study.key)
-
-    def leaders(self, fixed: Params, within_plan: bool) -> dict[int, dict[str, Any]]:
-        sign, moments = reward_sign(self.study), read_moments(self.study)
-        return {
-            arm.best_number: dict(
-                zip(("estimate", "interval"), picked_mean(moments, arm.position, sign), strict=True)
-            )
-            for arm in self._best_arms(moments, fixed, 1)
-            if arm.best_number is not None
-        }
-
-    def recommend(self, fixed: Params, count: int) -> list[Params]:
-        if not (best := self._best_arms(read_moments(self.study), fixed, count)):
-            raise ModelNotReady("No such arm has a result yet.")
-        return [arm.params for arm in best]
 
     def _check(self, trial: TrialRow) -> None:
         if trial.block:
@@ -118,27 +97,6 @@ class BanditSuggester:
                     _add(by_key[trial.point_key], trial)
         arms.replace(study.connection, study.key, every)
 
-    def _best_arms(self, moments: Arms, fixed: Params, count: int) -> list[ArmRow]:
-        """Return only arms that have been pulled."""
-        among, best = self._positions(fixed, moments), list[int]()
-        while among and len(best) < count:
-            if (index := self.strategy.best_arm(_only(moments, among))) is None:
-                break
-            best.append(among.pop(index))
-        return self._arms(best)
-
-    def _positions(self, fixed: Params, moments: Arms) -> list[int]:
-        if not fixed:
-            return list(range(len(moments.pulls)))
-        parameters = self.study.definition.parameters
-        every = arms.every(self.study.connection, self.study.key)
-        return [arm.position for arm in every if has_fixed(parameters, arm.params, fixed)]
-
-    def _arms(self, positions: Sequence[int]) -> list[ArmRow]:
-        found = arms.having(self.study.connection, self.study.key, "position", set(positions))
-        by_position = {arm.position: arm for arm in found}
-        return [by_position[position] for position in positions]
-
 
 def note_up_to_date(study: StudyContext) -> None:
     """Mark the model as current, for a strategy that has nothing to fit."""
@@ -153,22 +111,16 @@ def read_moments(study: StudyContext) -> Arms:
     return Arms(**dict(zip(arms.MOMENTS, np.nan_to_num(table.T), strict=True)))
 
 
-def reward_sign(study: StudyContext) -> float:
-    """Return the factor that turns a value of the goal into a reward, and back."""
-    return -next(iter(study.definition.goals.values())).sign
-
-
-def spread(arm: ArmRow) -> float | None:
-    """Return the sample standard deviation of the arm's rewards; None below two."""
-    return math.sqrt(max(arm.squares, 0) / (arm.pulls - 1)) if arm.pulls > 1 else None
-
-
-def _only(moments: Arms, positions: Sequence[int]) -> Arms:
-    index = np.array(positions)
-    return Arms(**{name: column[index] for name, column in vars(moments).items()})
+def positions_with(study: StudyContext, fixed: Params, moments: Arms) -> list[int]:
+    """Return the positions of the arms that have those values."""
+    if not fixed:
+        return list(range(len(moments.pulls)))
+    every, parameters = arms.every(study.connection, study.key), study.definition.parameters
+    return [arm.position for arm in every if has_fixed(parameters, arm.params, fixed)]
 
 
 def _add(arm: ArmRow, trial: TrialRow) -> None:
+    """Count a trial into its arm."""
     if trial.state in PENDING:
         arm.pending += 1
     elif observation(trial) is None:

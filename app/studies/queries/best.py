@@ -11,19 +11,16 @@ from app.domain.errors import brief
 from app.domain.points import has_fixed, read_fixed
 from app.domain.trials import TrialState, point_key
 from app.search.analysis import Analysis, Leader
-from app.search.analysis.estimates import estimated_gain
-from app.search.analysis.sentences import best_summary, counted, noise_warning
-from app.search.arrays import LARGEST
+from app.search.analysis.sentences import counted, estimate_text, noise_warning
 from app.storage import repeats, samples, studies, trials
-from app.storage.rows import TrialRow
 from app.studies import definition_history, sources
 from app.studies.accounting.derived import fidelity_share
 from app.studies.context import StudyContext, StudyRef
 from app.studies.definitions import stored_definition
 from app.studies.freshness import wait_for_analysis
-from app.studies.model.bandit import BanditSuggester
 from app.studies.model.stored import stored_analysis
 from app.studies.model.waiting import Wait, WaitBudget
+from app.studies.queries.arms import best_arm_estimate
 from app.studies.queries.cursors import cursor_at, position_of
 from app.studies.queries.front import has_result, observed_best, repeats_disagree
 from app.studies.transactions import reading
@@ -97,16 +94,20 @@ def find_best(
     """Find the best trials without waiting: by estimate under noise, if a model may be used."""
     if not study.definition.goals:
         return Best({}, ["No metric has a goal, so no trial is the best"])
-    fixed, by_estimate, best = fixed or {}, _goes_by_estimate(study), None
-    if by_estimate and sources.may_use_model(study, grant):
-        best = _by_estimate(study, fixed, within_plan)
-    if best is None:
-        best = _by_result(study, grant, fixed, within_plan)
-        if by_estimate and best.trials:
-            unknown = {"estimate": None, "interval": None}
-            said = "No model gives an estimate, so this goes by single results, which may be lucky"
-            fields = {number: unknown | each for number, each in best.trials.items()}
-            best = replace(best, trials=fields, warnings=[*best.warnings, said])
+    fixed, name = fixed or {}, study.definition.fidelity
+    best = _best_with(study, grant, fixed, within_plan)
+    if (
+        name
+        and not best.trials
+        and (level := _highest_low_fidelity(study, name, fixed)) is not None
+    ):
+        said = f"No trial has the highest {name} yet"
+        if _has_target_changed(study, name):
+            best = _best_with(study, grant, fixed | {name: level}, within_plan)
+            best = replace(best, fidelity=level if best.trials else None)
+            best.warnings.append(f"{said}, so this is the best at {level}")
+        else:
+            best.warnings.append(f"{said}; the highest so far is {level}")
     warnings = _unconfirmed_warning(study) + best.warnings
     if not best.trials:
         warnings += _incomplete_warning(study)
@@ -133,111 +134,91 @@ def _goes_by_estimate(study: StudyContext) -> bool:
     return study.row.counters.declared_noisy > 0 or repeats_disagree(study)
 
 
-def _by_estimate(study: StudyContext, fixed: Params, within_plan: bool) -> Best | None:
+def _best_with(study: StudyContext, grant: Grant, fixed: Params, within_plan: bool) -> Best:
+    """Return the best with those values, at the target fidelity unless they name another."""
+    by_estimate = _goes_by_estimate(study)
+    if by_estimate and sources.may_use_model(study, grant):
+        best = (
+            _by_arm(study, fixed) if study.compiled.bandit else _by_model(study, fixed, within_plan)
+        )
+        if best:
+            return best
+    numbers, warnings = observed_best(study, fixed, within_plan)
+    warnings += _suspect_warnings(study, grant, numbers)
+    if by_estimate and numbers:
+        warnings.append(
+            "No model gives an estimate, so this goes by single results, which may be lucky"
+        )
+    fields = {"estimate": None, "interval": None} if by_estimate else {}
+    return _with_gains(study, Best(dict.fromkeys(numbers, fields), warnings), {})
+
+
+def _by_arm(study: StudyContext, fixed: Params) -> Best | None:
+    if not (leader := best_arm_estimate(study, fixed)):
+        return None
+    best = Best({leader.number: _goal_fields(study, leader)})
+    return _with_gains(study, best, {leader.number: leader})
+
+
+def _by_model(study: StudyContext, fixed: Params, within_plan: bool) -> Best | None:
     """Return None if there are no estimates, or none of a trial that still counts."""
-    if strategy := study.compiled.bandit:
-        found = BanditSuggester(study, strategy).leaders(fixed, within_plan)
-        return _with_gains(study, Best(found)) if found else None
-    analysis = stored_analysis(study)
-    if analysis is None or (estimates := analysis.estimates) is None:
+    analysis, goals = stored_analysis(study), study.definition.goals
+    if not analysis or not analysis.estimates:
         return None
-    if not estimates.covers(study.compiled.space, fixed, within_plan):
+    if (found := analysis.estimates.leaders(analysis.model, fixed, within_plan)) is None:
         return None
-    warnings = confounding_warnings(study, analysis)
-    leaders = {each.number: each for each in analysis.leaders(fixed, within_plan)}
+    warnings, leaders = confounding_warnings(study, analysis), {x.number: x for x in found}
     if not leaders and study.row.model.analysis_version >= study.row.model.data_version:
         return Best({}, [_NONE_FEASIBLE, *warnings])
-    # A trial may have been excluded or corrected since the fit.
-    kept = [
-        x
-        for x in study.trials(list(leaders))
-        if x.state == TrialState.COMPLETED and not x.excluded and not x.unconfirmed
-    ]
-    if not kept:
-        return None
-    goals, name, level = study.definition.goals, study.definition.fidelity, None
-    if name and name not in fixed and fidelity_share(study.definition, kept[0].params) < 1:
-        if not _has_target_changed(study, name):
-            return None
-        level = kept[0].params[name]
-        warnings += _fidelity_warning(name, level)
-    unclear = [goal for goal in goals if goal in analysis.within_noise]
-    warnings[:0] = [noise_warning(goal, len(goals) == 1) for goal in unclear]
-
-    base = None
-    if baseline := _baseline(study, kept):
-        number, params = baseline["number"], baseline["params"]
-        base = estimates.at(analysis.model, number, params, baseline["metrics"])
-        baseline["metrics"] = base.estimates
-    fields = {x.number: _estimated_fields(study, leaders[x.number], base) for x in kept}
-    return Best(fields, warnings, level, len(unclear) == len(goals), baseline)
-
-
-def _estimated_fields(study: StudyContext, leader: Leader, baseline: Leader | None) -> Document:
-    goal, goals = study.definition.single_goal, study.definition.goals
-    fields: Document = {
-        "estimate": leader.estimates[goal] if goal else None,
-        "interval": leader.intervals[goal] if goal else None,
-        "estimates": leader.estimates,
-        "intervals": leader.intervals,
+    fields = {
+        trial.number: vars(leaders[trial.number]) | _goal_fields(study, leaders[trial.number])
+        for trial in study.trials(list(leaders))
+        # A trial may have been excluded or corrected since the fit.
+        if trial.state == TrialState.COMPLETED and not trial.excluded and not trial.unconfirmed
     }
-    if baseline:
-        gains = {name: estimated_gain(name, x, leader, baseline) for name, x in goals.items()}
-        fields["gains"] = {name: gain for name, (gain, _) in gains.items()}
-        fields["gain"], fields["gain_interval"] = gains[goal] if goal else (None, None)
-    return fields
+    unclear = [noise_warning(x, len(goals) == 1) for x in goals if x in analysis.within_noise]
+    best = Best(fields, unclear + warnings, within_noise=len(unclear) == len(goals))
+    return _with_gains(study, best, leaders, analysis) if fields else None
 
 
-def _by_result(study: StudyContext, grant: Grant, fixed: Params, within_plan: bool) -> Best:
-    numbers, warnings = observed_best(study, fixed, within_plan)
-    name, level = study.definition.fidelity, None
-    if name and not numbers and (level := _highest_low_fidelity(study, name, fixed)) is not None:
-        if _has_target_changed(study, name):
-            numbers, warnings = observed_best(study, fixed | {name: level}, within_plan)
-            warnings += _fidelity_warning(name, level)
-        else:
-            warnings.append(f"No trial has the highest {name} yet; the highest so far is {level}")
-    warnings += _suspect_warnings(study, grant, numbers)
-    best = Best({number: {} for number in numbers}, warnings, level if numbers else None)
-    return _with_gains(study, best)
+def _goal_fields(study: StudyContext, leader: Leader) -> Document:
+    goal = study.definition.single_goal or ""
+    return {"estimate": leader.estimates.get(goal), "interval": leader.intervals.get(goal)}
 
 
-def _with_gains(study: StudyContext, best: Best) -> Best:
-    """Add the gains over the mean of the baseline's results."""
-    rows = study.trials(list(best.trials)) if study.compiled.baseline else []
-    if not (baseline := _baseline(study, rows)):
-        return best
-    definition, means = study.definition, baseline["metrics"]
-    fields, goal = {}, definition.single_goal or ""
-    for trial in rows:
-        own, values = best.trials[trial.number], trial.metrics or {}
-        if trial.params == baseline["params"]:
-            values = means
-        elif "estimate" in own:
-            values = {goal: own["estimate"]}
-        gains = {
-            name: max(min(each.loss(means[name]) - each.loss(values[name]), LARGEST), -LARGEST)
-            for name, each in definition.goals.items()
-        }
-        fields[trial.number] = own | {
-            "gain": gains.get(goal),
-            "gain_interval": None,
-            "gains": gains,
-        }
-    return replace(best, trials=fields, baseline=baseline)
-
-
-def _baseline(study: StudyContext, best: Sequence[TrialRow]) -> Document | None:
-    """Return the baseline with its mean results; None if the best differ in context or fidelity."""
+def _with_gains(
+    study: StudyContext, best: Best, leaders: dict[int, Leader], analysis: Analysis | None = None
+) -> Best:
+    """Add the gains over the baseline. Without `leaders` or an `analysis`, they go by results."""
     definition, point = study.definition, study.compiled.baseline
-    given = [name for name in point or () if name in (*definition.contexts, definition.fidelity)]
-    if point is None or any(x.params.get(name) != point[name] for name in given for x in best):
-        return None
+    if point is None or not (baseline := _mean_results(study, point)):
+        return best
+    rows = study.trials(list(best.trials))
+    given = point.keys() & {*definition.contexts, definition.fidelity}
+    if any(trial.params.get(name) != point[name] for name in given for trial in rows):
+        return best  # results in another context, or at another fidelity, do not compare
+    if analysis and analysis.estimates:
+        baseline = analysis.estimates.at(analysis.model, point, baseline)
+    fields = {}
+    for trial in rows:
+        own = leaders.get(trial.number) or Leader(trial.number, trial.metrics or {}, {})
+        own = baseline if trial.params == point else own
+        found = {name: own.gain_over(baseline, name, x) for name, x in definition.goals.items()}
+        gain, interval = found.get(definition.single_goal or "", (None, None))
+        gains = {"gain": gain, "gain_interval": interval, "gains": {x: found[x][0] for x in found}}
+        fields[trial.number] = best.trials[trial.number] | gains
+    view = {"number": baseline.number, "params": point, "metrics": baseline.estimates}
+    return replace(best, trials=fields, baseline=view)
+
+
+def _mean_results(study: StudyContext, point: Params) -> Leader | None:
+    """Return the first trial at the point, with the means of all its whole results."""
+    metrics = study.definition.outcomes
     found = repeats.results_at(study.connection, study.key, [point_key(point)])
-    if not (runs := [run for run in found if definition.outcomes.keys() <= run.metrics.keys()]):
+    if not (runs := [run for run in found if metrics.keys() <= run.metrics.keys()]):
         return None
-    means = {x: sum(run.metrics[x] / len(runs) for run in runs) for x in definition.outcomes}
-    return {"number": min(run.number for run in runs), "params": point, "metrics": means}
+    means = {name: sum(run.metrics[name] / len(runs) for run in runs) for name in metrics}
+    return Leader(min(run.number for run in runs), means, {})
 
 
 def _summary(study: StudyContext, best: Best) -> str | None:
@@ -247,16 +228,18 @@ def _summary(study: StudyContext, best: Best) -> str | None:
         return f"The Pareto front has {counted(len(best.trials), 'trial')}."
     ((number, fields),) = best.trials.items()
     trial = study.trial(number)
-    is_baseline = trial.params == study.compiled.baseline
-    result = trial.value or 0, (trial.censored or {}).get(goal)
-    is_chance = goal in study.definition.binary_metrics and fields.get("estimate") is not None
-    return best_summary(
-        number, f"chance of {goal}" if is_chance else goal, result, fields, is_baseline
-    )
-
-
-def _fidelity_warning(name: str, level: ParamValue) -> list[str]:
-    return [f"No trial has the highest {name} yet, so this is the best at {level}"]
+    if fields.get("estimate") is None:
+        side = (trial.censored or {}).get(goal)
+        result = f"{goal} {f'{side} ' if side else ''}{trial.value or 0:.6g}"
+    else:
+        what = f"chance of {goal}" if goal in study.definition.binary_metrics else goal
+        result = f"an estimated {what} of {estimate_text(fields['estimate'], fields['interval'])}"
+    text = f"Trial {number} is the best, with {result}."
+    if trial.params == study.compiled.baseline:
+        return f"{text} It is the baseline."
+    if (gain := fields.get("gain")) is None:
+        return text
+    return f"{text} Its gain over the baseline is {estimate_text(gain, fields['gain_interval'])}."
 
 
 def _unconfirmed_warning(study: StudyContext) -> list[str]:
@@ -304,7 +287,7 @@ def _highest_low_fidelity(study: StudyContext, name: str, fixed: Params) -> Para
 
 
 def _has_target_changed(study: StudyContext, name: str) -> bool:
-    """Whether another fidelity was once the target. If not, lower ones were only ever hints."""
+    """Whether another fidelity was once the target. If not, lower ones never counted as results."""
     target = study.definition.parameters[name].highest
     digests = studies.digests(study.connection, study.key)
     earlier = (stored_definition(study.connection, study.row, x).definition for x in digests)

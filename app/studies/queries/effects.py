@@ -11,12 +11,12 @@ from app.domain.base import Params, ParamValue
 from app.domain.designs import DesignModel
 from app.domain.errors import Invalid, ModelNotReady, brief, nearest_hint
 from app.domain.limits import MAX_EFFECT_TRIALS
-from app.domain.trials import TrialState
-from app.search.designs.effects import SIGNIFICANCE, Effect, Effects
+from app.search.designs.effects import Effect, Effects, is_significant
 from app.search.designs.terms import Term, label_of, names_of
 from app.storage import trials
 from app.storage.columns import AnyRow
 from app.studies.context import StudyContext, StudyRef
+from app.studies.queries.front import has_result
 from app.studies.transactions import reading
 from app.studies.views import Document
 
@@ -48,7 +48,7 @@ def effects_of(
     except Invalid as error:
         raise Invalid(f"model: {error.detail}") from None
     aliases = [[names_of(term) for term in group if term] for group in found.aliases]
-    negligible, curvature, noise = _values_to_fix(study, found), found.curvature, found.fit.noise
+    negligible, noise = _values_to_fix(study, found), found.fit.noise
     return {
         "metric": metric,
         "model": model,
@@ -66,10 +66,8 @@ def effects_of(
         "residual_df": found.fit.df,
         "r2": found.fit.r2,
         "method": noise and noise.method,
-        "curvature": curvature
-        and {name: getattr(curvature, name) for name in ("effect", "interval", "p_value")},
-        "lack_of_fit": found.lack_of_fit
-        and dict(zip(("p_value", "pure_error_sd"), found.lack_of_fit, strict=True)),
+        "curvature": found.curvature and asdict(found.curvature),
+        "lack_of_fit": found.lack_of_fit and asdict(found.lack_of_fit),
     }
 
 
@@ -78,8 +76,7 @@ def _results(study: StudyContext, metric: str) -> list[AnyRow]:
     definition, space = study.definition, study.compiled.space
     rows: deque[AnyRow] = deque(maxlen=MAX_EFFECT_TRIALS)
     for batch in trials.results_since(study.connection, study.key, None):
-        counted = (x for x in batch if x.state == TrialState.COMPLETED and not x.excluded)
-        found = [each for each in counted if metric in each.metrics]
+        found = [each for each in batch if has_result(each) and metric in each.metrics]
         if definition.fidelity:
             is_target = space.is_target_fidelity(space.encode([each.params for each in found]))
             found = list(compress(found, is_target))
@@ -124,14 +121,14 @@ def _summary(found: Effects, metric: str, count: int, negligible: Params) -> Ite
     elif not ranked:
         yield f"These {count} trials are too few, or too alike, to judge the effects on {metric}."
     doubtful = [x for x in found.terms if not x.significant and x.term not in ingredients]
-    if doubtful := [x for x in doubtful if x.p_value is not None and x.p_value < SIGNIFICANCE]:
+    if doubtful := [x for x in doubtful if is_significant(x.p_value)]:
         yield (
             f"There is a hint of an effect of {_listed([x.term for x in doubtful])}, which among "
             f"{len(found.terms)} terms may be chance."
         )
     if negligible:
         yield f"No effect of {_listed([[name] for name in negligible])} shows."
-    if found.curvature and found.curvature.significant:
+    if found.curvature and found.is_curved:
         side = "above" if found.curvature.effect > 0 else "below"
         yield (
             f"The centre lies {abs(found.curvature.effect):.3g} {side} what the corners predict, "
@@ -156,9 +153,9 @@ def _notes(study: StudyContext, found: Effects, metric: str, rows: list[AnyRow])
     definition, noise = study.definition, found.fit.noise
     if noise and noise.method == "lenth":
         yield "With no spare runs, Lenth's method estimates the noise from the small effects."
-    if found.curvature and found.curvature.significant:
+    if found.is_curved:
         yield "Intervals and p-values count the curvature as noise; the summary allows for it."
-    elif found.lack_of_fit and found.lack_of_fit[0] < SIGNIFICANCE:
+    elif found.lack_of_fit and is_significant(found.lack_of_fit.p_value):
         yield "The model misses more than repeated points differ, so it lacks some terms."
     if terms := found.confounded_with_blocks:
         yield f"The blocks are confounded with {_terms(terms)}. Vary that within a block."

@@ -20,7 +20,6 @@ from app.studies import definition_history, sources
 from app.studies.context import StudyContext, StudyRef
 from app.studies.definitions import stored_definition
 from app.studies.freshness import wait_for_analysis, wait_for_fit, wait_for_leaders
-from app.studies.model.bandit import BanditSuggester
 from app.studies.model.stored import (
     encoded_catalogue,
     predictions,
@@ -28,6 +27,7 @@ from app.studies.model.stored import (
     stored_analysis,
 )
 from app.studies.model.waiting import Wait, WaitBudget
+from app.studies.queries.arms import best_arms
 from app.studies.queries.best import confounding_warnings
 from app.studies.transactions import reading
 from app.studies.views import Document
@@ -70,7 +70,7 @@ def predict(
 def recommend(ref: StudyRef, fixed: Params, count: int, wait_budget: WaitBudget) -> Document | Wait:
     """Return the valid points that the model expects to be best, tried or not."""
     with reading_model(ref) as study:
-        _checked(study, fixed)  # a mistake is not worth a wait
+        _checked(study, fixed)  # so that a bad request is refused without waiting
     if wait := wait_for_leaders(ref, wait_budget):
         return wait
     with reading_model(ref) as study:
@@ -92,19 +92,14 @@ def recommend(ref: StudyRef, fixed: Params, count: int, wait_budget: WaitBudget)
 
 
 def importance(ref: StudyRef, wait_budget: WaitBudget) -> Document | Wait:
-    """Return `importance_of`, after waiting for a fresh model."""
+    """Return each parameter's share in the model, and the model's accuracy."""
     if wait := wait_for_analysis(ref, wait_budget):
         return wait
     with reading_model(ref) as study:
-        return importance_of(study)
-
-
-def importance_of(study: StudyContext) -> Document:
-    """Return each parameter's share in the model, and its accuracy. Raises `ModelNotReady`."""
-    analysis, definition = required_analysis(study), study.definition
+        analysis, definition = required_analysis(study), study.definition
+        confounding = [text + "." for text in confounding_warnings(study, analysis)]
     shares, wanted = analysis.importance, definition.goals or definition.outcomes
     answered = [shares[name] for name in wanted if any(shares.get(name, {}).values())]
-    confounding = [text + "." for text in confounding_warnings(study, analysis)]
     return {
         "importance": {
             name: fmean(each[name] for each in answered) if answered else 0.0
@@ -160,6 +155,7 @@ def list_sources(ref: StudyRef, wait_budget: WaitBudget) -> Document | Wait:
 
 
 def _checked(study: StudyContext, given: Params) -> Params:
+    """Return the fixed values, or raise if nothing could be recommended under them."""
     _require_goal(study, "A recommendation")
     space, fixed = study.compiled.space, study.compiled.read_fixed(given)
     check_request(study.definition, space, fixed)
@@ -175,8 +171,10 @@ def _require_goal(study: StudyContext, what: str) -> None:
 
 
 def _recommended(study: StudyContext, fixed: Params, count: int) -> list[Params]:
-    if strategy := study.compiled.bandit:
-        return BanditSuggester(study, strategy).recommend(fixed, count)
+    if study.compiled.bandit:
+        if not (best := best_arms(study, fixed, count)):
+            raise ModelNotReady("No such arm has a result yet.")
+        return [arm.params for arm in best]
     model = required_analysis(study).model
     if waiting := [goal for goal in study.definition.goals if goal not in model.outcomes]:
         raise ModelNotReady(f"A recommendation needs a few more results for {brief(waiting)}.")

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from app.search.bandits import bounds
 from app.search.bandits.arms import Arms, mean_intervals, picked_mean
-from app.search.bandits.bounds import statistics_of
-from app.search.bandits.oracles import ExpectedImprovement, ImprovementProbability
-from app.search.bandits.policy import Policy
+from app.search.bandits.bounds import ArmStatistics
 from app.search.normal import log_h
+from app.search.strategies.registry import STRATEGIES
+
+
+def bandit(name, bound):
+    return STRATEGIES[name](name=name, bound=bound)
 
 
 def arms(record):
@@ -22,11 +24,11 @@ def near(value):
 
 
 def test_the_bounds():
-    statistics = statistics_of(arms(6.0))
-    assert bounds.upper_mean(statistics)[0] == near(3.055376)
-    assert bounds.upper_deviation(statistics)[0] == near(4.555226)
-    assert bounds.lower_deviation(statistics)[0] == near(1.235359)
-    assert bounds.subgaussian_deviation(statistics)[0] ** 2 == near(8.706093)
+    statistics = ArmStatistics.of(arms(6.0))
+    assert statistics.upper_mean()[0] == near(3.055376)
+    assert statistics.upper_deviation()[0] == near(4.555226)
+    assert statistics.lower_deviation()[0] == near(1.235359)
+    assert statistics.subgaussian_deviation()[0] ** 2 == near(8.706093)
 
 
 @pytest.mark.parametrize(
@@ -35,15 +37,13 @@ def test_the_bounds():
     ids=["record above the bound, upper sigma", "record below the bound, lower sigma"],
 )
 def test_the_indices(record, log_maxsearch, piucb, subgaussian_maxsearch):
-    def index(oracle, bound):
-        return Policy(oracle, bound).indices(arms(record))[0]
+    def index(name, bound):
+        return bandit(name, bound).indices(arms(record))[0]
 
-    assert np.log(index(ExpectedImprovement(), "gaussian")) == near(log_maxsearch)
-    assert index(ImprovementProbability(), "gaussian") == near(piucb)
-    assert index(ExpectedImprovement(), "subgaussian") == near(subgaussian_maxsearch)
-    assert stats.norm.ppf(index(ImprovementProbability(), "subgaussian")) == near(
-        (1 - record) / 8.706093**0.5
-    )
+    assert np.log(index("maxsearch", "gaussian")) == near(log_maxsearch)
+    assert index("piucb", "gaussian") == near(piucb)
+    assert index("maxsearch", "subgaussian") == near(subgaussian_maxsearch)
+    assert stats.norm.ppf(index("piucb", "subgaussian")) == near((1 - record) / 8.706093**0.5)
 
 
 def test_expected_improvement_does_not_underflow():
@@ -58,24 +58,24 @@ def test_its_three_forms_meet(seam):
 
 def test_arms_far_below_the_record_are_still_told_apart():
     far = Arms(*np.array([[99, 99], [0, 1], [98, 98], [3, 200], [0, 0], [0, 0]], dtype=float))
-    for oracle in (ExpectedImprovement(), ImprovementProbability()):
-        policy = Policy(oracle, "gaussian")
+    for name in ("maxsearch", "piucb"):
+        policy = bandit(name, "gaussian")
         assert policy.indices(far).tolist() == [0, 0]
         assert {policy.choose(far, 1, np.random.default_rng(seed))[0] for seed in range(9)} == {1}
 
 
 def test_the_subgaussian_index_is_infinite_until_about_ln_t_pulls():
     young = Arms(*np.array([[4, 5, 90], [0] * 3, [9] * 3, [1] * 3, [0] * 3, [0] * 3], dtype=float))
-    indices = Policy(ExpectedImprovement(), "subgaussian").indices(young)
+    indices = bandit("maxsearch", "subgaussian").indices(young)
     assert np.isinf(indices).tolist() == [True, False, False]
 
 
 def test_many_arms_get_the_bounds_that_each_would_get_alone():
     pulls = np.tile([2.0, 7.0, 30.0], 20)
     zeros = np.zeros(60)
-    statistics = statistics_of(Arms(pulls, zeros, pulls - 1, zeros + 1, zeros, zeros))
+    statistics = ArmStatistics.of(Arms(pulls, zeros, pulls - 1, zeros + 1, zeros, zeros))
     expected = stats.t.isf(0.5 / (pulls.sum() + 1), pulls - 1) / np.sqrt(pulls)
-    assert bounds.upper_mean(statistics) == pytest.approx(expected)
+    assert statistics.upper_mean() == pytest.approx(expected)
 
 
 def arms_of(*rewards):

@@ -3,6 +3,7 @@
 Those are from the NIST/SEMATECH e-Handbook of Statistical Methods, as pyDOE's manual reprints it.
 """
 
+from dataclasses import astuple
 from itertools import product
 
 import numpy as np
@@ -164,9 +165,9 @@ def test_repeated_points_test_the_fit_and_centre_points_the_curvature():
     points, values = corners(2) + [(0, 0)] * 3, [1, 3.2, 2, 4, 7, 7.5, 8]
     found = effects(space(alike(2, CODED)), "interactions", points, values)
     ratio = 4 * 3 / 7 * (7.5 - 2.55) ** 2 / 0.25
-    assert found.lack_of_fit == pytest.approx((stats.f.sf(ratio, 1, 2), 0.5))
+    assert astuple(found.lack_of_fit) == pytest.approx((stats.f.sf(ratio, 1, 2), 0.5))
     assert found.curvature.effect == pytest.approx(7.5 - 2.55)
-    assert found.curvature.p_value == pytest.approx(found.lack_of_fit[0])
+    assert found.curvature.p_value == pytest.approx(found.lack_of_fit.p_value)
 
 
 def test_a_conditional_factor_has_its_effect_where_it_is_active():

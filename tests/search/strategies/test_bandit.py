@@ -57,13 +57,13 @@ def test_it_settles_on_the_best_arm_and_repeats_by_seed(bandit):
     draws = [normal(0), normal(3), normal(-1)]
     outcomes = play(bandit, draws, 150)
     assert len(outcomes[1]) > 100
-    assert bandit.best_arm(arms_of(outcomes)) == 1
+    assert bandit.best_arms(arms_of(outcomes))[0] == 1
     assert play(bandit, draws, 20) == play(bandit, draws, 20) != play(bandit, draws, 20, seed=1)
 
 
 def test_the_best_arm_follows_the_oracle_quantity(bandit):
     steady, wild = np.tile([0.9, 1.1], 50), np.tile([-4.0, 3.0], 50)
-    assert bandit.best_arm(arms_of([steady, wild])) == (0 if bandit.name == "ucb" else 1)
+    assert bandit.best_arms(arms_of([steady, wild]))[0] == (0 if bandit.name == "ucb" else 1)
 
 
 def test_an_arm_that_began_with_zeros_does_not_starve(bandit):
@@ -77,7 +77,7 @@ def test_an_arm_that_always_fails_is_given_up(bandit, early_rewards):
     outcomes = play(bandit, draws, 150, start=[[], list(early_rewards)])
     assert len(outcomes[1]) < (8 if not early_rewards else 50)
     assert np.isfinite(bandit.indices(arms_of(outcomes))).all()
-    assert bandit.best_arm(arms_of(outcomes)) == 0
+    assert bandit.best_arms(arms_of(outcomes))[0] == 0
 
 
 def test_an_arm_that_failed_at_first_gets_more_chances(bandit):
@@ -116,7 +116,7 @@ def test_awkward_rewards_give_sound_answers(bandit, outcomes, best):
     arms = arms_of(outcomes)
     assert (bandit.indices(arms) > -np.inf).all()
     assert set(bandit.choose(arms, 3, np.random.default_rng(0))) <= {0, 1}
-    assert bandit.best_arm(arms) == best
+    assert next(iter(bandit.best_arms(arms)), None) == best
 
 
 def test_the_units_of_rewards_do_not_matter(bandit):
