@@ -1,6 +1,6 @@
 """The parameter types, and the conditions that switch a parameter on.
 
-A new type subclasses `RangeParameter` or `ListedParameter`, and joins the union `Parameter`.
+A new type subclasses `RangeParameter` or `ListedParameter`, and joins the union `_Types`.
 """
 
 import math
@@ -115,34 +115,36 @@ class _Parameter(StrictModel):
             raise ValueError("the search chooses the fidelity, so it cannot be a context too")
         if tolerance_of(self):
             raise ValueError("only trials run at a fidelity, so it takes no tolerance")
-        if min(efforts := self._efforts()) < 0 or not max(efforts):
+        lowest, highest = self._fidelity_range()
+        if lowest < 0 or not highest:
             raise ValueError("counts effort, such as epochs: none below 0, and the highest above 0")
 
     def share_of_highest(self, value: ParamValue) -> float:
         """Return a fidelity's value as a share of the target fidelity."""
-        return max(value, 0.0) / max(self._efforts()) if isinstance(value, int | float) else 0.0
+        return max(value, 0) / self._fidelity_range()[1] if isinstance(value, int | float) else 0.0
 
-    def _efforts(self) -> list[float]:
-        """Return the numbers that the lowest and the highest fidelity stand for."""
+    def _fidelity_range(self) -> tuple[float, float]:
         raise ValueError("needs an order, from low to high; make the parameter ordinal")
 
 
 class RangeParameter(_Parameter):
-    """A number between two bounds. Subclasses give the fields their types and descriptions."""
+    """A number between two bounds."""
 
     is_integer: ClassVar[bool] = False
+    is_numeric: ClassVar[bool] = True
 
     type: str
-    low: float
-    high: float
-    guess: float | None = None
-    log: bool = False
-    step: float | None = None
+    low: Number
+    """The lowest value, included."""
+    high: Number
+    """The highest value, included. Equal to `low`, it makes a constant."""
+    guess: Number | None = None
+    """The value that you would try first."""
+    log: Flag = False
+    """Search on a logarithmic scale."""
+    step: Annotated[Number, Field(gt=0)] | None = None
+    """Take only `low`, `low + step`, and so on."""
     tolerance: _Tolerance = None
-
-    @property
-    def is_numeric(self) -> bool:
-        return True
 
     @property
     def has_guess(self) -> bool:
@@ -184,8 +186,8 @@ class RangeParameter(_Parameter):
     def narrowed_to(self, value: ParamValue) -> dict[str, Any]:
         return {"low": value, "high": value}
 
-    def _efforts(self) -> list[float]:
-        return [self.low, self.highest]
+    def _fidelity_range(self) -> tuple[float, float]:
+        return self.low, self.highest
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
@@ -206,16 +208,6 @@ class FloatParameter(RangeParameter):
     """A real number."""
 
     type: Literal["float"]
-    low: Number
-    """The lowest value, included."""
-    high: Number
-    """The highest value, included. Equal to `low`, it makes a constant."""
-    guess: Number | None = None
-    """The value that you would try first."""
-    log: Flag = False
-    """Search on a logarithmic scale."""
-    step: Annotated[Number, Field(gt=0)] | None = None
-    """Take only `low`, `low + step`, and so on."""
 
     @model_validator(mode="after")
     def _check_step(self) -> Self:
@@ -236,8 +228,6 @@ class IntParameter(RangeParameter):
     """The highest value, included. Equal to `low`, it makes a constant."""
     guess: Integer | None = None
     """The value that you would try first."""
-    log: Flag = False
-    """Search on a logarithmic scale."""
     step: PositiveCount | None = 1
     """Take only `low`, `low + step`, and so on."""
 
@@ -323,8 +313,9 @@ class OrdinalParameter(ListedParameter):
         position = self.position(value)
         return 0.0 if position is None else (position + 1) / len(self.values)
 
-    def _efforts(self) -> list[float]:
-        return cast(list[float], self.values) if self.is_numeric else [1.0]
+    def _fidelity_range(self) -> tuple[float, float]:
+        numbers = cast(list[float], self.values) if self.is_numeric else [1.0]
+        return min(numbers), max(numbers)
 
     @model_validator(mode="after")
     def _check_kinds(self) -> Self:

@@ -1,5 +1,6 @@
 """Waiting for a model that has seen what a reader found on arrival."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from app.storage.database import DatabaseDown
@@ -11,15 +12,20 @@ from app.studies.transactions import reading, writing
 
 
 def wait_for_fit(study: StudyContext, wait_budget: WaitBudget) -> Wait | None:
-    """Returns a `Wait` if the last fit is stale. The new data has queued the next one already."""
+    """Return a `Wait` if the last fit is stale. The new data has queued the next one already."""
     is_stale = wait_budget.is_ahead_of(study, study.row.model.model_version)
     return wait_budget.wait(study) if is_stale and _can_be_fitted(study) else None
 
 
-def wait_for_analysis(ref: StudyRef, wait_budget: WaitBudget) -> Wait | None:
-    """Returns a `Wait` if the analysis is stale, and moves the study up the workers' queue."""
+def wait_for_analysis(
+    ref: StudyRef,
+    wait_budget: WaitBudget,
+    is_needed: Callable[[StudyContext], bool] = lambda _: True,
+) -> Wait | None:
+    """Return a `Wait` if the analysis is stale, and move the study up the workers' queue."""
     with reading(ref) as study:
-        if not _lacks_analysis(study, wait_budget) or not (wait := wait_budget.wait(study)):
+        is_due = is_needed(study) and _lacks_analysis(study, wait_budget)
+        if not is_due or not (wait := wait_budget.wait(study)):
             return None
     # A read must not block behind a long write. The analysis then comes when it is due anyway.
     with suppress(DatabaseDown), writing(ref, durable=False, wait=False) as study:
@@ -32,10 +38,7 @@ def wait_for_analysis(ref: StudyRef, wait_budget: WaitBudget) -> Wait | None:
 
 def wait_for_leaders(ref: StudyRef, wait_budget: WaitBudget) -> Wait | None:
     """As `wait_for_analysis`, but not for a bandit, whose arms name its best."""
-    with reading(ref) as study:
-        if study.compiled.bandit:
-            return None
-    return wait_for_analysis(ref, wait_budget)
+    return wait_for_analysis(ref, wait_budget, lambda study: not study.compiled.bandit)
 
 
 def _lacks_analysis(study: StudyContext, wait_budget: WaitBudget) -> bool:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 
 from app.domain.access import Grant
@@ -27,6 +27,7 @@ from app.studies.transactions import reading
 from app.studies.views import Document, TrialViewer
 
 _NUMBERS_NAMED = 20
+_NO_ESTIMATE = "No model gives an estimate, so this goes by single results, which may be lucky"
 _NONE_FEASIBLE = (
     "No trial can be the best: each that counts breaks a limit on a metric, as far as is known, "
     "or is censored on its bad side"
@@ -43,7 +44,7 @@ class BestQuery:
     cursor: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Best:
     """The best trials, and what must be said of them. `app.api.schemas.best` has the meanings."""
 
@@ -82,10 +83,9 @@ def best_page(ref: StudyRef, query: BestQuery, wait_budget: WaitBudget) -> Docum
 
 def wait_for_best(ref: StudyRef, wait_budget: WaitBudget) -> Wait | None:
     """Return a `Wait` if the best trial goes by estimates, and the model is stale."""
-    with reading(ref) as study:
-        if study.compiled.bandit or not _goes_by_estimate(study):
-            return None
-    return wait_for_analysis(ref, wait_budget)
+    return wait_for_analysis(
+        ref, wait_budget, lambda study: not study.compiled.bandit and _goes_by_estimate(study)
+    )
 
 
 def find_best(
@@ -96,24 +96,22 @@ def find_best(
         return Best({}, ["No metric has a goal, so no trial is the best"])
     fixed, name = fixed or {}, study.definition.fidelity
     best = _best_with(study, grant, fixed, within_plan)
-    if (
-        name
-        and not best.trials
-        and (level := _highest_low_fidelity(study, name, fixed)) is not None
-    ):
+    level = _highest_low_fidelity(study, name, fixed) if name and not best.trials else None
+    if name and level is not None:
         said = f"No trial has the highest {name} yet"
         if _has_target_changed(study, name):
             best = _best_with(study, grant, fixed | {name: level}, within_plan)
-            best = replace(best, fidelity=level if best.trials else None)
+            best.fidelity = level if best.trials else None
             best.warnings.append(f"{said}, so this is the best at {level}")
         else:
             best.warnings.append(f"{said}; the highest so far is {level}")
-    warnings = _unconfirmed_warning(study) + best.warnings
+    best.warnings = _unconfirmed_warning(study) + best.warnings
     if not best.trials:
-        warnings += _incomplete_warning(study)
-    if study.row.counters.completed and not (best.trials or warnings or fixed or within_plan):
-        warnings.append(_NONE_FEASIBLE)
-    return replace(best, warnings=warnings, summary=_summary(study, best))
+        best.warnings += _incomplete_warning(study)
+    if study.row.counters.completed and not (best.trials or best.warnings or fixed or within_plan):
+        best.warnings.append(_NONE_FEASIBLE)
+    best.summary = _summary(study, best)
+    return best
 
 
 def confounding_warnings(study: StudyContext, analysis: Analysis) -> list[str]:
@@ -138,26 +136,17 @@ def _best_with(study: StudyContext, grant: Grant, fixed: Params, within_plan: bo
     """Return the best with those values, at the target fidelity unless they name another."""
     by_estimate = _goes_by_estimate(study)
     if by_estimate and sources.may_use_model(study, grant):
-        best = (
-            _by_arm(study, fixed) if study.compiled.bandit else _by_model(study, fixed, within_plan)
-        )
-        if best:
+        if study.compiled.bandit and (arm := best_arm_estimate(study, fixed)):
+            by_arm = Best({arm.number: _goal_fields(study, arm)})
+            return _with_gains(study, by_arm, {arm.number: arm})
+        if not study.compiled.bandit and (best := _by_model(study, fixed, within_plan)):
             return best
     numbers, warnings = observed_best(study, fixed, within_plan)
     warnings += _suspect_warnings(study, grant, numbers)
     if by_estimate and numbers:
-        warnings.append(
-            "No model gives an estimate, so this goes by single results, which may be lucky"
-        )
+        warnings.append(_NO_ESTIMATE)
     fields = {"estimate": None, "interval": None} if by_estimate else {}
-    return _with_gains(study, Best(dict.fromkeys(numbers, fields), warnings), {})
-
-
-def _by_arm(study: StudyContext, fixed: Params) -> Best | None:
-    if not (leader := best_arm_estimate(study, fixed)):
-        return None
-    best = Best({leader.number: _goal_fields(study, leader)})
-    return _with_gains(study, best, {leader.number: leader})
+    return _with_gains(study, Best({number: dict(fields) for number in numbers}, warnings), {})
 
 
 def _by_model(study: StudyContext, fixed: Params, within_plan: bool) -> Best | None:
@@ -199,16 +188,15 @@ def _with_gains(
         return best  # results in another context, or at another fidelity, do not compare
     if analysis and analysis.estimates:
         baseline = analysis.estimates.at(analysis.model, point, baseline)
-    fields = {}
     for trial in rows:
         own = leaders.get(trial.number) or Leader(trial.number, trial.metrics or {}, {})
         own = baseline if trial.params == point else own
         found = {name: own.gain_over(baseline, name, x) for name, x in definition.goals.items()}
         gain, interval = found.get(definition.single_goal or "", (None, None))
         gains = {"gain": gain, "gain_interval": interval, "gains": {x: found[x][0] for x in found}}
-        fields[trial.number] = best.trials[trial.number] | gains
-    view = {"number": baseline.number, "params": point, "metrics": baseline.estimates}
-    return replace(best, trials=fields, baseline=view)
+        best.trials[trial.number] |= gains
+    best.baseline = {"number": baseline.number, "params": point, "metrics": baseline.estimates}
+    return best
 
 
 def _mean_results(study: StudyContext, point: Params) -> Leader | None:

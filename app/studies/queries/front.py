@@ -1,7 +1,7 @@
 """What the results show without a model: the best of them, and whether repeats disagree.
 
-Nothing is kept up when a result is reported. A process remembers what it last found, and reads
-only the trials that have changed since.
+Reporting a result costs nothing for these. A process caches its last answer, and reads only the
+trials that have changed since.
 """
 
 import math
@@ -26,6 +26,8 @@ _Found = TypeVar("_Found", bound=dict[int, Any] | list[str])
 _Front = dict[int, tuple[int, list[float]]]
 """The best trials by number, each with its rank and its losses. All have the lowest rank found."""
 _FEASIBLE, _INFEASIBLE, _BREAKS_CONSTRAINT = range(3)
+"""The ranks: a result that can be the best, one that cannot, and one that could but for a
+constraint on its parameters."""
 _CACHED_TRIALS = 300_000
 
 _cache: TTLCache[Hashable, tuple[datetime, Any]] = TTLCache(
@@ -44,10 +46,11 @@ def observed_best(
         if not lowest or ranks == [_FEASIBLE]:
             return [trial.number for trial in lowest], []
     update = partial(_updated_front, study, fixed, within_plan)
-    front = _kept_up(study, (point_key(fixed), within_plan), update, _Front())
+    front = _incremental(study, (point_key(fixed), within_plan), update, _Front())
     ranks = [rank for rank, _ in front.values()]
-    warnings = ["Every result breaks a constraint, and so does the best"]
-    return [] if _INFEASIBLE in ranks else list(front), warnings * (_BREAKS_CONSTRAINT in ranks)
+    if _BREAKS_CONSTRAINT in ranks:
+        return list(front), ["Every result breaks a constraint, and so does the best"]
+    return list(front) if _FEASIBLE in ranks else [], []
 
 
 def repeats_disagree(study: StudyContext) -> bool:
@@ -56,13 +59,11 @@ def repeats_disagree(study: StudyContext) -> bool:
     def update(keys: list[str], since: datetime | None) -> list[str] | None:
         if keys:
             return _disagreeing(study, keys) or None
-        if since:
-            return _disagreeing(
-                study, repeats.keys_changed_since(study.connection, study.key, since)
-            )
-        return _disagreeing(study, repeats.repeated_keys(study.connection, study.key))
+        if since is None:
+            return _disagreeing(study, repeats.repeated_keys(study.connection, study.key))
+        return _disagreeing(study, repeats.keys_changed_since(study.connection, study.key, since))
 
-    return bool(_kept_up(study, "repeats", update, list[str]()))
+    return bool(_incremental(study, "repeats", update, list[str]()))
 
 
 def has_result(trial: AnyRow) -> bool:
@@ -70,7 +71,7 @@ def has_result(trial: AnyRow) -> bool:
     return trial.state == TrialState.COMPLETED and not trial.excluded
 
 
-def _kept_up(
+def _incremental(
     study: StudyContext,
     question: Hashable,
     update: Callable[[_Found, datetime | None], _Found | None],
@@ -141,7 +142,7 @@ def _ranked(
 
 
 def _losses(study: StudyContext, trial: AnyRow, fixed: Params) -> list[float] | None:
-    """A low-fidelity trial has no stored loss, but competes where its fidelity is asked for."""
+    """Return None unless it can be the best, as one at a low fidelity can if that is asked for."""
     definition, sides = study.definition, trial.censored or {}
     is_asked_for = (
         definition.fidelity in fixed
