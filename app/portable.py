@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 from contextlib import suppress
@@ -67,12 +66,6 @@ def kill_tree(child: subprocess.Popen[bytes]) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
     child.wait()
-
-
-def reuse_address(listener: socket.socket) -> None:
-    """Lets a restart get its port back, except on Windows, where two servers could share it."""
-    if sys.platform != "win32":
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
 
 
 def allow_many_connections() -> None:

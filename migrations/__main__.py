@@ -1,4 +1,4 @@
-"""Draft a revision from the changes to `app.storage.tables`: python -m migrations "Message"."""
+"""Draft a revision from the changes to `app.storage.schema`: python -m migrations "Message"."""
 
 import sys
 from tempfile import TemporaryDirectory

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import TypeDecorator
 
-from app.storage.tables import PREFIX, VERSION_TABLE, schema
+from app.storage.schema import PREFIX, VERSION_TABLE, metadata
 
 
 def _is_ours(name: str | None, kind: str, _parents: object) -> bool:
@@ -19,7 +19,7 @@ def _render_plain_type(kind: str, item: Any, _context: object) -> str | Literal[
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=schema,
+    target_metadata=metadata,
     version_table=VERSION_TABLE,
     include_name=_is_ours,
     render_item=_render_plain_type,

@@ -1,9 +1,15 @@
-"""One fit job, in a fit process: read what has changed, fit once, and use that model."""
+"""One job, in a fit process: read what has changed, fit once, and publish what that model gives.
+
+Nothing is computed inside a transaction, so the process may be killed at any time.
+"""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from enum import Enum, auto
 from time import perf_counter, sleep
+from typing import NamedTuple
 
 from app.domain.errors import StudyNotFound
 from app.domain.fit_statistics import Cause
@@ -12,17 +18,27 @@ from app.search.bandits.arms import arm_points
 from app.search.models import Model
 from app.search.requests import Request, Suggestion
 from app.storage import jobs
-from app.storage.candidates import Candidate, CandidateList
-from app.storage.database import DatabaseDown
+from app.storage.candidates import Candidate
+from app.storage.database import Database, DatabaseDown
+from app.storage.rows import CandidateList
 from app.studies.context import StudyContext, StudyRef
 from app.studies.model import lists
 from app.studies.model.batch import ListRequest
 from app.studies.model.lists import NewCandidates, Refill
-from app.studies.model.publishing import Analyzed, Failed, Fitted
+from app.studies.model.publishing import (
+    Analyzed,
+    Failure,
+    Fit,
+    store_analysis,
+    store_failure,
+    store_fit,
+)
 from app.studies.model.stored import predictions
 from app.studies.transactions import reading
+from workers import claims
 from workers.cache import Cache, PausedList
-from workers.sources import Sources, Summarized
+from workers.claims import Claim
+from workers.sources import Sources, store_summary
 
 log = logging.getLogger("quantiler.worker")
 
@@ -30,48 +46,109 @@ SLICE_SECONDS = 0.5
 """How long a job makes points, unless its fit took longer. Whoever needs more asks again."""
 
 
-@dataclass(frozen=True)
-class Postponed:
-    """The job ended through no fault of the study's, which stays due."""
+class Step(Enum):
+    """What a job is about to do. Storing has no time limit, as it may wait for a long write."""
 
-    is_last = True
-
-
-Outcome = Summarized | Fitted | Analyzed | Failed | Postponed
+    FIT = auto()
+    ANALYZE = auto()
+    STORE = auto()
 
 
-def run_job(ref: StudyRef, cache: Cache, *, only_analysis: bool) -> Iterator[Outcome]:
-    """Yield each step's outcome for the caller to publish. It computes outside transactions."""
-    in_analysis = only_analysis
+class Outcome(NamedTuple):
+    """How a job ended, for the worker's statistics."""
+
+    fit_seconds: float | None = None
+    failure: Cause | None = None
+
+
+def run_job(
+    database: Database, claimed: Claim, cache: Cache, begin: Callable[[Step], object]
+) -> Outcome:
+    """Do the job and end its lease. It calls `begin` before each step."""
+    job = _Job(database, claimed, cache, begin)
     try:
-        with reading(ref) as study:
-            job = _FitJob(study, cache, only_analysis)
-        yield from job.sources.summarize_stale(ref.database)
-        if not only_analysis:
-            yield job.make_lists()
-        if in_analysis := job.analyzes:
-            yield job.analyze()
-    except StudyNotFound:
-        yield Postponed()
+        if claimed.failure:
+            log.error("fit failed", extra={"study": job.ref.text, "cause": claimed.failure.message})
+        if failure := claimed.failure or job.attempt():
+            job.publish(lambda study: store_failure(study, failure))
+        return Outcome(job.fit_seconds, failure.cause if failure else None)
     except DatabaseDown as error:
-        log.warning("a fit cannot read the database", extra={"cause": error.cause})
+        log.warning("a fit cannot use the database", extra={"cause": error.cause})
         cache.clear()
+        begin(Step.STORE)
         sleep(SLICE_SECONDS)  # the worker itself may still get through, and claim again at once
-        yield Postponed()
-    except Exception as error:
-        # Whatever is wrong with this study must not keep it at the head of the queue.
-        log.error("fit failed", exc_info=error, extra={"study": ref.text})
-        cause = Cause.CRASH if isinstance(error, MemoryError) else Cause.ERROR
-        yield Failed(cause, f"{type(error).__name__}: {error}"[:1_000], in_analysis)
+    except StudyNotFound:
+        begin(Step.STORE)
+    with suppress(DatabaseDown):
+        claims.release(database, claimed)
+    return Outcome()
 
 
-class _FitJob:
-    """Reads all that it needs on creation."""
+class _Job:
+    """The steps of a job."""
 
-    def __init__(self, study: StudyContext, cache: Cache, only_analysis: bool) -> None:
-        self._row, self._compiled, self._cache = study.row, study.compiled, cache
-        self.analyzes = only_analysis or study.row.model.analysis_wanted or _may_analyze(study)
-        self._refills = [] if only_analysis else lists.refills(study, lists.in_demand(study))
+    def __init__(
+        self, database: Database, claimed: Claim, cache: Cache, begin: Callable[[Step], object]
+    ) -> None:
+        self.ref = StudyRef(database, claimed.due.id)
+        self.fit_seconds: float | None = None
+        self._claimed, self._cache, self._begin = claimed, cache, begin
+        self._step = Step.ANALYZE if claimed.due.is_analysis else Step.FIT
+
+    def attempt(self) -> Failure | None:
+        """Run the steps. Whatever is wrong with a study must not keep it first in the queue."""
+        started = perf_counter()
+        try:
+            self._run()
+        except (StudyNotFound, DatabaseDown):
+            raise
+        except Exception as error:
+            log.exception("fit failed", extra={"study": self.ref.text})
+            cause = Cause.CRASH if isinstance(error, MemoryError) else Cause.ERROR
+            message = f"{type(error).__name__}: {error}"[:1_000]
+            return Failure(cause, message, self._step == Step.ANALYZE, perf_counter() - started)
+        return None
+
+    def publish(self, store: Callable[[StudyContext], None], is_last: bool = True) -> None:
+        self._begin(Step.STORE)
+        claims.publish(self.ref.database, self._claimed, store, is_last=is_last)
+
+    def _run(self) -> None:
+        self._begin(self._step)
+        with reading(self.ref) as study:
+            fits = self._step == Step.FIT
+            analyzes = not fits or study.row.model.analysis_wanted or _may_analyze(study)
+            sources = Sources(study, self._cache)
+            fitter = _Fitter(study, self._cache, sources, makes_lists=fits)
+        for summary in sources.summarize_stale(self.ref.database):
+            self._begin(Step.STORE)
+            store_summary(*summary)
+            self._begin(self._step)
+        # A model that lacks a source counts as stale: it is waited for, and still served.
+        version = study.row.model.data_version - (not sources.are_complete)
+        if fits:
+            made, fit = fitter.make_lists(version)
+            self.publish(lambda study: store_fit(study, version, made, fit), is_last=not analyzes)
+            if fit:
+                self.fit_seconds, count = fit.seconds, sum(len(x.candidates) for x in made)
+                facts = {"results": fit.results, "seconds": fit.seconds, "candidates": count}
+                log.debug("fitted", extra={"study": self.ref.text, **facts})
+        if analyzes:
+            self._step = Step.ANALYZE
+            self._begin(self._step)
+            analyzed = fitter.analyze()
+            self.publish(lambda study: store_analysis(study, version, analyzed))
+
+
+class _Fitter:
+    """Fits a study, and makes candidates and an analysis. It reads all it needs on creation."""
+
+    def __init__(
+        self, study: StudyContext, cache: Cache, sources: Sources, *, makes_lists: bool
+    ) -> None:
+        self._row, self._compiled = study.row, study.compiled
+        self._cache, self._sources = cache, sources
+        self._refills = lists.refills(study, lists.in_demand(study)) if makes_lists else []
         self._paused = {x.listed.digest: self._take_paused(x) for x in self._refills}
         self._left = {
             each.listed.digest: lists.points_left(study, each.listed)
@@ -79,65 +156,55 @@ class _FitJob:
             if each.extends and not self._paused[each.listed.digest]
         }
         self._study = cache.study(study)
-        self.sources = Sources(study, cache)
 
-    def make_lists(self) -> Fitted:
-        is_last, status = not self.analyzes, self._row.model
+    def make_lists(self, version: int) -> tuple[list[NewCandidates], Fit | None]:
+        status = self._row.model
         if not self._refills and status.model_version >= status.data_version:
-            return Fitted(self._data_version, [], is_last)
+            return [], None
         model, started = self._fit(), perf_counter()
         deadline = started + max(SLICE_SECONDS, self._study.fit_seconds)
         made: list[NewCandidates] = []
         for refill in self._refills:
             # The default list is never left out, so other requests cannot starve it.
-            is_default = refill.listed.digest == lists.DEFAULT_DIGEST
-            if not made or is_default or perf_counter() < deadline:
-                made.append(self._make(refill, model, deadline))
-        weights = dict(zip(self.sources.summaries, map(float, model.source_weights), strict=True))
+            if not made or refill.listed.is_default or perf_counter() < deadline:
+                made.append(self._make(refill, model, version, deadline))
+        weights = dict(zip(self._sources.summaries, map(float, model.source_weights), strict=True))
         seconds = self._study.fit_seconds + perf_counter() - started
-        results = len(self._study.optimizer.observations().points)
-        return Fitted(self._data_version, made, is_last, seconds, results, weights)
+        return made, Fit(seconds, len(self._study.optimizer.observations().points), weights)
 
     def analyze(self) -> Analyzed:
         started, compiled, seen = perf_counter(), self._compiled, self._row.counters.results
         self._fit()
         analysis = self._study.optimizer.analysis()
         if analysis is None:
-            return Analyzed(self._data_version, seen, perf_counter() - started)
+            return Analyzed(seen, perf_counter() - started)
         arms = [*map(compiled.space.decode, arm_points(compiled.space))] if compiled.bandit else []
         text, predicted = analysis.to_json(), predictions(analysis.model, compiled, arms)
         suspects = [asdict(each) for each in analysis.suspects]
-        seconds = perf_counter() - started
-        return Analyzed(self._data_version, seen, seconds, text, suspects, predicted)
-
-    @property
-    def _data_version(self) -> int:
-        """A model that lacks a source counts as stale: it is waited for, and still served."""
-        return self._row.model.data_version - (not self.sources.are_complete)
+        return Analyzed(seen, perf_counter() - started, text, suspects, predicted)
 
     def _fit(self) -> Model:
         cached, started = self._study, perf_counter()
-        cached.optimizer.sources = list(self.sources.summaries.values())
+        cached.optimizer.sources = list(self._sources.summaries.values())
         if (model := cached.optimizer.model()) is not cached.model:
             cached.model, cached.fit_seconds = model, perf_counter() - started
         return model
 
-    def _make(self, refill: Refill, model: Model, deadline: float) -> NewCandidates:
+    def _make(self, refill: Refill, model: Model, version: int, deadline: float) -> NewCandidates:
         listed = refill.listed
-        if (asked := ListRequest.from_stored(listed.request)).is_design:
+        if (asked := ListRequest(**listed.request)).is_design:
             runs = self._study.optimizer.design(asked.for_design(refill.size))
             return NewCandidates(refill, self._candidates(model, runs), is_complete=True)
-        source = self._paused[listed.digest] or PausedList(model, self._suggestions(listed))
-        found, is_complete = list[Suggestion](), True
+        source = self._paused[listed.digest] or PausedList(model, self._suggestions(listed, asked))
+        found: list[Suggestion] = []
         for suggestion in source.suggestions:
             found.append(suggestion)
             if len(found) == refill.size or perf_counter() > deadline:
-                is_complete = False
-                version = listed.model_version if refill.extends else self._data_version
+                version = listed.model_version if refill.extends else version
                 place = self._row.model.search_version, version, listed.end_rank + len(found)
-                self._cache.paused[listed.study_key, listed.digest] = place, source
-                break
-        return NewCandidates(refill, self._candidates(source.model, found), is_complete)
+                self._cache.paused[self._row.key, listed.digest] = place, source
+                return NewCandidates(refill, self._candidates(source.model, found), False)
+        return NewCandidates(refill, self._candidates(source.model, found), is_complete=True)
 
     def _candidates(self, model: Model, found: list[Suggestion]) -> list[Candidate]:
         points = [each.params for each in found]
@@ -150,17 +217,16 @@ class _FitJob:
     def _take_paused(self, refill: Refill) -> PausedList | None:
         """Return what continues the list exactly where it ends, if it is to be extended."""
         listed = refill.listed
-        place, paused = self._cache.paused.pop((listed.study_key, listed.digest), (None, None))
+        place, paused = self._cache.paused.pop((self._row.key, listed.digest), (None, None))
         end = self._row.model.search_version, listed.model_version, listed.end_rank
         return paused if refill.extends and place == end else None
 
-    def _suggestions(self, listed: CandidateList) -> Iterator[Suggestion]:
+    def _suggestions(self, listed: CandidateList, asked: ListRequest) -> Iterator[Suggestion]:
         """Start a list, or continue one that another process began, away from its points."""
-        asked, left = ListRequest.from_stored(listed.request), self._left.get(listed.digest, [])
-        fixed, same = asked.fixed, asked.same
+        fixed, same, left = asked.fixed, asked.same, self._left.get(listed.digest, [])
         if left:
             fixed, same = fixed | {name: left[0][name] for name in same if name in left[0]}, ()
-        request = Request(fixed, same, asked.count, asked.max_repeats)
+        request = Request(fixed, tuple(same), asked.count, asked.max_repeats)
         return self._study.optimizer.suggest(request, pending=left)
 
 

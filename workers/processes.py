@@ -1,16 +1,15 @@
-"""A worker's fit processes. They publish nothing, so one may be killed at any time."""
+"""A worker's fit processes, which it kills if they take too long."""
 
 import gc
+import math
 import multiprocessing
 import os
 import time
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from importlib import import_module
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Any, NamedTuple
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -19,10 +18,10 @@ from app.domain.errors import Invalid
 from app.domain.fit_statistics import Cause
 from app.settings import Settings
 from app.storage.database import Database
-from app.studies.context import StudyRef
-from app.studies.model.publishing import Failed
+from app.studies.model.publishing import Failure
 from workers.cache import Cache
-from workers.fit_job import Outcome, run_job
+from workers.claims import Claim
+from workers.fit_job import Outcome, Step, run_job
 
 SPARE_PROCESSES = 2
 QUICK_SECONDS = 0.25
@@ -35,15 +34,6 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(16 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
 }
-
-
-class Job(NamedTuple):
-    """What a fit process is sent."""
-
-    study_id: str
-    only_analysis: bool
-    outages: int
-    """How many outages of the database the worker has seen."""
 
 
 def load_libraries() -> str | None:
@@ -60,21 +50,18 @@ def load_libraries() -> str | None:
 
 
 def _serve(worker: Connection, settings: Settings) -> None:
-    """Run in the child. Sends first why it cannot work, or None; then each job's outcomes."""
+    """Run in the child. Send why it cannot work, or None; then each job's steps and outcome."""
     set_up_child(settings)
     obstacle = load_libraries()
-    database, cache, outages = Database(settings.database_url, pool_size=1), Cache(), 0
+    database, cache = Database(settings.database_url, pool_size=1), Cache()
     gc.freeze()  # else every full collection walks all imported modules
     with suppress(EOFError, ConnectionError):
         worker.send(obstacle)
         while True:
-            job: Job = worker.recv()
-            if job.outages != outages:
+            claimed, was_outage = worker.recv()
+            if was_outage:
                 cache.clear()
-                outages = job.outages
-            ref = StudyRef(database, job.study_id)
-            for outcome in run_job(ref, cache, only_analysis=job.only_analysis):
-                worker.send(outcome)
+            worker.send(run_job(database, claimed, cache, worker.send))
 
 
 def _start(*arguments: object) -> BaseProcess:
@@ -99,133 +86,113 @@ def _start(*arguments: object) -> BaseProcess:
 class FitProcess:
     """One child process, which runs one job at a time."""
 
+    claimed: Claim
+
     def __init__(self, settings: Settings) -> None:
-        self.last_used = time.monotonic()
-        self._timeout = settings.fit_timeout_seconds
-        self._pipe, theirs = multiprocessing.Pipe()
+        self.pipe, theirs = multiprocessing.Pipe()
         with theirs:
-            self._process = _start(theirs, settings)
-        self._is_ready = False
+            self.process = _start(theirs, settings)
+        self.started = time.monotonic()
+        """When its latest job began."""
+        self.was_outage = False
+        """Whether the database has been down since then, and so may now be an earlier backup."""
+        self._timeout = settings.fit_timeout_seconds
+        self._deadline, self._in_analysis = math.inf, False
 
-    @property
-    def is_alive(self) -> bool:
-        """Whether the process is still there."""
-        return self._process.is_alive()
+    def run(self, claimed: Claim) -> None:
+        """Begin the job."""
+        with suppress(OSError):  # `poll` reports that the process has ended
+            self.pipe.send((claimed, self.was_outage))
+        self.claimed, self.started, self.was_outage = claimed, time.monotonic(), False
+        self._deadline, self._in_analysis = math.inf, claimed.due.is_analysis
 
-    def wait_until_ready(self) -> None:
-        """Wait for its start, and raise `Invalid` if it cannot fit."""
-        if not self._is_ready and (obstacle := self._pipe.recv()):
-            raise Invalid(obstacle)
-        self._is_ready = True
-
-    def run(self, job: Job) -> Iterator[Outcome]:
-        """Yield the job's outcomes. The process is killed if one step overruns the timeout."""
-        self.wait_until_ready()
-        self._pipe.send(job)
-        while True:
-            outcome = self._next_outcome()
-            self.last_used = time.monotonic()
-            yield outcome
-            if outcome.is_last:
-                return
-
-    def _next_outcome(self) -> Outcome:
+    def poll(self) -> Outcome | Failure | None:
+        """Return how the job has ended, if it has. After a `Failure`, the process is gone."""
         try:
-            if self._pipe.poll(self._timeout):
-                return self._pipe.recv()
+            while self.pipe.poll():
+                message = self.pipe.recv()
+                if isinstance(message, Outcome):
+                    return message
+                is_timed = message in (Step.FIT, Step.ANALYZE)
+                self._deadline = time.monotonic() + self._timeout if is_timed else math.inf
+                self._in_analysis |= message == Step.ANALYZE
         except (EOFError, OSError):
-            self._process.join()
-            return Failed(
-                Cause.CRASH,
-                f"The fit's process ended with status {self._process.exitcode}, as when memory "
-                "runs out. It is tried again on fewer results.",
-            )
+            self.process.join()
+            what = f"ended with status {self.process.exitcode}, as when memory runs out"
+            return self._failure(Cause.CRASH, f"The fit's process {what}.")
+        if time.monotonic() < self._deadline:
+            return None
+        what = f"took over {self._timeout:g} s (QUANTILER_FIT_TIMEOUT_SECONDS)"
+        return self._failure(Cause.TIMEOUT, f"The fit {what}.")
+
+    def _failure(self, cause: Cause, text: str) -> Failure:
         self.kill()
-        return Failed(
-            Cause.TIMEOUT,
-            f"The fit took over {self._timeout:g} s (QUANTILER_FIT_TIMEOUT_SECONDS). "
-            "It is tried again on fewer results.",
-        )
+        message = f"{text} It is tried again on fewer results."
+        return Failure(cause, message, self._in_analysis, time.monotonic() - self.started)
 
     def kill(self) -> None:
         """End the process, and wait until it is gone."""
-        self._process.kill()
-        self._process.join()
-
-    def close(self) -> None:
-        """End the process and free its handles."""
-        self.kill()
-        self._process.close()
-        self._pipe.close()
-
-
-@dataclass
-class RunningJob:
-    """A job's place in the pool."""
-
-    process: FitProcess
-    started: float = field(default_factory=time.monotonic)
-    is_over: bool = False
-
-    @property
-    def elapsed(self) -> float:
-        """The seconds since it started."""
-        return time.monotonic() - self.started
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
 
 
 class Pool:
-    """A process for each core, and spare ones so that quick jobs need not wait for slow ones.
-
-    Only the worker's main thread changes it.
-    """
+    """A process for each core, and spare ones so that quick jobs need not wait for slow ones."""
 
     def __init__(self, settings: Settings, cores: int) -> None:
-        self.running: dict[int, RunningJob] = {}
+        self.running: dict[int, FitProcess] = {}
         """By study."""
-        self.size, self.is_closed = cores + SPARE_PROCESSES, False
-        self._settings, self._cores = settings, cores
+        self._settings, self._cores, self._size = settings, cores, cores + SPARE_PROCESSES
         self._idle: list[FitProcess] = []
         self._last_process: LRUCache[int, FitProcess] = LRUCache(10_000)
         """Which process ran each study's last job, and so has its trials and model cached."""
 
     def __enter__(self) -> "Pool":
+        """Wait for the first process, and raise `Invalid` if it cannot fit."""
         self.tidy()
-        self._idle[0].wait_until_ready()
+        if obstacle := self._idle[0].pipe.recv():
+            raise Invalid(obstacle)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.is_closed = True
-        for process in [*self._idle, *(job.process for job in self.running.values())]:
-            process.kill()
+        for each in self.processes:
+            each.kill()
 
     @property
-    def has_free_core(self) -> bool:
-        """Whether any job may start now, however long it takes."""
-        return len(self.running) < self._cores
+    def processes(self) -> list[FitProcess]:
+        """All of them, idle or not."""
+        return [*self._idle, *self.running.values()]
 
     def longest_admitted(self) -> float | None:
         """Return how long a study's last job may have taken for it to start now; None if full."""
-        if self.has_free_core:
+        if len(self.running) < self._cores:
             return 1e9
-        if len(self.running) == self.size:
+        if len(self.running) >= self._size:
             return None
-        return max(QUICK_SECONDS, *(job.elapsed / 4 for job in self.running.values()))
+        now = time.monotonic()
+        return max(QUICK_SECONDS, *((now - each.started) / 4 for each in self.running.values()))
 
-    def start(self, study: int) -> RunningJob:
-        """Reserve a process for the study: the one that it had last, if that is idle."""
+    def start(self, claimed: Claim) -> None:
+        """Run the job, in the process that its study had last if that is idle."""
+        self.tidy()
+        study = claimed.due.key
         last = self._last_process.get(study)
-        process = self._last_process[study] = last if last and last in self._idle else self._idle[0]
+        process = last if last and last in self._idle else self._idle[0]
         self._idle.remove(process)
-        self.running[study] = RunningJob(process)
-        return self.running[study]
+        self.running[study] = self._last_process[study] = process
+        process.run(claimed)
+
+    def finish(self, study: int) -> None:
+        """Take back the process of a job that has ended."""
+        self._idle.insert(0, self.running.pop(study))
 
     def tidy(self) -> None:
-        """Take back the processes of jobs that are over, and keep one ready for the next."""
-        for study in [study for study, job in self.running.items() if job.is_over]:
-            self._idle.insert(0, self.running.pop(study).process)
-        for place, process in reversed(list(enumerate(self._idle))):
-            is_unused = time.monotonic() - process.last_used > _IDLE_SECONDS
-            if (place >= _KEPT_IDLE and is_unused) or not process.is_alive:
-                self._idle.pop(place).close()
-        if not self._idle and len(self.running) < self.size:
+        """Drop the processes that have died or were long unused, and keep one ready."""
+        for place, each in reversed(list(enumerate(self._idle))):
+            is_unused = place >= _KEPT_IDLE and time.monotonic() - each.started > _IDLE_SECONDS
+            if is_unused or not each.process.is_alive():
+                self._idle.pop(place).kill()
+                each.process.close()
+        if not self._idle and len(self.running) < self._size:
             self._idle.append(FitProcess(self._settings))

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from app.domain.errors import StudyNotFound
 from app.search.models import OtherLayout
@@ -15,7 +14,7 @@ from app.storage.rows import StudyRow
 from app.storage.stored_models import SummaryVersion
 from app.studies import sources
 from app.studies.context import StudyContext, StudyRef
-from app.studies.transactions import reading
+from app.studies.transactions import reading, writing
 from workers.cache import Cache, CachedStudy
 
 log = logging.getLogger("quantiler.worker")
@@ -24,14 +23,14 @@ _GROWTH = 1.2
 _SLICE_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
-class Summarized:
-    """A new summary of one of the study's sources."""
+Summarized = tuple[StudyRef, SummaryVersion, str | None]
+"""A source, how far it had come, and its new summary as JSON."""
 
-    source_id: str
-    version: SummaryVersion
-    summary: str | None
-    is_last = False
+
+def store_summary(source: StudyRef, version: SummaryVersion, summary: str | None) -> None:
+    """Store a source's summary, for all studies that learn from it."""
+    with suppress(StudyNotFound), writing(source, durable=False) as study:
+        stored_models.save_summary(study.connection, study.key, version, summary)
 
 
 class Sources:
@@ -61,7 +60,7 @@ class Sources:
         return len(self._found) == len(self._rows)
 
     def summarize_stale(self, database: Database) -> Iterator[Summarized]:
-        """Summarises as many as a slice of time allows, first those with no summary at all."""
+        """Summarise as many as a slice of time allows, first those with no summary at all."""
         deadline = time.perf_counter() + _SLICE_SECONDS
         stale = [row for row in self._rows if _is_stale(row, self._versions.get(row.key))]
         for row in sorted(stale, key=lambda row: row.key in self._found):
@@ -82,7 +81,7 @@ class Sources:
             summary = None  # it must not spoil those that learn from it
         version = SummaryVersion(source.row.model.history_version, source.row.counters.results)
         self._found[source.key] = self._cache.summaries[source.key, version] = summary
-        return Summarized(ref.text, version, summary.to_json() if summary else None)
+        return ref, version, summary.to_json() if summary else None
 
 
 def _is_stale(source: StudyRow, summarized: SummaryVersion | None) -> bool:

@@ -1,8 +1,8 @@
 """Request bodies, read within limits and parsed strictly."""
 
 import asyncio
-from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from pydantic_core import from_json
 from app.domain.errors import Invalid, QuantilerError, TooLarge, Unavailable
 from app.domain.limits import MAX_CONTAINERS, MAX_JSON_VALUES
 from app.domain.validation import explain
+from app.settings import Settings
 
 Body = TypeVar("Body")
 
@@ -26,82 +27,62 @@ class RequestTimeout(QuantilerError):
     status, code = 408, "request_timeout"
 
 
-@dataclass
-class BodyBudget:
-    """The bytes of all bodies that one API process holds, and how many it may hold."""
+class _ReadRequest(Request):
+    """A request whose body has been read."""
 
-    limit: int
-    held: int = 0
-
-
-@dataclass(frozen=True)
-class BodyLimits:
-    """The limits on the body of one route."""
-
-    max_bytes: int
-    setting: str
-    """The variable that raises `max_bytes`."""
-    stall_seconds: float
-    budget: BodyBudget
-
-
-class BoundedRequest(Request):
-    """A request whose body is bounded in size, in pace, and by what other requests hold."""
-
-    def __init__(self, plain: Request, limits: BodyLimits) -> None:
-        super().__init__(plain.scope, plain.receive)
-        self._limits, self._size = limits, 0
-        self._content: bytes | None = None
+    content = b""
 
     async def body(self) -> bytes:
-        if self._content is None:
-            declared = self.headers.get("content-length", "")
-            self._check_size(int(declared) if declared.isdecimal() else 0)
-            try:
-                self._content = await self._read()
-            except TimeoutError:
-                raise RequestTimeout(
-                    f"The request stalled for {self._limits.stall_seconds:g} s "
-                    "(QUANTILER_STALL_SECONDS), and changed nothing. Send it again."
-                ) from None
-        return self._content
+        return self.content
 
     async def json(self) -> Any:
-        return parse_json(await self.body())
+        return parse_json(self.content)
 
-    def release(self) -> None:
-        """Give the body's bytes back to the budget."""
-        self._limits.budget.held -= self._size
-        self._size = 0
 
-    async def _read(self) -> bytes:
-        chunks, limits, size_at_deadline = [], self._limits, 0
-        async with asyncio.timeout(limits.stall_seconds) as deadline:
-            async for chunk in self.stream():
-                if chunk:
-                    self._count(len(chunk))
-                    chunks.append(chunk)
-                if self._size - size_at_deadline >= _PROGRESS_BYTES:
-                    size_at_deadline = self._size
-                    deadline.reschedule(asyncio.get_running_loop().time() + limits.stall_seconds)
-        return b"".join(chunks)
+class BodyReader:
+    """Reads one process's bodies, bounded in size, in pace, and by what other requests hold."""
 
-    def _count(self, size: int) -> None:
-        budget = self._limits.budget
-        self._size += size
-        budget.held += size
-        self._check_size(self._size)
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._held = settings, 0
+
+    @asynccontextmanager
+    async def read(self, request: Request, most: int, setting: str) -> AsyncIterator[Request]:
+        """Yield the request with its body, of at most so many bytes, which `setting` raises."""
+        stall, size = self._settings.stall_seconds, 0
+        declared = request.headers.get("content-length", "")
+        too_large = f"The body is over the limit of {most} bytes ({setting})."
+        if declared.isdecimal() and int(declared) > most:
+            raise TooLarge(too_large)
+        try:
+            chunks, size_at_deadline = [], 0
+            try:
+                async with asyncio.timeout(stall) as deadline:
+                    async for chunk in request.stream():
+                        size, self._held = size + len(chunk), self._held + len(chunk)
+                        if size > most:
+                            raise TooLarge(too_large)
+                        self._check_share(size)
+                        chunks.append(chunk)
+                        if size - size_at_deadline >= _PROGRESS_BYTES:
+                            size_at_deadline = size
+                            deadline.reschedule(asyncio.get_running_loop().time() + stall)
+            except TimeoutError:
+                raise RequestTimeout(
+                    f"The request stalled for {stall:g} s (QUANTILER_STALL_SECONDS), and changed "
+                    "nothing. Send it again."
+                ) from None
+            whole = _ReadRequest(request.scope, request.receive)
+            whole.content, chunks = b"".join(chunks), []
+            yield whole
+        finally:
+            self._held -= size
+
+    def _check_share(self, size: int) -> None:
         # A small body, such as a result, is never refused for others and keeps no other out.
-        if budget.held > budget.limit and min(self._size, budget.held - self._size) > _SMALL_BYTES:
+        is_large = min(size, self._held - size) > _SMALL_BYTES
+        if is_large and self._held > self._settings.max_upload_bytes:
             raise Unavailable(
                 "Other large requests are under way. Send this one again.", retry_after=5
-            )
-
-    def _check_size(self, size: int) -> None:
-        limits = self._limits
-        if size > limits.max_bytes:
-            raise TooLarge(
-                f"The body is over the limit of {limits.max_bytes} bytes ({limits.setting})."
             )
 
 
@@ -122,16 +103,6 @@ def parse_body(kind: type[Body], body: bytes) -> Body:
         return _adapter(kind).validate_python(parse_json(body))  # type: ignore[arg-type]
     except ValidationError as error:
         raise refusal({**x, "loc": ("body", *x["loc"])} for x in error.errors()) from None
-
-
-def parse_query(kind: type[Body], request: Request, repeatable: Container[str] = ()) -> Body:
-    """Validate a query as one model. FastAPI takes about 25 µs for each option, given or not."""
-    query = request.query_params
-    given = {name: query.getlist(name) if name in repeatable else query[name] for name in query}
-    try:
-        return _adapter(kind).validate_python(given)  # type: ignore[arg-type]
-    except ValidationError as error:
-        raise explain(error.errors()) from None
 
 
 def refusal(findings: Iterable[Mapping[str, Any]]) -> QuantilerError:

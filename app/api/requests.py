@@ -5,13 +5,11 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field, field_validator
 
 from app.domain import limits
-from app.domain.base import Count, Flag, GivenParams, Label, Number, PositiveCount, StrictModel
-from app.domain.definition import LeaseSeconds
+from app.domain.base import Count, GivenParams, Number, PositiveCount, StrictModel
 from app.domain.errors import Invalid, TooLarge
-from app.domain.trials import Block, NewTrial
+from app.domain.trials import NewTrial, WaitSeconds
 
 Options = TypeVar("Options", bound=StrictModel)
-WaitSeconds = Annotated[Number, Field(ge=0, le=limits.MAX_WAIT_SECONDS)]
 
 
 def merged(body: Options, **query: Any) -> Options:
@@ -21,29 +19,6 @@ def merged(body: Options, **query: Any) -> Options:
         if getattr(body, name) not in (None, value):
             raise Invalid(f"{name}: differs between the query and the body; give it once")
     return body.model_copy(update=given)
-
-
-class BatchRequest(StrictModel):
-    """A request for trials. Its options may stand in the query instead."""
-
-    count: PositiveCount | None = None
-    """How many trials, 1 by default. Fewer come back where the budget or the space ends."""
-    wait: WaitSeconds | None = None
-    """Seconds to wait for a model that has seen the results reported so far."""
-    client_id: Label | None = None
-    """This client gets its running or expired trials back before any new one."""
-    lease_seconds: LeaseSeconds | None = None
-    """The trials' lease, in place of the study's."""
-    fixed: GivenParams | None = None
-    """These values hold for this request alone, and the model chooses the rest for them."""
-    same: list[Label] | None = Field(default=None, max_length=limits.MAX_PARAMETERS)
-    """Parameters of which the model chooses one value for the whole batch."""
-    max_repeats: PositiveCount | None = None
-    """In a noisy study that is no bandit, how often one point may stand in it; 2 by default."""
-    block: Block | None = None
-    """The day, plate, lot or machine that the trials will be run in."""
-    confirmation: Flag | None = None
-    """Hand out only the queued runs of a confirmation."""
 
 
 class RecommendRequest(StrictModel):

@@ -10,13 +10,14 @@ from fastapi.params import Body
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from app.api.bodies import BodyLimits, BoundedRequest, json_body
+from app.api.bodies import json_body
 from app.api.guards import check_host, check_not_a_preview, check_same_site
 from app.api.problems import MEDIA_TYPE
-from app.api.runtime import Runtime, runtime_of
+from app.api.runtime import runtime_of
 from app.domain.access import Grant, Scope
 from app.domain.errors import Invalid, brief, nearest_hint
 from app.domain.limits import MAX_PAGE, MAX_WAIT_SECONDS
+from app.settings import Settings
 
 TOKEN_COOKIE = "quantiler_token"
 _MAX_PUBLIC_BYTES = 256 * 1024
@@ -71,15 +72,6 @@ def body_schema(kind: type, examples: Body) -> dict[str, Any]:
         schema = {"$ref": f"#/components/schemas/{kind.__name__}"}
     content = {"application/json": {"schema": schema, "examples": examples.openapi_examples}}
     return {"requestBody": {"required": True, "content": content}}
-
-
-def query_schema(kind: type[BaseModel]) -> dict[str, Any]:
-    """Return the `openapi_extra` that documents a query which the route gives to `parse_query`."""
-    parameters = [
-        {"name": name, "in": "query", "description": schema["description"], "schema": schema}
-        for name, schema in kind.model_json_schema()["properties"].items()
-    ]
-    return {"parameters": parameters}
 
 
 def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -140,14 +132,11 @@ class GuardedRoute(APIRoute):
         async def answer(request: Request) -> Response:
             if is_safe:
                 return await handle(request)
-            bounded = BoundedRequest(request, _body_limits(runtime_of(request), extra))
-            try:
-                await bounded.body()
+            runtime = runtime_of(request)
+            async with runtime.bodies.read(request, *_body_limit(runtime.settings, extra)) as whole:
                 if "requestBody" in self._operation:
-                    await json_body(bounded)
-                return await handle(bounded)
-            finally:
-                bounded.release()
+                    await json_body(whole)
+                return await handle(whole)
 
         return guarded
 
@@ -166,8 +155,8 @@ class GuardedRoute(APIRoute):
                 raise Invalid(f"unknown query option {brief(name)}. {nearest_hint(name, known)}")
 
 
-def _body_limits(runtime: Runtime, extra: dict[str, Any]) -> BodyLimits:
-    settings = runtime.settings
+def _body_limit(settings: Settings, extra: dict[str, Any]) -> tuple[int, str]:
+    """Return the most bytes that a route's body may have, and the variable that raises that."""
     most, setting = settings.max_body_bytes, "QUANTILER_MAX_BODY_BYTES"
     if "x-upload" in extra or "x-restore" in extra:
         most, setting = settings.max_upload_bytes, "QUANTILER_MAX_UPLOAD_BYTES"
@@ -175,4 +164,4 @@ def _body_limits(runtime: Runtime, extra: dict[str, Any]) -> BodyLimits:
         most = _MAX_RESTORE_BYTES
     if extra.get("x-scope") == "public":
         most = min(most, _MAX_PUBLIC_BYTES)
-    return BodyLimits(most, setting, settings.stall_seconds, runtime.body_budget)
+    return most, setting

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from typing import Concatenate, Generic, ParamSpec, TypeVar
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
-from app.api.bodies import BodyBudget
+from app.api.bodies import BodyReader
 from app.api.bulk import LARGE_STUDY_ROWS, BulkPool, has_large_body
 from app.api.callers import Callers
 from app.api.metrics import Metrics
@@ -32,7 +33,6 @@ T = TypeVar("T")
 
 _SILENCE_SECONDS = 4
 _SQLITE_RETRY_SECONDS = 1.0
-_TIMER_SLACK = 0.002
 
 
 class _SharedQuery(Generic[T]):
@@ -57,10 +57,18 @@ class _SharedQuery(Generic[T]):
 class Runtime:
     """The threads, processes, queues and limits that one API process shares among requests."""
 
-    def __init__(self, settings: Settings, database: Database, checks_tokens: bool = True) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        worker_has_started: threading.Event | None = None,
+        checks_tokens: bool = True,
+    ) -> None:
+        """Give `worker_has_started` if requests may arrive before this server's worker runs."""
         self.settings, self.database = settings, database
+        self._worker_has_started = worker_has_started
         self.bulk_pool = BulkPool(settings)
-        self.body_budget = BodyBudget(settings.max_upload_bytes)
+        self.bodies = BodyReader(settings)
         self.callers = Callers(settings.caller_max_open, settings.caller_max_rate)
         self.allowed_hosts = frozenset(
             host.strip().lower() for host in settings.allowed_hosts.split(",") if host.strip()
@@ -100,6 +108,16 @@ class Runtime:
         """Call a module-level function, in the process pool if its arguments hold a large body."""
         run = self.bulk_pool.run if has_large_body(args) else self.run_write
         return await run(function, *args)
+
+    @property
+    def expects_worker(self) -> bool:
+        """Whether this server's own worker is still starting."""
+        return self._worker_has_started is not None and not self._worker_has_started.is_set()
+
+    async def worker_start(self) -> None:
+        """Wait while this server's own worker is starting."""
+        while self.expects_worker and not self.waiters.is_closing:
+            await asyncio.sleep(0.02)
 
     async def keyring(self) -> Keyring:
         """Return the tokens. All requests pass here, so a database that hangs becomes a 503."""
@@ -167,21 +185,24 @@ class StudyCall:
         self, attempt: Callable[[WaitBudget], Awaitable[T | Wait]], seconds: float | None
     ) -> T:
         """Repeat the attempt after each update of the model, until it no longer asks to wait."""
-        waiters = self._runtime.waiters
-        wait_budget = WaitBudget(seconds, self._runtime.writes.is_busy(self.ref.text))
+        runtime = self._runtime
+        budget = WaitBudget(seconds, runtime.writes.is_busy(self.ref.text), runtime.expects_worker)
         # On SQLite a long write holds up the worker too, and must not use up the default wait. An
         # attempt blocks behind that write, so they are made often, and their time does not count.
-        skips_locks = seconds is None and self._runtime.database.is_sqlite
+        skips_locks = seconds is None and runtime.database.is_sqlite
         longest = _SQLITE_RETRY_SECONDS if skips_locks else math.inf
-        started, waited = time.monotonic(), 0.0
-        while isinstance(outcome := await attempt(wait_budget), Wait):
-            now = time.monotonic()
-            waited = waited if skips_locks else now - started
-            timeout = min(wait_budget.seconds - waited, outcome.at_most, longest)
-            await waiters.wait(outcome, timeout)
-            waited += min(time.monotonic() - now, timeout)
-            is_over = waited >= wait_budget.seconds - _TIMER_SLACK
-            wait_budget.is_spent = waiters.is_closing or is_over
+        began, waited = time.monotonic(), 0.0
+        while isinstance(outcome := await attempt(budget), Wait):
+            await runtime.worker_start()
+            if not (skips_locks or budget.expects_worker):
+                waited += time.monotonic() - began
+            began = time.monotonic()
+            await runtime.waiters.wait(
+                outcome, min(budget.seconds - waited, outcome.at_most, longest)
+            )
+            waited, began = waited + time.monotonic() - began, time.monotonic()
+            budget.is_spent = runtime.waiters.is_closing or waited >= budget.seconds
+            budget.expects_worker = False
             if await self._request.is_disconnected():
                 raise ClientDisconnect  # nobody would run the trial
         return outcome

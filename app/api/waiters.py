@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 
 from cachetools import LRUCache
@@ -10,10 +10,10 @@ from cachetools import LRUCache
 from app.domain.errors import Unavailable
 from app.storage import jobs
 from app.storage.database import Database
-from app.storage.signals import Channel, poll_interval
+from app.storage.signals import Channel, Listener
 from app.studies.model.waiting import Wait
 
-_IDLE = 0.25
+_IDLE_SECONDS = 0.25
 
 
 class Waiters:
@@ -21,11 +21,10 @@ class Waiters:
 
     def __init__(self, database: Database, limit: int) -> None:
         self.is_closing = False
-        self.worker_started: Callable[[], bool] = lambda: True
-        """False while this server's own worker loads. No wait runs out meanwhile."""
         self._database, self._limit = database, limit
+        self._listener: Listener | None = None
         self._waiting: dict[asyncio.Future[None], Wait] = {}
-        self._look = asyncio.Event()
+        self._poll_now = asyncio.Event()
         self._last_arrival = 0.0
         self._heard: LRUCache[int, int] = LRUCache(maxsize=1_000)
         """The latest count of publications that a signal gave, by study."""
@@ -41,14 +40,11 @@ class Waiters:
                 "or ask with wait=0.",
                 retry_after=1,
             )
-        while not self.worker_started() and not self.is_closing:
-            await asyncio.sleep(0.02)
         released = asyncio.get_running_loop().create_future()
-        self._waiting[released] = wait
-        self._last_arrival = time.monotonic()
+        self._waiting[released], self._last_arrival = wait, time.monotonic()
         has_heard = self._heard.get(wait.study_key, 0) > wait.publications
-        if has_heard or not self._database.signals.is_listening:
-            self._look.set()  # the publication may have come before this line
+        if has_heard or not (self._listener and self._listener.is_listening):
+            self._poll_now.set()  # the publication may have come before this line
         try:
             await asyncio.wait([released], timeout=0 if self.is_closing else seconds)
         finally:
@@ -57,23 +53,23 @@ class Waiters:
     def close(self) -> None:
         """Let everyone go on with the model that there is, so that a shutdown is not held up."""
         self.is_closing = True
-        self._look.set()
+        self._poll_now.set()
 
     async def watch(self) -> None:
         """Release the waiting requests as their studies change, until this task is cancelled."""
-        loop, signals = asyncio.get_running_loop(), self._database.signals
+        loop = asyncio.get_running_loop()
 
-        def wake(news: str) -> None:
-            with suppress(RuntimeError):  # the loop closes before the listener does
-                loop.call_soon_threadsafe(self._hear, news)
+        def wake(payload: str) -> None:
+            with suppress(RuntimeError):  # the listener outlives the loop
+                loop.call_soon_threadsafe(self._hear, payload)
 
-        signals.listen(Channel.PUBLISHED, wake)
+        self._listener = Listener(self._database, Channel.PUBLISHED, wake)
         while True:
-            quiet_for = time.monotonic() - self._last_arrival
+            interval = self._listener.poll_interval(time.monotonic() - self._last_arrival)
             with suppress(TimeoutError):
-                async with asyncio.timeout(poll_interval(signals, quiet_for) if self else _IDLE):
-                    await self._look.wait()
-            self._look.clear()
+                async with asyncio.timeout(interval if self._waiting else _IDLE_SECONDS):
+                    await self._poll_now.wait()
+            self._poll_now.clear()
             if waiting := dict(self._waiting):
                 keys = {wait.study_key for wait in waiting.values()}
                 counts = await asyncio.to_thread(self._publications, keys)
@@ -81,11 +77,11 @@ class Waiters:
                     if counts.get(wait.study_key) != wait.publications and not released.done():
                         released.set_result(None)
 
-    def _hear(self, news: str) -> None:
-        if not news:
-            self._look.set()
+    def _hear(self, payload: str) -> None:
+        if not payload:
+            self._poll_now.set()
             return
-        study, count = map(int, news.split())
+        study, count = map(int, payload.split())
         self._heard[study] = count
         for released, wait in self._waiting.items():
             if wait.study_key == study and count > wait.publications and not released.done():

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli import startup, tokens
-from app.cli.supervisor import new_worker_id, supervised_worker
+from app.cli.supervisor import Supervisor, new_worker_id
 from app.storage.migrate import check_schema, migrate
 
 commands = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -38,11 +38,13 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Migrate, then run the API and one refit worker."""
     with startup.listening(host, port) as listener, startup.configured() as (settings, database):
         migrate(database)
-        with supervised_worker(database) as worker:
+        with Supervisor(database) as worker:
             from app.api.runtime import Runtime
             from app.cli.server import run_api
 
-            worker.wait_until_alive()
+            worker.has_started.wait()
+            if worker.has_failed:
+                raise typer.Exit(1)
             run_api(Runtime(settings, database), listener)
 
 

@@ -9,9 +9,10 @@ import json
 import os
 import secrets
 import socket
+import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -24,15 +25,17 @@ from app.api.problems import problem
 from app.api.runtime import Runtime
 from app.cli import startup
 from app.cli.server import run_api
-from app.cli.supervisor import Supervisor, supervised_worker
-from app.domain.errors import Invalid
+from app.cli.supervisor import Supervisor
+from app.domain.errors import Invalid, brief
 from app.storage.migrate import migrate
+from app.storage.schema import VERSION_TABLE
 
 _HAND_OVER_SECONDS = 30
 
 
 def serve_privately(file: Path, folder: Path) -> None:
-    """Serves the file until its last user ends. The address and the secret go into `folder`."""
+    """Serve the file until its last user ends. The address and the secret go into `folder`."""
+    _refuse_another_programs(file)
     users = Users()
     startup.when_input_ends(users.leave)
     os.umask(0o077)  # a new database is as private as its server
@@ -46,13 +49,25 @@ def serve_privately(file: Path, folder: Path) -> None:
         startup.configured() as (settings, database),
     ):
         migrate(database)
-        with supervised_worker(database) as worker:
-            # The first points need no model, so the first request need not wait for the worker.
-            worker.start_in_background()
-            runtime = Runtime(settings, database, checks_tokens=False)
-            runtime.waiters.worker_started = worker.has_started.is_set
+        with Supervisor(database) as worker:
+            # Unlike `serve`, it does not wait for the worker: the first points need no model.
+            runtime = Runtime(settings, database, worker.has_started, checks_tokens=False)
             run_api(
                 runtime, listener, lambda app: PrivateAccess(app, runtime, worker, secret, users)
+            )
+
+
+def _refuse_another_programs(file: Path) -> None:
+    """Raise `Invalid` if the file has tables, and none is ours. It is left exactly as it is."""
+    existing = f"{file.absolute().as_uri()}?mode=rw"
+    # Whatever else is wrong with the file shows when it is opened for use.
+    with suppress(sqlite3.Error), closing(sqlite3.connect(existing, uri=True)) as db:
+        tables = [x for (x,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        if tables and VERSION_TABLE not in tables:
+            raise Invalid(
+                f"It is another program's database, with the tables {brief(sorted(tables), 100)}. "
+                "Name a new file. To bring Optuna's trials along, import a CSV of "
+                "study.trials_dataframe()."
             )
 
 
@@ -64,13 +79,13 @@ class Users:
         self._lock = threading.Lock()
 
     def join(self) -> bool:
-        """Adds a user, unless the server is already stopping."""
+        """Add a user, unless the server is already stopping."""
         with self._lock:
             self.count += self.count > 0
             return self.count > 0
 
     def leave(self) -> None:
-        """Removes a user."""
+        """Remove a user."""
         with self._lock:
             self.count -= 1
             if not self.count:
@@ -79,7 +94,7 @@ class Users:
 
 @contextmanager
 def _published(folder: Path, listener: socket.socket) -> Iterator[str]:
-    """Holds the lock that says this server runs, writes its address, and yields its secret."""
+    """Hold the lock that says this server runs, write its address, and yield its secret."""
     try:
         lock = FileLock(folder / "server.lock").acquire(_HAND_OVER_SECONDS, poll_interval=0.01)
     except Timeout:
@@ -109,13 +124,15 @@ class PrivateAccess:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        return await self._route(Request(scope))(scope, receive, send)
+        answer = await self._route(Request(scope))
+        return await answer(scope, receive, send)
 
-    def _route(self, request: Request) -> ASGIApp:
+    async def _route(self, request: Request) -> ASGIApp:
         path = request.scope["path"]
         # A browser has the secret as a sub-path. A cookie would also go to other users' ports.
         if self._is_secret(first := path.removeprefix("/").partition("/")[0]):
             request.scope["headers"].insert(0, (b"x-forwarded-prefix", f"/{first}".encode()))
+            await self._runtime.worker_start()  # or the dashboard would say that there is none
         elif not self._is_secret(request.headers.get("authorization", "").removeprefix("Bearer ")):
             detail = "This server is private. Open its dashboard with `quantiler dashboard`."
             return problem(403, "forbidden", detail)
@@ -128,8 +145,8 @@ class PrivateAccess:
                 return self._hold
             return Response(headers={"Quantiler-Users": str(self._users.count)})
         if self._worker.has_failed:  # else the user would get random points, and see no log
-            detail = "The worker could not start. Run `quantiler-server serve` to see why."
-            return problem(500, "internal", detail)
+            log = Path("server.log").resolve()
+            return problem(500, "internal", f"The worker could not start. {log} says why.")
         return self._app
 
     def _is_secret(self, text: str) -> bool:
@@ -142,7 +159,7 @@ class PrivateAccess:
             return True
 
     async def _hold(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Counts the caller as a user until its connection closes, as it does when it is killed."""
+        """Count the caller as a user until its connection closes, as it does when it is killed."""
         if not self._users.join():
             await problem(503, "unavailable", "The server is stopping.")(scope, receive, send)
             return

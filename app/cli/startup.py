@@ -14,7 +14,6 @@ from sqlalchemy.exc import DBAPIError
 
 from app.domain.errors import Invalid
 from app.logs import set_up_logging
-from app.portable import reuse_address
 from app.settings import Settings
 from app.storage.database import Database, DatabaseDown
 
@@ -27,7 +26,7 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 @contextmanager
 def configured() -> Iterator[tuple[Settings, Database]]:
-    """Settings, logs and the database. SIGTERM and Ctrl-C unwind the block and exit cleanly."""
+    """Set up settings, logs and the database. SIGTERM and Ctrl-C leave the block cleanly."""
     settings = _settings()
     set_up_logging(settings)
     _warn_of_misspelt_settings()
@@ -47,16 +46,12 @@ def configured() -> Iterator[tuple[Settings, Database]]:
 
 @contextmanager
 def listening(host: str, port: int) -> Iterator[socket.socket]:
-    """Bound first of all, so that a taken port fails before anything is started."""
+    """Open the listening socket. Do so first, so that a taken port fails before anything starts."""
     try:
-        family, kind, protocol, _, address = socket.getaddrinfo(
-            host, port, type=socket.SOCK_STREAM
-        )[0]
-        listener = socket.socket(family, kind, protocol)
-        reuse_address(listener)
-        listener.bind(address)
-        # Until one of them listens, two servers can both bind. Early clients wait in the queue.
-        listener.listen(socket.SOMAXCONN)
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(
+            address, family=family, backlog=socket.SOMAXCONN, dualstack_ipv6=host == "::"
+        )
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", "not a host name")
         raise Invalid(
@@ -67,7 +62,7 @@ def listening(host: str, port: int) -> Iterator[socket.socket]:
 
 
 def when_input_ends(action: Callable[[], None]) -> None:
-    """Calls `action` in a thread once standard input ends, as it does when the parent ends."""
+    """Call `action` in a thread once standard input ends, as it does when the parent ends."""
     # On Windows, a thread that reads descriptor 0 keeps NumPy from loading (numpy/numpy#24290).
     pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -80,12 +75,12 @@ def when_input_ends(action: Callable[[], None]) -> None:
 
 
 def stop_this_process() -> None:
-    """Starts the same orderly shutdown as SIGTERM does. Any thread may call it."""
+    """Start the same orderly shutdown as SIGTERM does. Any thread may call it."""
     os.kill(os.getpid(), signal.SIGTERM)
 
 
 def end_within(seconds: float) -> None:
-    """A clean-up can hang on the database, and a finalizer can swallow an exit."""
+    """End the process by force after so long, as a clean-up can hang on the database."""
     last_resort = threading.Timer(seconds, os._exit, [1])
     last_resort.daemon = True
     last_resort.start()
@@ -99,7 +94,7 @@ def _exit_once(*_: object) -> None:
 
 
 def _warn_of_misspelt_settings() -> None:
-    """Other names pass: the client and Kubernetes set QUANTILER_* variables too."""
+    """Warn only of near misses, since the client and Kubernetes set QUANTILER_* variables too."""
     known = [name.upper() for name in Settings.model_fields]
     for variable in os.environ:
         name = variable.removeprefix("QUANTILER_")

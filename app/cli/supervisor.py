@@ -7,15 +7,12 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
-from datetime import timedelta
+from contextlib import suppress
+from typing import Self
 
-from app.domain.fit_statistics import FitStatistics
 from app.portable import ask_to_stop, child_options, kill_tree
 from app.storage import jobs
-from app.storage.database import Database, DatabaseDown, clock
+from app.storage.database import Database, DatabaseDown
 
 log = logging.getLogger("quantiler.serve")
 
@@ -25,61 +22,34 @@ _STOP_SECONDS = 5
 
 
 def new_worker_id() -> str:
-    """Returns a name for a worker that no other has had."""
+    """Return a name for a worker that no other has had."""
     return f"{socket.gethostname()}-{secrets.token_hex(4)}"
 
 
 class Supervisor:
-    """Watches one worker by its exit status and by its heartbeat in the database."""
+    """Runs a worker for the length of a `with` block, and watches its process and its heartbeat."""
 
     def __init__(self, database: Database) -> None:
         self.has_started = threading.Event()
         """Set once the first worker lives, or has failed to start."""
         self.has_failed = False
+        """Whether it ended before its first heartbeat. It has then logged why."""
         self._database = database
         self._stopping = threading.Event()
         self._replacing = threading.Lock()
-        self._starting: threading.Thread | None = None
+
+    def __enter__(self) -> Self:
         self._start()
-
-    def wait_until_alive(self) -> None:
-        """Waits for the first heartbeat, so that the first requests find a worker."""
-        deadline = time.monotonic() + _START_SECONDS
-        while not self._has_heartbeat() and time.monotonic() < deadline:
-            if self._process.poll() is not None:
-                self.has_failed = True
-                raise SystemExit(1)  # the worker has said why
-            time.sleep(0.02)
-        self._seconds_left = _SILENT_SECONDS
         threading.Thread(target=self._watch, daemon=True).start()
+        return self
 
-    def start_in_background(self) -> None:
-        """Stores a heartbeat until the worker's first, so that requests wait for its models."""
-        placeholder = new_worker_id()
-        with suppress(DatabaseDown), self._database.write(durable=False) as connection:
-            until = clock(connection) + timedelta(seconds=_START_SECONDS)
-            jobs.mark_alive(connection, placeholder, until, asdict(FitStatistics()))
-
-        def wait() -> None:
-            try:
-                self.wait_until_alive()
-            finally:
-                self.has_started.set()
-                self._retire(placeholder)
-
-        self._starting = threading.Thread(target=wait, daemon=True)
-        self._starting.start()
-
-    def stop(self) -> None:
-        """Asks the worker to stop, and kills what is left of it after a few seconds."""
+    def __exit__(self, *_: object) -> None:
         with self._replacing:
             self._stopping.set()
         ask_to_stop(self._process)
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_STOP_SECONDS)
         kill_tree(self._process)
-        if self._starting:
-            self._starting.join(_STOP_SECONDS)
 
     def _start(self) -> None:
         self._id = new_worker_id()
@@ -90,19 +60,21 @@ class Supervisor:
         self._seconds_left = _START_SECONDS
 
     def _watch(self) -> None:
-        while not self._stopping.wait(1):
+        deadline = time.monotonic() + _START_SECONDS
+        while not (self.has_failed or self._is_alive()) and time.monotonic() < deadline:
+            time.sleep(0.02)
+            self.has_failed = self._process.poll() is not None
+        self._seconds_left = _SILENT_SECONDS
+        self.has_started.set()
+        while not self.has_failed and not self._stopping.wait(1):
+            if (is_alive := self._is_alive()) is not None:  # an outage is not the worker's fault
+                self._seconds_left = _SILENT_SECONDS if is_alive else self._seconds_left - 1
             if (status := self._process.poll()) is not None:
                 log.warning("the worker ended; starting another", extra={"status": status})
                 self._replace()
-            elif self._hangs():
+            elif self._seconds_left <= 0:
                 log.warning("the worker hangs; starting another")
                 self._replace()
-
-    def _hangs(self) -> bool:
-        with suppress(DatabaseDown):  # an outage is not the worker's fault
-            is_alive = self._has_heartbeat()
-            self._seconds_left = _SILENT_SECONDS if is_alive else self._seconds_left - 1
-        return self._seconds_left <= 0
 
     def _replace(self) -> None:
         old_id = self._id
@@ -114,23 +86,12 @@ class Supervisor:
                 self._start()
             except OSError as error:
                 log.warning("no worker could be started", extra={"cause": str(error)})
-        self._retire(old_id)
-
-    def _retire(self, worker: str) -> None:
-        """Deletes a heartbeat, so that no request waits for it and its studies are free."""
+        # So that no request waits for the old one, and its studies are free.
         with suppress(DatabaseDown), self._database.write(durable=False) as connection:
-            jobs.retire(connection, worker)
+            jobs.retire(connection, old_id)
 
-    def _has_heartbeat(self) -> bool:
-        with self._database.read() as connection:
+    def _is_alive(self) -> bool | None:
+        """Whether the worker's heartbeat holds; None if the database cannot say."""
+        with suppress(DatabaseDown), self._database.read() as connection:
             return any(worker.id == self._id for worker in jobs.live_workers(connection))
-
-
-@contextmanager
-def supervised_worker(database: Database) -> Iterator[Supervisor]:
-    """Runs a worker for the length of the block."""
-    supervisor = Supervisor(database)
-    try:
-        yield supervisor
-    finally:
-        supervisor.stop()
+        return None

@@ -105,8 +105,8 @@ def at_most(count: int) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def _whole(value: object) -> object:
-    """JSON has one number type, so 8.0 is an integer."""
+def whole(value: object) -> object:
+    """Return 8.0 as 8, since JSON has one number type."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -126,10 +126,10 @@ Value = Annotated[
 GivenParams = Annotated[dict[str, Value], at_most(MAX_PARAMETERS)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Integer = Annotated[
-    int, Field(strict=True, ge=-MAX_INTEGER, le=MAX_INTEGER), BeforeValidator(_whole)
+    int, Field(strict=True, ge=-MAX_INTEGER, le=MAX_INTEGER), BeforeValidator(whole)
 ]
-Count = Annotated[int, Field(strict=True, ge=0, le=MAX_INTEGER), BeforeValidator(_whole)]
-PositiveCount = Annotated[int, Field(strict=True, ge=1, le=MAX_INTEGER), BeforeValidator(_whole)]
+Count = Annotated[int, Field(strict=True, ge=0, le=MAX_INTEGER), BeforeValidator(whole)]
+PositiveCount = Annotated[int, Field(strict=True, ge=1, le=MAX_INTEGER), BeforeValidator(whole)]
 Flag = Annotated[bool, Field(strict=True)]
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH), AfterValidator(_without_nul)]
 Label = Annotated[

@@ -24,7 +24,10 @@ class FitStatistics:
     seconds: float = 0.0
     failures: dict[Cause, int] = field(default_factory=lambda: dict.fromkeys(Cause, 0))
 
-    def observe(self, seconds: float) -> None:
-        """Count a fit that took so long."""
-        self.bucket_counts[bisect_left(BUCKET_BOUNDS, seconds)] += 1
-        self.seconds += seconds
+    def count(self, seconds: float | None, failure: Cause | None) -> None:
+        """Count a job's fit, if it made one, and its failure, if it had one."""
+        if seconds is not None:
+            self.bucket_counts[bisect_left(BUCKET_BOUNDS, seconds)] += 1
+            self.seconds += seconds
+        if failure:
+            self.failures[failure] += 1

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     AwareDatetime,
+    BeforeValidator,
     Discriminator,
     Field,
     PlainSerializer,
@@ -28,10 +29,13 @@ from app.domain.base import (
     Label,
     Number,
     Params,
+    PositiveCount,
     StrictModel,
     at_most,
     is_number,
+    whole,
 )
+from app.domain.definition import LeaseSeconds
 from app.domain.errors import Invalid, TooLarge, brief
 from app.domain.metrics import Side
 from app.domain.validation import explain
@@ -116,6 +120,12 @@ def _check_block(text: str) -> str:
     return text.strip()
 
 
+def _check_batch_size(count: int) -> int:
+    if count > limits.MAX_BATCH:
+        raise TooLarge(f"count: at most {limits.MAX_BATCH} trials in one batch; ask again for more")
+    return count
+
+
 def _shape(given: object) -> str:
     return "<by metric>" if isinstance(given, dict) else "<single>"
 
@@ -140,6 +150,10 @@ Sides = Annotated[
     Annotated[Side, Tag("<single>")] | Annotated[SideByMetric, Tag("<by metric>")],
     Discriminator(_shape),
 ]
+BatchSize = Annotated[
+    int, Field(strict=True, ge=1), BeforeValidator(whole), AfterValidator(_check_batch_size)
+]
+WaitSeconds = Annotated[Number, Field(ge=0, le=limits.MAX_WAIT_SECONDS)]
 UnusualScalePolicy = Literal["hold", "refuse", "accept"]
 _FIXED: TypeAdapter[Params] = TypeAdapter(GivenParams)
 
@@ -152,6 +166,37 @@ def parse_fixed(text: str | None) -> Params:
         if error.errors()[0]["loc"]:
             raise explain(error.errors(), within="fixed") from None
         raise Invalid('fixed: must be a JSON object, such as {"solvent": "THF"}') from None
+
+
+class Ask(StrictModel):
+    """A request for trials. Its options may stand in the query instead."""
+
+    count: BatchSize = 1
+    """How many trials. Fewer come back where the budget or the space ends."""
+    wait: WaitSeconds | None = None
+    """Seconds to wait for a model that has seen the results reported so far. By default the
+    server chooses, at most 5."""
+    client_id: Label | None = None
+    """This client gets its running or expired trials back before any new one."""
+    lease_seconds: LeaseSeconds | None = None
+    """The trials' lease, in place of the study's."""
+    fixed: GivenParams = Field(default={})
+    """These values hold for this request alone, and the model chooses the rest for them."""
+    same: list[Label] = Field(default=[], max_length=limits.MAX_PARAMETERS)
+    """Parameters of which the model chooses one value for the whole batch."""
+    max_repeats: PositiveCount | None = None
+    """In a noisy study that is no bandit, how often one point may stand in it; 2 by default."""
+    block: Block | None = None
+    """The day, plate, lot or machine that the trials will be run in."""
+    confirmation: Flag = False
+    """Hand out only the queued runs of a confirmation."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {k: x for k, x in data.items() if x is not None or k not in cls.model_fields}
 
 
 class Measurement(StrictModel):

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Text, delete, func, insert, literal, select, 
 
 from app.domain.base import Params
 from app.storage.columns import JsonText
-from app.storage.tables.studies import catalogue
+from app.storage.schema import catalogue
 from app.storage.trials import BATCH, batches
 
 _FIRST_BATCH = 32

@@ -4,15 +4,12 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Row, Select, Text, TypeDecorator
+from sqlalchemy import DateTime, Dialect, Row, Select, Text, TypeDecorator
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
-
-# SQLite numbers rows by itself only for a column of exactly this type.
-Serial = BigInteger().with_variant(Integer, "sqlite")
 
 
 class JsonText(TypeDecorator[Any]):

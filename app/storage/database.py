@@ -7,18 +7,18 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
+from functools import cache
 
-from sqlalchemy import Connection, Engine, Table, exc, select
+from sqlalchemy import Connection, Engine, Executable, Table, exc, select
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.dialects import sqlite as sqlite_dialect
 
 from app.domain.errors import Invalid, Unavailable
 from app.storage import sqlite
 from app.storage.columns import Now
-from app.storage.signals import Signals
 from app.storage.urls import FORMS, parse_url
 
-__all__ = ["Connection", "Database", "DatabaseDown", "clock", "upsert"]
+__all__ = ["Connection", "Database", "DatabaseDown", "clock", "replace_row", "upsert"]
 
 _POSTGRES = re.compile(r"postgres(ql(\+psycopg2?)?)?://")
 # Far longer than the largest write takes, so only a lock that is never released runs into it.
@@ -54,7 +54,6 @@ class Database:
         self.engine = _open_engine(url, pool_size)
         self.url = self.engine.url
         self.is_sqlite = self.url.drivername == "sqlite"
-        self.signals = Signals(None if self.is_sqlite else self.engine)
         # Writers queue here first, so that those who wait leave the connections to readers.
         self._sqlite_writer = threading.Lock()
 
@@ -158,8 +157,7 @@ class Database:
             raise
 
     def close(self) -> None:
-        """Close the connections, and end the threads that send and receive signals."""
-        self.signals.close()
+        """Close the connections."""
         self.engine.dispose()
 
 
@@ -185,6 +183,18 @@ def _open_engine(text: str, pool_size: int) -> Engine:
 def clock(connection: Connection) -> datetime:
     """Return the database's time, which all processes share."""
     return connection.execute(select(Now())).scalar_one()
+
+
+def replace_row(connection: Connection, table: Table, **values: object) -> None:
+    """Insert a row, or update the one that has its primary key."""
+    connection.execute(_replacing(connection.dialect.name, table), values)
+
+
+@cache
+def _replacing(dialect: str, table: Table) -> Executable:
+    insert = (sqlite_dialect if dialect == "sqlite" else postgresql).insert(table)
+    others = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=others)
 
 
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite_dialect.Insert:

@@ -3,32 +3,30 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, tuple_
+from sqlalchemy import Connection, bindparam, delete, select, tuple_
 
 from app.storage.columns import AnyRow, Now
-from app.storage.tables.studies import idempotency_records as records
+from app.storage.database import replace_row
+from app.storage.schema import idempotency_records as records
 
-_WHICH = (records.c.study_key == bindparam("study")) & (records.c.key == bindparam("which"))
-_FIND = select(*records.c["request_digest", "answer", "expires_at"]).where(_WHICH)
-_INSERT = insert(records)
+_FIND = select(*records.c["request_digest", "answer"]).where(
+    records.c.study_key == bindparam("study"),
+    records.c.key == bindparam("which"),
+    records.c.expires_at > Now(),
+)
 
 
-def find(connection: Connection, study: int, key: str, now: datetime) -> AnyRow | None:
+def find(connection: Connection, study: int, key: str) -> AnyRow | None:
     """Return the record's `request_digest` and `answer`, unless it has expired."""
-    which = {"study": study, "which": key}
-    row = connection.execute(_FIND, which).first()
-    if row and row.expires_at and row.expires_at <= now:
-        connection.execute(delete(records).where(_WHICH), which)
-        return None
-    return row
+    return connection.execute(_FIND, {"study": study, "which": key}).first()
 
 
 def add(
-    connection: Connection, study: int, key: str, digest: str, answer: Any, until: datetime | None
+    connection: Connection, study: int, key: str, digest: str, answer: Any, until: datetime
 ) -> None:
-    """Store a record. Without `until`, it lasts as long as the study."""
-    row = {"study_key": study, "key": key, "request_digest": digest, "answer": answer}
-    connection.execute(_INSERT, row | {"expires_at": until})
+    """Store a record, in place of any expired one."""
+    record = {"request_digest": digest, "answer": answer, "expires_at": until}
+    replace_row(connection, records, study_key=study, key=key, **record)
 
 
 def drop_expired(connection: Connection) -> None:

@@ -21,9 +21,8 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 
 from app.storage.columns import AnyRow, AnySelect, Now
-from app.storage.database import upsert
-from app.storage.tables.model import fit_leases, workers
-from app.storage.tables.studies import studies
+from app.storage.database import replace_row
+from app.storage.schema import fit_leases, studies, workers
 
 
 class DueJob(NamedTuple):
@@ -121,9 +120,7 @@ def renew(connection: Connection, held: Collection[int], worker: str, until: dat
 
 def mark_alive(connection: Connection, worker: str, until: datetime, statistics: Any) -> None:
     """Store a worker's heartbeat."""
-    values = {"alive_until": until, "statistics": statistics}
-    statement = upsert(connection, workers).values(id=worker, **values)
-    connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=values))
+    replace_row(connection, workers, id=worker, alive_until=until, statistics=statistics)
 
 
 def retire(connection: Connection, worker: str) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, inspect, select
 
 from app.domain.errors import Invalid
 from app.storage.database import Database, DatabaseDown
-from app.storage.tables import VERSION_TABLE
+from app.storage.schema import VERSION_TABLE
 
 if TYPE_CHECKING:
     from alembic.config import Config

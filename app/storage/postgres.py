@@ -16,7 +16,7 @@ from sqlalchemy.exc import ArgumentError, InvalidatePoolError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from app.domain.errors import Invalid
-from app.storage.tables import schema
+from app.storage.schema import metadata
 from app.storage.urls import parse_url, unreadable_url
 
 log = logging.getLogger("quantiler.storage")
@@ -91,7 +91,7 @@ def check_role_and_settings(connection: Connection) -> None:
             "SELECT relname FROM pg_class WHERE oid = ANY(CAST(:names AS regclass[])) "
             f"AND NOT ({condition}) ORDER BY relname"
         )
-        return list(connection.scalars(text(query), {"names": list(schema.tables)}))
+        return list(connection.scalars(text(query), {"names": list(metadata.tables)}))
 
     rights = ("SELECT", "INSERT", "UPDATE", "DELETE")
     grants = []

@@ -1,19 +1,21 @@
-"""Rows of the two main tables, with each field's meaning."""
+"""Rows of the main tables. `schema` makes a column of each field; a new one needs a migration."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from app.domain.base import Params
 from app.domain.metrics import Side
 from app.domain.trials import INFORMATIVE
+
+RawText = Annotated[str, "stored as JSON, since PostgreSQL's text cannot hold NUL"]
 
 
 @dataclass
 class Counters:
     """Totals over a study's trials and its catalogue, kept so that no request has to count.
 
-    Only the ledger writes those of the trials, and only the catalogue's rules its own three.
+    Only the ledger writes those of the trials, and only the catalogue's rules its own two.
     """
 
     next_number: int = 0
@@ -27,6 +29,8 @@ class Counters:
     budget_used: int = 0
     """How many trials count against `max_trials`."""
     cost_spent: float = 0.0
+    costed: int = 0
+    """How many trials `cost_spent` is the sum of."""
     cost_reserved: float = 0.0
     """The sum of the running trials' `reserved_cost`."""
     needs_recount: bool = False
@@ -46,8 +50,6 @@ class Counters:
     """No lease ends before this."""
 
     catalogue_size: int = 0
-    catalogue_version: int = 0
-    """Rises whenever points are added, withdrawn or rewritten."""
     catalogue_end: int = 0
     """Every listed point's position is below this."""
 
@@ -62,7 +64,45 @@ class Counters:
         return self.results + self.running + self.queued
 
 
-@dataclass(kw_only=True)
+@dataclass
+class CandidateList:
+    """The ranked candidates for one kind of request to a study, such as for some fixed values."""
+
+    digest: str = ""
+    """Of `request`. Both are empty for the default list, which serves requests with no options."""
+    request: dict[str, Any] = field(default_factory=dict)
+    asked_at: float = 0.0
+    """When it was made or last taken from, as a Unix time."""
+    model_version: int = 0
+    """The `data_version` that the candidates were made from."""
+    start_rank: int = 0
+    """Ranks run from here to `end_rank`; those before `next_rank` are taken."""
+    next_rank: int = 0
+    end_rank: int = 0
+    is_complete: bool = False
+    """The strategy found no more points than these."""
+    is_outdated: bool = False
+    """Trials are pending that the candidates do not keep away from."""
+    wanted: int = 0
+    """Points that requests have waited for since the study's last publication."""
+    wanted_version: int = 0
+    """The oldest `model_version` that would satisfy all of those requests."""
+    demand: int = 0
+    """Points handed out since the list last grew, to requests that are likely to come again."""
+    previous_demand: int = 0
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is the list for requests with no options."""
+        return not self.digest
+
+    @property
+    def left(self) -> int:
+        """How many candidates are not yet taken."""
+        return self.end_rank - self.next_rank
+
+
+@dataclass
 class ModelStatus:
     """Versions, schedule and outcome of a study's fits, and of its analyses.
 
@@ -77,10 +117,17 @@ class ModelStatus:
     """Rises when the search changes; work begun before that is thrown away."""
     live_sources: list[int] | None = None
     """The keys of the sources that were not deleted or purged when the search last changed."""
+    former_sources: dict[str, int] | None = None
+    """By name, the unshared sources that no longer steer, with the study's trial count at the end.
+
+    The name of a purged source is empty.
+    """
     publications: int = 0
     """Rises whenever a worker has news of the study, good or bad. Waiting requests watch it."""
     is_awaited: bool = False
     """Whether a request has waited for a list since the last publication."""
+    has_lists_in_demand: bool = False
+    """Whether any list but the default one is waited for or taken from."""
 
     design_index: int = 0
     """The next place in the space-filling sequence."""
@@ -97,7 +144,7 @@ class ModelStatus:
     fitted_at: datetime | None = None
     fit_seconds: float = 0.0
     fit_failures: int = 0
-    last_error: str | None = None
+    last_error: RawText | None = None
     effort: float = 1.0
     """Below 1, fits use that share of the rows, since one timed out or ended its process."""
     effort_changed_at: datetime | None = None
@@ -113,16 +160,16 @@ class ModelStatus:
     analyzed_at: datetime | None = None
     analysis_seconds: float = 0.0
     analysis_failures: int = 0
-    analysis_error: str | None = None
+    analysis_error: RawText | None = None
     suspects: list[dict[str, Any]] | None = None
     """Suspected outliers: results that their neighbours contradict."""
 
 
 @dataclass
 class StudyRow:
-    """What a study's owner decides, with the study's counters and its model's status.
+    """What a study's owner decides, with the study's counters, model status and default list.
 
-    All three are stored in one row, so that a request needs one locked read and one update.
+    All are stored in one row, so that a request needs one locked read and one update.
     """
 
     key: int
@@ -148,6 +195,7 @@ class StudyRow:
     """Rises when the definition, the notes, the state or `shared` change."""
     counters: Counters = field(default_factory=Counters)
     model: ModelStatus = field(default_factory=ModelStatus)
+    default_list: CandidateList = field(default_factory=CandidateList)
 
 
 class TrialRow(NamedTuple):
@@ -168,7 +216,7 @@ class TrialRow(NamedTuple):
     value: float | None = None
     loss: float | None = None
     """The first goal, with lower better; set only where the trial may be `best`."""
-    reason: str | None = None
+    reason: RawText | None = None
     metadata: dict[str, Any] | None = None
     corrections: list[dict[str, Any]] | None = None
     excluded: bool = False

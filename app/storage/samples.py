@@ -7,8 +7,7 @@ from sqlalchemy import Connection, bindparam, func, select, text
 from app.domain.trials import INFORMATIVE, TrialState
 from app.storage.columns import AnyRow
 from app.storage.rows import TrialRow
-from app.storage.tables.progress import progress
-from app.storage.tables.studies import trials
+from app.storage.schema import progress, trials
 from app.storage.trials import SELECT, fetch
 
 _REPORTS_SEARCHED = 200

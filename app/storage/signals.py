@@ -1,103 +1,52 @@
-"""Wake-ups between processes, by LISTEN and NOTIFY.
+"""Wake-ups between processes, by PostgreSQL's LISTEN and NOTIFY. Saving a study's row sends them.
 
 They only save time: whoever waits also polls, and polls fast where no signal can arrive.
 """
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sqlalchemy import Engine
-
-if TYPE_CHECKING:
-    import psycopg
-
-_Connection: TypeAlias = "psycopg.Connection[Any]"
+from app.storage.database import Database
 
 
 class Channel(StrEnum):
-    """What a signal announces: a job that is due, or a worker's publication."""
+    """What a signal announces. Its payload is the study's key and its count of publications."""
 
     WORK = "quantiler_work"
     PUBLISHED = "quantiler_published"
 
 
-class Signals:
-    """One process's sender and listeners. Without an engine, as on SQLite, they do nothing."""
+class Listener:
+    """Receives one channel's signals, for as long as the process lives."""
 
-    def __init__(self, engine: Engine | None) -> None:
+    def __init__(self, database: Database, channel: Channel, wake: Callable[[str], None]) -> None:
+        """A thread calls `wake` with each payload, and with "" when signals may have been lost."""
         self.is_listening = False
-        self._engine = engine
-        self._closed = threading.Event()
-        self._unsent: set[tuple[Channel, str]] = set()
-        self._has_unsent = threading.Condition()
-        self._sender: threading.Thread | None = None
+        if not database.is_sqlite:
+            arguments = database, channel, wake
+            threading.Thread(target=self._listen, args=arguments, daemon=True).start()
 
-    def send(self, channel: Channel, news: str = "") -> None:
-        """Queue a signal, after the commit. NOTIFY takes a global lock, so one thread sends all."""
-        if self._engine is None:
-            return
-        with self._has_unsent:
-            self._unsent.add((channel, news))
-            self._has_unsent.notify()
-            if self._sender is None:
-                self._sender = _start(self._keep_connected, self._send_until_closed)
+    def poll_interval(self, quiet_seconds: float) -> float:
+        """Return how long to sleep before polling. Without signals: little, more when quiet."""
+        return 0.25 if self.is_listening else min(max(quiet_seconds / 25, 0.003), 0.2)
 
-    def listen(self, channel: Channel, wake: Callable[[str], None]) -> None:
-        """Call `wake` from another thread: with each signal's news, or none if some may be lost."""
+    def _listen(self, database: Database, channel: Channel, wake: Callable[[str], None]) -> None:
+        import psycopg  # it would slow a start-up on SQLite
 
-        def receive(connection: _Connection) -> None:
-            from app.storage.postgres import is_behind_pooler
+        from app.storage.postgres import is_behind_pooler
 
-            if is_behind_pooler(connection):
-                self._closed.wait()  # it passes signals on to the server, but none back
-                return
-            connection.execute(f"LISTEN {channel}")
-            self.is_listening = True
-            try:
-                wake("")
-                while not self._closed.is_set():
-                    for signal in connection.notifies(timeout=1):
-                        wake(signal.payload)
-            finally:
-                self.is_listening = False
-
-        if self._engine is not None:
-            _start(self._keep_connected, receive)
-
-    def close(self) -> None:
-        """End the threads."""
-        self._closed.set()
-        with self._has_unsent:
-            self._has_unsent.notify()
-
-    def _send_until_closed(self, connection: _Connection) -> None:
-        while not self._closed.is_set():
-            with self._has_unsent:
-                self._has_unsent.wait_for(lambda: self._unsent or self._closed.is_set())
-                unsent, self._unsent = self._unsent, set()
-            for channel, news in unsent:
-                connection.execute("SELECT pg_notify(%s, %s)", (channel.value, news), prepare=False)
-
-    def _keep_connected(self, use: Callable[[_Connection], None]) -> None:
-        import psycopg
-
-        assert self._engine is not None
-        _, options = self._engine.dialect.create_connect_args(self._engine.url)
-        while not self._closed.is_set():
+        _, options = database.engine.dialect.create_connect_args(database.url)
+        while True:
             with suppress(psycopg.Error), psycopg.connect(**options, autocommit=True) as connection:
-                use(connection)
-            self._closed.wait(1)
-
-
-def _start(target: Callable[..., None], *args: object) -> threading.Thread:
-    thread = threading.Thread(target=target, args=args, name="signals", daemon=True)
-    thread.start()
-    return thread
-
-
-def poll_interval(signals: Signals, quiet_seconds: float) -> float:
-    """Return how long to sleep before polling. Without signals: milliseconds, more when quiet."""
-    return 0.25 if signals.is_listening else min(max(quiet_seconds / 25, 0.003), 0.2)
+                if is_behind_pooler(connection):
+                    return  # it passes signals on to the server, but none back
+                connection.execute(f"LISTEN {channel}")
+                self.is_listening = True
+                wake("")
+                for signal in connection.notifies():
+                    wake(signal.payload)
+            self.is_listening = False
+            time.sleep(1)

@@ -6,7 +6,7 @@ Postgres takes a study for empty, each look-up may scan all of its rows by the w
 
 from sqlalchemy import Connection, Table, text
 
-from app.storage.tables.studies import catalogue, trials
+from app.storage.schema import catalogue, trials
 
 _HARMLESS_TO_SCAN = 512
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from app.storage.database import upsert
-from app.storage.tables.model import analyses, summaries
+from app.storage.database import replace_row
+from app.storage.schema import analyses, summaries
 
 
 class SummaryVersion(NamedTuple):
@@ -27,7 +27,7 @@ def find_analysis(connection: Connection, study: int) -> str | None:
 
 
 def replace_analysis(connection: Connection, study: int, analysis: str | None) -> None:
-    """Store the study's analysis, or with None removes it."""
+    """Store the study's analysis, or with None remove it."""
     connection.execute(delete(analyses).where(analyses.c.study_key == study))
     if analysis is not None:
         connection.execute(insert(analyses).values(study_key=study, analysis=analysis))
@@ -48,6 +48,4 @@ def save_summary(
     connection: Connection, study: int, version: SummaryVersion, summary: str | None
 ) -> None:
     """Store the study's summary in place of the last."""
-    values = {**version._asdict(), "summary": summary}
-    statement = upsert(connection, summaries).values(study_key=study, **values)
-    connection.execute(statement.on_conflict_do_update(index_elements=["study_key"], set_=values))
+    replace_row(connection, summaries, study_key=study, summary=summary, **version._asdict())

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields
 from datetime import datetime
+from functools import cache
 from hashlib import blake2b
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Executable,
     Text,
     bindparam,
     delete,
     func,
+    literal_column,
     or_,
     select,
     type_coerce,
@@ -25,20 +27,24 @@ from sqlalchemy.exc import IntegrityError
 from app.domain.definition import NAME_SHAPE, UUID_SHAPE
 from app.storage.columns import AnyRow, JsonText, Now
 from app.storage.database import upsert
-from app.storage.rows import Counters, ModelStatus, StudyRow
-from app.storage.tables.studies import definitions, large_fields, studies
+from app.storage.rows import CandidateList, Counters, ModelStatus, StudyRow
+from app.storage.schema import definitions, large_fields, studies
+from app.storage.signals import Channel
 
 _LARGE_FIELD_BYTES = 1024
 
-_OWN, _COUNTERS, _MODEL = (
-    [field.name for field in fields(part) if field.name not in ("counters", "model")]
-    for part in (StudyRow, Counters, ModelStatus)
-)
-_SELECT = select(*(studies.c[name] for name in (*_OWN, *_COUNTERS, *_MODEL)), Now())
+*_OWN, _, _, _ = StudyRow.__annotations__
+_COUNTERS, _MODEL = list(Counters.__annotations__), list(ModelStatus.__annotations__)
+_SELECT = select(*studies.c[*_OWN, *_COUNTERS, *_MODEL, "default_list"], Now())
 _BY_ID = _SELECT.where(studies.c.id == bindparam("text"))
 _BY_NAME = _SELECT.where(studies.c.name == bindparam("text"), studies.c.deleted_at.is_(None))
 _LOCKING = {query: query.with_for_update(key_share=True) for query in (_BY_ID, _BY_NAME)}
 _UPDATE = update(studies).where(studies.c.key == bindparam("which"))
+_ANNOUNCED = {
+    "fit_due_at": Channel.WORK,
+    "analysis_due_at": Channel.WORK,
+    "publications": Channel.PUBLISHED,
+}
 
 
 def find(connection: Connection, text: str, *, lock: bool) -> tuple[StudyRow, datetime] | None:
@@ -119,29 +125,31 @@ def insert(connection: Connection, study: StudyRow) -> bool:
 def columns(study: StudyRow) -> dict[str, Any]:
     """Return the row's values as they are now, by column."""
     own = {name: getattr(study, name) for name in _OWN}
+    own["default_list"] = dict(vars(study.default_list))
     return own | vars(study.counters) | vars(study.model)
 
 
-def changes_since(study: StudyRow, before: dict[str, Any]) -> dict[str, Any]:
-    """Return the values that differ from an earlier result of `columns`."""
-    return {name: new for name, new in columns(study).items() if new != before[name]}
+def save(connection: Connection, study: StudyRow, before: dict[str, Any], now: datetime) -> None:
+    """Write the values that differ from an earlier result of `columns`.
+
+    The commit then wakes the workers or the waiting requests that the change concerns.
+    """
+    if changes := {name: new for name, new in columns(study).items() if new != before[name]}:
+        channels = frozenset(channel for name, channel in _ANNOUNCED.items() if changes.get(name))
+        statement = _notifying(channels) if connection.dialect.name == "postgresql" else _UPDATE
+        connection.execute(statement, changes | {"which": study.key, "updated_at": now})
 
 
-def save_changes(connection: Connection, study: StudyRow, before: dict[str, Any]) -> None:
-    """Write the values that differ from an earlier result of `columns`."""
-    if changes := changes_since(study, before):
-        save(connection, study.key, changes)
+@cache
+def _notifying(channels: frozenset[Channel]) -> Executable:
+    calls = (f"pg_notify('{channel}', key || ' ' || publications)" for channel in channels)
+    return _UPDATE.returning(*map(literal_column, calls)) if channels else _UPDATE
 
 
-def save(connection: Connection, key: int, changes: dict[str, Any]) -> None:
-    """Write those columns of the study's row."""
-    connection.execute(_UPDATE, {"which": key, **changes})
-
-
-def save_if_unique(connection: Connection, key: int, changes: dict[str, Any]) -> bool:
-    """Save as `save` does. Returns False if the name is taken; the caller must then roll back."""
+def undelete(connection: Connection, key: int) -> bool:
+    """Undelete the study. Returns False if its name is taken; the caller must then roll back."""
     try:
-        save(connection, key, changes)
+        connection.execute(_UPDATE, {"which": key, "deleted_at": None})
     except IntegrityError:
         return False
     return True
@@ -250,8 +258,6 @@ def _name_starts(start: str) -> ColumnElement[bool]:
 
 
 def _study(row: AnyRow) -> StudyRow:
-    values = iter(row)
-    own, counters, model = (
-        dict(zip(names, values, strict=False)) for names in (_OWN, _COUNTERS, _MODEL)
-    )
-    return StudyRow(**own, counters=Counters(**counters), model=ModelStatus(**model))
+    own, model = len(_OWN), len(_OWN) + len(_COUNTERS)
+    parts = Counters(*row[own:model]), ModelStatus(*row[model:-2]), CandidateList(**row[-2])
+    return StudyRow(*row[:own] + parts)

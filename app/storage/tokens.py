@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select, update
 
 from app.storage.columns import AnyRow, Now
 from app.storage.database import upsert
-from app.storage.tables.studies import tokens
+from app.storage.schema import tokens
 
 
 def every(connection: Connection) -> Sequence[AnyRow]:

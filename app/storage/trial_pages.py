@@ -8,7 +8,7 @@ from sqlalchemy import Connection, literal, text, tuple_
 
 from app.storage.columns import AnySelect
 from app.storage.rows import TrialRow
-from app.storage.tables.studies import trials
+from app.storage.schema import trials
 from app.storage.trials import SELECT, fetch
 
 Sort = Literal["number", "-number", "value", "-value", "updated_at", "-updated_at"]

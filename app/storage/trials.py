@@ -22,7 +22,7 @@ from sqlalchemy import update as update_statement
 from app.domain.trials import HANDED_BACK, TrialState
 from app.storage.columns import AnyRow, AnySelect
 from app.storage.rows import TrialRow
-from app.storage.tables.studies import trials
+from app.storage.schema import trials
 
 Item = TypeVar("Item")
 

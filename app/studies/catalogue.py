@@ -5,7 +5,6 @@ and safe to send again.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from app.domain import limits
 from app.domain.base import Params
@@ -19,10 +18,8 @@ from app.studies.definition_history import listed_values
 from app.studies.definitions import CompiledDefinition
 from app.studies.model import hooks
 from app.studies.queries.cursors import cursor_at, position_of
-from app.studies.transactions import reading, writing
+from app.studies.transactions import reading, writing_prepared
 from app.studies.views import Document
-
-_Prepared = TypeVar("_Prepared")
 
 
 def add(ref: StudyRef, given: Sequence[Params]) -> Document:
@@ -37,7 +34,8 @@ def add(ref: StudyRef, given: Sequence[Params]) -> Document:
             points.append(point)
         return points
 
-    added, size = _change(ref, prepare, store)
+    with writing_prepared(ref, prepare) as (study, points):
+        added, size = store(study, points), study.row.counters.catalogue_size
     return {"added": added, "unchanged": len(given) - added, "size": size}
 
 
@@ -56,12 +54,10 @@ def remove(ref: StudyRef, given: Sequence[Params] | None) -> Document:
                 keys[i] = point_key(read_point(definition, point, where, optional, was_listed)[0])
         return keys
 
-    def withdraw(study: StudyContext, keys: list[str] | None) -> int:
+    with writing_prepared(ref, prepare) as (study, keys):
         if removed := _remove(study, keys):
-            _note_change(study)
-        return removed
-
-    removed, size = _change(ref, prepare, withdraw)
+            hooks.search_changed(study)
+    size = study.row.counters.catalogue_size
     return {"removed": removed, "unchanged": len(given) - removed if given else 0, "size": size}
 
 
@@ -118,7 +114,7 @@ def store(study: StudyContext, points: Iterable[Params]) -> int:
             study.connection, counters.catalogue_end - len(new), counters.catalogue_end
         )
     if added := counters.catalogue_end - start:
-        _note_change(study)
+        hooks.search_changed(study)
     return added
 
 
@@ -134,21 +130,6 @@ def fill_gaps(study: StudyContext, backfills: Params) -> None:
         if changed:
             _remove(study, [old.point_key for old, _ in changed])
             _insert(study, _unlisted(study, ((old.position, new) for old, new in changed)))
-            study.row.counters.catalogue_version += 1
-
-
-def _change(
-    ref: StudyRef,
-    prepare: Callable[[StudyContext], _Prepared],
-    apply: Callable[[StudyContext, _Prepared], int],
-) -> tuple[int, int]:
-    """Prepare with no lock held, and again if the definition has changed meanwhile."""
-    while True:
-        with reading(ref) as seen:
-            prepared = prepare(seen)
-        with writing(ref) as study:
-            if (study.key, study.row.definition_digest) == (seen.key, seen.row.definition_digest):
-                return apply(study, prepared), study.row.counters.catalogue_size
 
 
 def _unlisted(study: StudyContext, points: Iterable[tuple[int, Params]]) -> list[Listed]:
@@ -173,11 +154,6 @@ def _remove(study: StudyContext, keys: Sequence[str] | None) -> int:
     removed = catalogues.remove(study.connection, study.key, keys)
     study.row.counters.catalogue_size -= removed
     return removed
-
-
-def _note_change(study: StudyContext) -> None:
-    study.row.counters.catalogue_version += 1
-    hooks.search_changed(study)
 
 
 def _refusal(cause: str) -> Invalid:

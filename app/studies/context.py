@@ -10,7 +10,6 @@ from app.domain.access import FULL_ACCESS, Grant
 from app.domain.definition import StudyDefinition
 from app.domain.errors import TrialNotFound
 from app.storage import trials
-from app.storage.candidates import CandidateList
 from app.storage.database import Connection, Database
 from app.storage.rows import StudyRow, TrialRow
 from app.studies.definitions import CompiledDefinition, stored_definition
@@ -35,8 +34,6 @@ class StudyContext:
     row: StudyRow
     """In a write, changes to it are saved on leaving the transaction."""
     now: datetime
-    default_list: CandidateList | None = None
-    """Once a write has taken from it. It is saved as the row is, once for a whole group commit."""
 
     @cached_property
     def compiled(self) -> CompiledDefinition:

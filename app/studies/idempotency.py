@@ -19,7 +19,7 @@ class IdempotencyKey:
 
     def earlier_answer(self, study: StudyContext) -> Any:
         """Return what was kept under the key, or None. Raises `Invalid` for another request's."""
-        found = self._key and idempotency.find(study.connection, study.key, self._key, study.now)
+        found = self._key and idempotency.find(study.connection, study.key, self._key)
         if not found:
             return None
         if found.request_digest != self._request_digest:

@@ -13,7 +13,6 @@ from app.domain.errors import StudyConflict, StudyNotFound, brief
 from app.storage import studies
 from app.storage.database import Database, clock
 from app.storage.rows import StudyRow
-from app.storage.signals import Channel
 from app.studies import baseline, designs, sources
 from app.studies.context import StudyContext, StudyRef
 from app.studies.definitions import CompiledDefinition, compile_definition, stored_definition
@@ -68,8 +67,7 @@ def creating(
         studies.add_definition(connection, study.key, compiled.digest, compiled.encoded, now)
         hooks.study_created(study)
         yield study
-        studies.save_changes(connection, row, inserted)
-    database.signals.send(Channel.WORK)
+        studies.save(connection, row, inserted, row.updated_at)
 
 
 def read(ref: StudyRef, *, descriptors: bool = True) -> Document:
@@ -93,7 +91,7 @@ def undelete(ref: StudyRef) -> Document:
     with writing(ref, even_deleted=True) as study:
         row = study.row
         if row.deleted_at:
-            if not studies.save_if_unique(study.connection, study.key, {"deleted_at": None}):
+            if not studies.undelete(study.connection, study.key):
                 raise StudyConflict(
                     f"Another study now has the name {brief(row.name)}. Delete that one first."
                 )

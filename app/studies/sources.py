@@ -1,5 +1,6 @@
 """The earlier studies that one learns from, and which tokens may see or use them."""
 
+import math
 from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -99,12 +100,35 @@ def may_use_model(study: StudyContext, grant: Grant) -> bool:
 
     A source passes on its own results and nothing of its sources, so only direct ones count.
     """
-    return all(each.deleted_at for each in _private(study, grant))
+    found = live(study.connection, study.row) if grant.prefix else []
+    return all(each.shared or grant.may_read(each.name) for each in found)
+
+
+def first_visible_prediction(study: StudyContext, grant: Grant) -> float:
+    """Return the first trial number whose stored prediction the caller may see, or infinity.
+
+    A prediction reveals the sources of the model that made it, also once they are gone.
+    """
+    if not may_use_model(study, grant):
+        return math.inf
+    former = study.row.model.former_sources or {}
+    return max((end for name, end in former.items() if not grant.may_read(name)), default=0)
 
 
 def may_see_predictions(study: StudyContext, grant: Grant) -> bool:
-    """As `may_use_model`, for the trials' stored predictions, which outlast a source's deletion."""
-    return not _private(study, grant)
+    """Whether the caller may see the stored predictions of all trials."""
+    return not first_visible_prediction(study, grant)
+
+
+def note_departures(study: StudyContext) -> None:
+    """Remember the unshared sources that steered the model until now, and no longer do."""
+    model, staying = study.row.model, {each.key for each in live(study.connection, study.row)}
+    for key in set(model.live_sources or ()) - staying:
+        found = studies.by_key(study.connection, [key])
+        if not (found and found[0].shared):
+            name = found[0].name if found else None
+            end = {name or "": study.row.counters.next_number}
+            model.former_sources = (model.former_sources or {}) | end
 
 
 def check_model_access(study: StudyContext, grant: Grant) -> None:
@@ -115,11 +139,6 @@ def check_model_access(study: StudyContext, grant: Grant) -> None:
             "reveal that one. Ask someone whose token can write to that source to set its "
             "`shared` to true, or to take it out of this study's learn_from."
         )
-
-
-def _private(study: StudyContext, grant: Grant) -> list[StudyRow]:
-    found = _stored(study) if grant.prefix else []
-    return [each for each in found if not each.shared and not grant.may_read(each.name)]
 
 
 def _stored(study: StudyContext) -> list[StudyRow]:

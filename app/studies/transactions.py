@@ -3,19 +3,22 @@
 Every write locks the study's row first, so there is one lock order and no deadlock.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from typing import TypeVar
 
 from app.domain.definition import UUID_SHAPE
 from app.domain.errors import StudyNotFound, brief
 from app.domain.trials import TrialState
-from app.storage import candidates, studies, trials
+from app.storage import studies, trials
 from app.storage.database import Connection, DatabaseDown
 from app.studies.accounting import budget, ledger
 from app.studies.accounting.lease import expire_overdue, has_overdue
 from app.studies.context import StudyContext, StudyRef
-from app.studies.model import hooks, status
+from app.studies.model import hooks
+
+T = TypeVar("T")
 
 _TICK = timedelta(microseconds=1)
 
@@ -24,7 +27,7 @@ _TICK = timedelta(microseconds=1)
 def writing(
     ref: StudyRef, *, even_deleted: bool = False, durable: bool = True, wait: bool = True
 ) -> Iterator[StudyContext]:
-    """Opens the study in one transaction, and saves the changes to its row on leaving.
+    """Open the study in one transaction, and save the changes to its row on leaving.
 
     On SQLite all other writers wait meanwhile, so parse and check beforehand. `durable` and
     `wait` are those of `Database.write`.
@@ -45,16 +48,12 @@ def writing(
         if has_overdue(study):
             expire_overdue(study)
         yield study
-        if study.default_list:
-            candidates.save_list(connection, study.default_list)
-        if changes := studies.changes_since(study.row, before):
-            studies.save(connection, study.key, changes | {"updated_at": study.now})
-    status.announce(ref.database, study.row, changes)
+        studies.save(connection, study.row, before, study.now)
 
 
 @contextmanager
 def reading(ref: StudyRef, *, snapshot: bool = False) -> Iterator[StudyContext]:
-    """Opens the study for reading; with `snapshot`, all statements see the same moment.
+    """Open the study for reading; with `snapshot`, all statements see the same moment.
 
     Leases that have run out are expired first, and a model whose sources have changed is reset, so
     that reads are true without a worker. Behind a long write or on a full disk that is left for
@@ -74,8 +73,29 @@ def reading(ref: StudyRef, *, snapshot: bool = False) -> Iterator[StudyContext]:
         yield study
 
 
+@contextmanager
+def writing_prepared(
+    ref: StudyRef, prepare: Callable[[StudyContext], T]
+) -> Iterator[tuple[StudyContext, T]]:
+    """Open the study as `writing` does, with what `prepare` made of it beforehand.
+
+    Slow checks thus hold no lock. They run again if the definition or the sources change meanwhile.
+    """
+
+    def basis(study: StudyContext) -> object:
+        return study.key, study.row.definition_digest, study.row.sources
+
+    while True:
+        with reading(ref, snapshot=True) as seen:
+            prepared = prepare(seen)
+        with writing(ref) as study:
+            if basis(study) == basis(seen):
+                yield study, prepared
+                return
+
+
 def _recount_costs(study: StudyContext) -> None:
-    """Reserves what the running trials will cost, and fills in the costs that ended ones lack."""
+    """Reserve what the running trials will cost, and fill in the costs that ended ones lack."""
     study.row.counters.needs_recount = False
     if study.definition.is_costed:
         for batch in trials.in_batches(study.connection, study.key, TrialState.RUNNING):
@@ -86,7 +106,7 @@ def _recount_costs(study: StudyContext) -> None:
 def open_study(
     connection: Connection, ref: StudyRef, *, lock: bool, even_deleted: bool = False
 ) -> StudyContext:
-    """Returns the study within a transaction that is open already."""
+    """Return the study within a transaction that is open already."""
     if not UUID_SHAPE.fullmatch(ref.text):
         ref.grant.check_study(ref.text)  # before the look-up, which would reveal what exists
     found = studies.find(connection, ref.text, lock=lock)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from app.domain.access import Grant
@@ -21,7 +22,7 @@ from app.studies.accounting.measured import Measured
 from app.studies.context import StudyContext, StudyRef
 from app.studies.definitions import CompiledDefinition, compile_definition
 from app.studies.model import hooks
-from app.studies.transactions import reading, writing
+from app.studies.transactions import writing_prepared
 from app.studies.views import Document, notes_of, revision_of, view_for
 
 _KEEP_MODEL = set(StudyDefinition.fields_marked(OnChange.KEEP_MODEL))
@@ -59,20 +60,14 @@ def amend(
     Raises `StudyConflict` if `if_revision` is stale, unless the patch changes nothing.
     """
     of_row, of_definition = _split(patch)
-    while True:
-        # Checking and comparing can take a while, so it happens outside the lock.
-        with reading(ref, snapshot=True) as seen:
-            update = _prepared(seen, of_definition, ref.grant)
-        answer = None
-        with suppress(_RollBack), writing(ref) as study:
-            is_current = (study.key, study.compiled.digest) == (seen.key, update.old.digest)
-            if is_current and study.row.sources == seen.row.sources:
-                answer = _applied(study, update, of_row, ref.grant, if_revision)
-            if answer and dry_run:
-                answer["revision"] = if_revision or revision_of(seen.row)
-                raise _RollBack
-        if answer:
-            return answer
+    prepare = partial(_prepared, patch=of_definition, grant=ref.grant)
+    with suppress(_RollBack), writing_prepared(ref, prepare) as (study, update):
+        revision = if_revision or revision_of(study.row)
+        answer = _applied(study, update, of_row, ref.grant, if_revision)
+        if dry_run:
+            answer["revision"] = revision
+            raise _RollBack
+    return answer
 
 
 def _split(patch: Patch) -> tuple[dict[str, Any], Patch]:

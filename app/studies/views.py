@@ -77,7 +77,7 @@ class TrialViewer:
 
     def __init__(self, study: StudyContext, grant: Grant) -> None:
         self._compiled = study.compiled
-        self._shows_predictions = sources.may_see_predictions(study, grant)
+        self._first_prediction = sources.first_visible_prediction(study, grant)
 
     def one(self, trial: TrialRow) -> Document:
         """Return the trial's view."""
@@ -115,7 +115,7 @@ class TrialViewer:
             "rule": trial.rule,
             "confirmation": trial.confirmation,
             "model_lag": trial.model_lag,
-            "prediction": trial.prediction if self._shows_predictions else None,
+            "prediction": trial.prediction if trial.number >= self._first_prediction else None,
             "metadata": trial.metadata or {},
             "reason": trial.reason,
             "excluded": trial.excluded,

@@ -10,12 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 from pydantic_core import to_json
 
+from app.domain.trials import Ask
 from app.storage.database import Database
 from app.storage.migrate import check_schema
 from app.studies.context import StudyRef
 from app.studies.model.waiting import WaitBudget
 from app.studies.queries import listing
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import suggest
 from tests.operations.workloads import Plain
 from tests.support.inline import InlineStudy
 from tests.support.study import refused

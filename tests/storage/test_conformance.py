@@ -8,14 +8,14 @@ import pytest
 from sqlalchemy import event, func, select
 
 from app.domain.access import FULL_ACCESS
-from app.domain.trials import NewTrial, NumberedResult
+from app.domain.trials import Ask, NewTrial, NumberedResult
 from app.exchange.backup import write_backup
 from app.exchange.importing import import_trials
 from app.exchange.options import ImportOptions
 from app.exchange.restore import restore
 from app.storage import studies, trials
 from app.storage.database import Database, DatabaseDown
-from app.storage.tables.studies import definitions, large_fields
+from app.storage.schema import definitions, large_fields
 from app.storage.trial_pages import Selection
 from app.studies import catalogue, lifecycle
 from app.studies.model.stored import stored_analysis
@@ -23,7 +23,7 @@ from app.studies.model.waiting import WaitBudget
 from app.studies.queries import listing
 from app.studies.transactions import reading, writing
 from app.studies.trials import additions, report
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import suggest
 from app.studies.update import amend
 from tests.storage.contents import contents
 from tests.support.inline import InlineStudy, InlineWorker

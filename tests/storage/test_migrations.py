@@ -11,7 +11,7 @@ from app.domain.errors import Invalid
 from app.storage import studies, trials
 from app.storage.database import Database
 from app.storage.migrate import alembic_config, check_schema, migrate, migrate_if_new
-from app.storage.tables import VERSION_TABLE
+from app.storage.schema import VERSION_TABLE
 from app.studies.context import StudyRef
 from app.studies.queries import listing
 from app.studies.transactions import writing

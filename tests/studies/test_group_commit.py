@@ -3,20 +3,20 @@ from sqlalchemy import event
 from app.api.write_queues import Write, commit_together
 from app.domain.access import Grant
 from app.domain.errors import BudgetExhausted, Forbidden, ResultConflict
-from app.domain.trials import Result
+from app.domain.trials import Ask, Result
 from app.studies import lifecycle
 from app.studies.model import lists
 from app.studies.model.batch import ListRequest
 from app.studies.model.waiting import WaitBudget
 from app.studies.transactions import reading
 from app.studies.trials import report
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import suggest
 from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.meter import Meter
 
 
-def asking(ref, **options):
-    return Write(ref, lambda ref: suggest(ref, Ask(**options), WaitBudget(0))[0])
+def asking(ref, idempotency_key=None):
+    return Write(ref, lambda ref: suggest(ref, Ask(), WaitBudget(0), idempotency_key)[0])
 
 
 def telling(ref, number, value):
@@ -48,13 +48,13 @@ def test_each_write_keeps_its_own_access(database):
     assert (allowed["number"], type(refused)) == (0, Forbidden)
 
 
-def test_asks_that_share_a_commit_read_and_save_their_list_once(database):
+def test_asks_that_share_a_commit_need_no_statement_for_their_list(database):
     study = InlineStudy(database, strategy="random")
     study.add_history(12)
     InlineWorker(database).work()
     with Meter(database).running() as meter:
         given = commit_together([asking(study.ref)] * 4)
-    assert sum("quantiler_candidate_lists" in each for each in meter.statements) == 2
+    assert sum("quantiler_candidate_lists" in each for each in meter.statements) == 0
     assert {trial["source"] for trial in given} == {"model"}
     with reading(study.ref) as opened:
         assert lists.list_for(opened, ListRequest({})).next_rank == 4

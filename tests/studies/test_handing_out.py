@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from app.domain.errors import BudgetExhausted, SpaceExhausted, TooLarge
-from app.domain.trials import NewTrial, Source, TrialPatch
+from app.domain.trials import Ask, NewTrial, Source, TrialPatch
 from app.search import optimizer
 from app.search.requests import Suggestion
 from app.studies import catalogue, lifecycle, update
@@ -15,7 +15,7 @@ from app.studies.queries import listing
 from app.studies.queries.arms import list_arms
 from app.studies.transactions import writing
 from app.studies.trials import additions, report
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import suggest
 from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.study import UNIT
 
@@ -26,7 +26,7 @@ KIND = {"type": "categorical", "choices": ["a", "b"]}
 
 
 def batch(study, count, **options):
-    return suggest(study.ref, Ask(count, **options), WaitBudget(0))
+    return suggest(study.ref, Ask(count=count, **options), WaitBudget(0))
 
 
 def queue(study, *points):
@@ -41,8 +41,9 @@ def test_each_trial_names_the_rule_that_picked_it(database):
         study.tell(trial, trial["params"]["x"])
     queue(study, {"x": 0.77})
     assert [trial["rule"] for trial in batch(study, 2)] == [None, "fallback"]
-    fitted, *_ = InlineWorker(database).work()
-    assert study.ask()["rule"] == fitted.lists[0].candidates[0].rule
+    InlineWorker(database).work()
+    first, *_ = study.listed()
+    assert study.ask()["rule"] == first.rule
     assert InlineStudy(database, {"kind": KIND}, strategy="ucb").ask()["rule"] == "ucb"
 
 
@@ -231,3 +232,13 @@ def test_a_block_past_the_limit_is_refused_and_a_known_one_is_not(database, monk
         study.tell(first, 1.0, block="c")
     assert study.ask(block="b")["number"] == 2
     assert listing.read_trial(study.ref, 0) == first
+
+
+def test_history_without_costs_does_not_lower_what_a_trial_reserves(database):
+    study = InlineStudy(
+        database, metrics={"value": {"goal": "minimize"}, "hours": {}}, cost="hours", max_cost=20
+    )
+    history = [NewTrial(params={"x": i / 99}, value=i, partial=True) for i in range(99)]
+    additions.add_trials(study.ref, history, None)
+    study.tell(study.ask(), metrics={"value": 1, "hours": 5})
+    assert len(batch(study, 96)) == 3

@@ -10,7 +10,7 @@ from app.studies import lifecycle, sources, update
 from app.studies.context import StudyRef
 from app.studies.queries import listing
 from app.studies.transactions import reading
-from tests.support.inline import InlineStudy, InlineWorker
+from tests.support.inline import InlineStudy, InlineWorker, on_sqlite
 from tests.support.study import UNIT, definition_of
 
 LAB = Grant(prefix="lab-")
@@ -136,13 +136,49 @@ def test_only_live_and_direct_sources_close_a_model(database, create):
     def check(name):
         with reading(StudyRef(database, name)) as study:
             sources.check_model_access(study, LAB)
-            return sources.may_see_predictions(study, LAB)
 
-    assert check("lab-second")
+    check("lab-second")
     with pytest.raises(Forbidden):
         check("lab-first")
     lifecycle.delete(secret, purge=False)
-    assert not check("lab-first")
+    check("lab-first")
+
+
+REMOVALS = {
+    "patch": lambda source, study: update.amend(study, {"learn_from": []}),
+    "delete": lambda source, study: lifecycle.delete(source, purge=False),
+    "purge": lambda source, study: lifecycle.delete(source, purge=True),
+}
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("name", "shared", "removal", "is_hidden"),
+    [
+        *(("secret", False, each, True) for each in REMOVALS),
+        ("secret", True, "patch", False),
+        ("lab-old", False, "delete", False),
+    ],
+)
+def test_what_a_private_source_predicted_stays_hidden_once_it_is_gone(
+    database, name, shared, removal, is_hidden
+):
+    source = InlineStudy(database, name=name)
+    study = InlineStudy(database, name="lab-new", learn_from=[name])
+    update.amend(source.ref, {"shared": shared})
+    source.add_history(12), study.add_history(12)
+    InlineWorker(database).work()
+    steered = study.ask()
+    REMOVALS[removal](source.ref, study.ref)
+    InlineWorker(database).work()
+    later = study.ask()
+
+    def shown(trial, grant):
+        return listing.read_trial(study.ref._replace(grant=grant), trial["number"])["prediction"]
+
+    assert shown(steered, FULL_ACCESS) == steered["prediction"] is not None
+    assert shown(steered, LAB) == (None if is_hidden else steered["prediction"])
+    assert shown(later, LAB) == later["prediction"] is not None
 
 
 def test_a_purge_takes_the_source_out_of_stored_models_at_once(database):

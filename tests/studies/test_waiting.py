@@ -9,8 +9,9 @@ import pytest
 
 from app.api import runtime
 from app.domain.access import FULL_ACCESS
+from app.domain.trials import Ask
 from app.settings import Settings
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import suggest
 from tests.support.inline import InlineStudy, InlineWorker, on_sqlite
 
 pytestmark = [pytest.mark.slow, on_sqlite]

@@ -6,14 +6,15 @@ import pytest
 
 from app.domain.access import FULL_ACCESS
 from app.domain.definition import StudyDefinition
-from app.domain.trials import NewTrial, Result
-from app.storage import jobs
+from app.domain.trials import Ask, NewTrial, Result
+from app.storage import candidates, jobs
 from app.storage.database import clock
 from app.studies import lifecycle
 from app.studies.context import StudyRef
 from app.studies.model.waiting import WaitBudget
+from app.studies.transactions import reading
 from app.studies.trials import additions, report
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import suggest
 from tests.support.study import definition_of
 from workers import claims
 from workers.cache import Cache
@@ -28,8 +29,8 @@ class InlineStudy:
         definition = StudyDefinition.model_validate(definition_of(parameters, **fields))
         self.ref = StudyRef(database, lifecycle.create(database, definition, FULL_ACCESS)[0]["id"])
 
-    def ask(self, **options):
-        return suggest(self.ref, Ask(**options), WaitBudget(0))[0]
+    def ask(self, idempotency_key=None, **options):
+        return suggest(self.ref, Ask(**options), WaitBudget(0), idempotency_key)[0]
 
     def tell(self, trial, value=None, **fields):
         return report.report(self.ref, trial["number"], Result(value=value, **fields))
@@ -37,6 +38,12 @@ class InlineStudy:
     def add_history(self, count):
         trials = [NewTrial(params={"x": i / count}, value=i / count) for i in range(count)]
         additions.add_trials(self.ref, trials, None)
+
+    def listed(self):
+        """The candidates that are left in the default list."""
+        with reading(self.ref) as study:
+            listed = study.row.default_list
+            return list(candidates.untaken(study.connection, study.key, listed, 99, repeats=True))
 
     def model(self):
         return lifecycle.read(self.ref)["model"]
@@ -62,16 +69,8 @@ class InlineWorker:
         return due and claims.claim(self.database, due, self.name)
 
     def finish(self, claim):
-        """The job's outcomes."""
-        outcomes = []
-        for outcome in run_job(claim.ref, self.cache, only_analysis=claim.due.is_analysis):
-            claims.publish(claim, outcome)
-            outcomes.append(outcome)
-        return outcomes
+        return run_job(self.database, claim, self.cache, lambda step: None)
 
     def work(self):
-        """Until nothing is due."""
-        outcomes = []
-        while claim := self.claim():
-            outcomes += self.finish(claim)
-        return outcomes
+        """The outcomes of jobs, until nothing is due."""
+        return [self.finish(claim) for claim in iter(self.claim, None)]

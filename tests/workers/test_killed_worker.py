@@ -3,7 +3,7 @@ import signal
 import pytest
 from sqlalchemy import select
 
-from app.storage.tables.model import fit_leases
+from app.storage.schema import fit_leases
 from tests.support.processes import Server, Worker
 from tests.support.study import Study, ok
 from tests.support.waiting import until

@@ -3,12 +3,13 @@
 import pytest
 from sqlalchemy import func, select
 
+from app.domain.trials import Ask
 from app.search import optimizer
-from app.storage.tables.model import candidate_lists, candidates
+from app.storage.schema import candidate_lists, candidates
 from app.studies.model import lists
 from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.transactions import writing
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import suggest
 from tests.support.inline import InlineStudy, InlineWorker, on_sqlite, queue
 from tests.support.meter import Meter
 from tests.support.study import UNIT
@@ -84,7 +85,7 @@ def test_work_ends_when_nobody_waits_and_the_next_ask_comes_from_the_model(
     database, worker, short_slices
 ):
     study = seeded(database)
-    assert isinstance(suggest(study.ref, Ask(1536), WaitBudget(60)), Wait)
+    assert isinstance(suggest(study.ref, Ask(count=1536), WaitBudget(60)), Wait)
     worker.work()
     with database.read() as connection:
         assert connection.scalar(select(func.count()).select_from(candidates)) < 30
@@ -121,24 +122,25 @@ def test_lists_of_past_requests_do_not_pile_up(database, worker, monkeypatch):
         waited_for(study, [worker], fixed={"x": index / 8 + 0.01})
     with database.read() as connection:
         kept = set(connection.scalars(select(candidate_lists.c.digest)))
-        assert set(connection.scalars(select(candidates.c.digest))) <= kept
+        assert set(connection.scalars(select(candidates.c.digest))) <= kept | {""}
     assert len(kept) <= 4
 
 
-def test_a_quick_lone_client_costs_one_candidate_and_ten_statements_an_ask(database, worker):
+def test_a_quick_lone_client_costs_one_candidate_and_six_statements_an_ask(database, worker):
     study = seeded(database, strategy="random")
     for _ in range(3):
         with Meter(database).running() as waiting:
             assert isinstance(suggest(study.ref, Ask(), WaitBudget(60)), Wait)
-        (fitted, *_) = worker.finish(worker.claim())
+        worker.finish(worker.claim())
+        made = study.listed()
         with writing(study.ref) as opened:
             opened.row.model.trial_seconds, opened.row.model.fit_seconds = 0.01, 1.0
         with Meter(database).running() as taking:
             trial = study.ask()
         assert study.tell(trial, 1.0)["model_lag"] == 0
-    assert [len(made.candidates) for made in fitted.lists] == [1]
+    assert len(made) == 1
     statements = [x for x in waiting.statements + taking.statements if not x.startswith("BEGIN")]
-    assert len(statements) <= 10
+    assert len(statements) <= 6
     assert len(waited_for(study, [worker], count=3)[0]) == 3
 
 

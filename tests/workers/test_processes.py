@@ -2,6 +2,7 @@
 
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import select
@@ -10,15 +11,15 @@ from app.api.metrics import Metrics
 from app.domain.fit_statistics import Cause
 from app.settings import Settings
 from app.storage import jobs
-from app.storage.tables.model import workers
-from app.studies.model.publishing import Failed
+from app.storage.schema import workers
+from app.studies.model.publishing import Failure
 from tests.operations import watched_worker
 from tests.support.inline import InlineStudy, InlineWorker, on_sqlite
 from tests.support.processes import Server, Worker, is_running
 from tests.support.study import Study
 from tests.support.waiting import until
-from workers import claims, heartbeat
-from workers.processes import QUICK_SECONDS, SPARE_PROCESSES, Pool, RunningJob
+from workers import heartbeat
+from workers.processes import QUICK_SECONDS, SPARE_PROCESSES, Pool
 
 
 def watched(database_url, **settings):
@@ -106,13 +107,13 @@ def test_it_serves_with_a_temporary_folder_too_long_for_a_socket(sqlite_url, tmp
 def test_on_two_cores_only_a_much_quicker_job_starts_beside_two(running, longest):
     pool = Pool(Settings(), cores=2)
     for study, seconds in enumerate(running):
-        pool.running[study] = RunningJob(None, time.monotonic() - seconds)
+        pool.running[study] = SimpleNamespace(started=time.monotonic() - seconds)
     assert pool.longest_admitted() == (longest and pytest.approx(longest, rel=0.2))
 
 
 @on_sqlite
 def test_a_study_whose_fit_timed_out_is_not_taken_for_a_quick_one(database, study, worker):
-    claims.publish(worker.claim(), Failed(Cause.TIMEOUT, "Too slow.", seconds=120))
+    worker.finish(worker.claim()._replace(failure=Failure(Cause.TIMEOUT, "Too slow.", seconds=120)))
     with database.read() as connection:
         assert jobs.next_up(connection) and not jobs.next_up(connection, longest=30)
 

@@ -5,17 +5,17 @@ import numpy as np
 import pytest
 
 from app.domain.fit_statistics import Cause
-from app.domain.trials import NewTrial, TrialPatch
+from app.domain.trials import Ask, NewTrial, TrialPatch
 from app.search import optimizer
-from app.storage import jobs
+from app.storage import candidates, jobs
 from app.studies import lifecycle, update
 from app.studies.model import publishing
-from app.studies.model.publishing import Failed
+from app.studies.model.publishing import Failure
 from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.queries import predictions
 from app.studies.transactions import reading
 from app.studies.trials import additions, report
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import suggest
 from tests.support.inline import InlineStudy, InlineWorker, on_sqlite, queue
 from tests.support.waiting import until
 from workers import claims
@@ -79,7 +79,7 @@ def test_a_fit_that_raises_is_reported_backs_off_and_recovers(database, study, w
     study.tell(fallback := study.ask(), 1.0)
     assert fallback["source"] == "fallback"
     next_up = worker.claim()
-    assert next_up.ref == other.ref
+    assert next_up.due.id == other.ref.text
     worker.finish(next_up)
     until(lambda: worker.work() and study.model()["last_error"] is None)
     assert study.ask()["model_lag"] == 0
@@ -89,7 +89,7 @@ def test_a_fit_that_raises_is_reported_backs_off_and_recovers(database, study, w
 def test_after_a_timeout_the_study_says_why_and_regains_its_effort(
     study, worker, monkeypatch, calls
 ):
-    claims.publish(worker.claim(), Failed(Cause.TIMEOUT, "Too slow."))
+    worker.finish(worker.claim()._replace(failure=Failure(Cause.TIMEOUT, "Too slow.")))
     assert (study.model()["last_error"], study.model()["effort"]) == ("Too slow.", 0.25)
     monkeypatch.setattr(publishing, "_EFFORT_DOUBLES_AFTER", timedelta(0))
     fits = calls(optimizer, "fit_model")
@@ -109,13 +109,17 @@ def test_results_during_a_fit_fold_into_one_more(study, worker, during_fit):
 
 
 @on_sqlite
-def test_a_remade_list_leaves_out_the_places_that_were_taken_meanwhile(study, worker, during_fit):
+def test_a_remade_list_leaves_out_the_places_that_were_taken_meanwhile(
+    study, worker, during_fit, calls
+):
     worker.work()
     additions.add_trials(study.ref, [NewTrial(params={"x": 0.77})], None)
     assert study.ask()["source"] == "user"
     during_fit(lambda: [study.ask() for _ in range(3)])
-    (fitted,) = worker.finish(worker.claim())
-    assert study.ask()["params"] == fitted.lists[0].candidates[3].params
+    stored = calls(candidates, "extend")
+    worker.finish(worker.claim())
+    (((*_, made), _),) = stored
+    assert study.ask()["params"] == made[3].params
 
 
 @on_sqlite
@@ -130,7 +134,7 @@ def test_a_list_for_an_outdated_definition_is_thrown_away(study, worker, during_
 
 
 def test_a_held_study_goes_to_no_other_worker(database, study, worker):
-    assert worker.claim().ref == study.ref
+    assert worker.claim().due.id == study.ref.text
     assert InlineWorker(database, "second").claim() is None
 
 
@@ -213,7 +217,7 @@ def test_a_study_that_is_always_stale_starves_no_other(database, study, worker, 
     for _ in range(7):
         served.append(claim := until(worker.claim))
         worker.finish(claim)
-    assert [claim.ref for claim in served] == [each.ref for each in (study, *others, study)]
+    assert [claim.due.id for claim in served] == [each.ref.text for each in (study, *others, study)]
 
 
 @pytest.mark.parametrize("fixed", [{}, {"x": 0.5}])

@@ -5,17 +5,17 @@ from sqlalchemy import func, update
 
 from app.domain.access import Grant
 from app.domain.errors import ModelNotReady
-from app.domain.trials import TrialPatch
+from app.domain.trials import Ask, TrialPatch
 from app.search import optimizer
 from app.storage import catalogues, studies
-from app.storage.tables.model import summaries
+from app.storage.schema import summaries
 from app.studies import catalogue, lifecycle
 from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.queries import predictions
 from app.studies.queries.predictions import list_sources
 from app.studies.transactions import writing
 from app.studies.trials import report
-from app.studies.trials.ask import Ask, suggest
+from app.studies.trials.ask import suggest
 from tests.support.inline import InlineStudy, InlineWorker, on_sqlite
 from workers import sources
 

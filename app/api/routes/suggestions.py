@@ -1,62 +1,43 @@
 """Asking what to try next."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 from fastapi.responses import PlainTextResponse
-from pydantic import BaseModel, Field
+from pydantic import ValidationError
 
 from app.api import examples
 from app.api.answers import NO_STORE, Json, LongJson, shell_lines
-from app.api.bodies import parse_query
-from app.api.requests import BatchRequest, merged
-from app.api.routing import IdempotencyKey, StudyPath, errors, new_router, query_schema, rules
+from app.api.routing import IdempotencyKey, StudyPath, errors, new_router, rules
 from app.api.runtime import StudyCall, runtime_of
 from app.api.schemas.trials import Trial, Trials
 from app.domain.access import Scope
-from app.domain.base import Label
-from app.domain.errors import TooLarge
-from app.domain.limits import MAX_BATCH, MAX_INTEGER, MAX_LEASE_SECONDS, MAX_WAIT_SECONDS
-from app.domain.trials import Block, parse_fixed
+from app.domain.errors import Invalid
+from app.domain.trials import Ask, parse_fixed
+from app.domain.validation import explain
 from app.studies import lifecycle
-from app.studies.trials.ask import Ask, checked, suggest
+from app.studies.trials.ask import check_fixed, suggest
 from app.studies.views import Document
 
 router = new_router("Suggestions")
 
 # A larger batch would hold up the writes that share its commit.
 _GROUPED_UP_TO = 100
-_NO_BODY = BatchRequest()
 
 
-class _AskQuery(BaseModel, use_attribute_docstrings=True):
-    wait: Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS)] | None = None
-    """Seconds to wait for a model that has seen the results reported so far. By default the
-    server chooses, at most 5."""
-    client_id: Label | None = None
-    """This client gets its running or expired trial back first."""
-    lease_seconds: Annotated[float, Field(gt=0, le=MAX_LEASE_SECONDS)] | None = None
-    """The trial's lease, in place of the study's."""
-    fixed: str | None = None
-    """Values that hold for this request alone, as a JSON object."""
-    block: Block | None = None
-    """The day, plate, lot or machine."""
-    confirmation: bool | None = None
-    """Only the queued runs of a confirmation."""
+def _in_query(*without: str) -> dict[str, Any]:
+    """Return the `openapi_extra` that documents the fields of `Ask` as query options.
 
-
-class _SuggestQuery(_AskQuery):
-    format: Literal["json", "env"] = "json"
-    """`env` gives lines for `eval`."""
-
-
-class _BatchQuery(_AskQuery):
-    count: Annotated[int, Field(ge=1)] | None = None
-    """How many trials, 1 by default."""
-    same: list[Label] | None = None
-    """A parameter of which the batch has one value. May be repeated."""
-    max_repeats: Annotated[int, Field(ge=1, le=MAX_INTEGER)] | None = None
-    """How often a noisy study's point may stand in the batch."""
+    They are not declared to FastAPI, which takes about 25 µs for each, given or not.
+    """
+    schemas = Ask.model_json_schema()["properties"]
+    schemas["fixed"] = {"type": "string", "description": "Values that hold, as a JSON object."}
+    options = [
+        {"name": name, "in": "query", "description": schema["description"], "schema": schema}
+        for name, schema in schemas.items()
+        if name not in without
+    ]
+    return {"parameters": options}
 
 
 @router.get(
@@ -66,15 +47,19 @@ class _BatchQuery(_AskQuery):
         200: {"content": {"text/plain": {"example": "param_lr=0.01\ntrial=0"}}},
         **errors(409),
     },
-    openapi_extra=rules(Scope.WRITE) | query_schema(_SuggestQuery),
+    openapi_extra=rules(Scope.WRITE) | _in_query("count", "same", "max_repeats"),
 )
 async def suggest_one(
-    request: Request, study: StudyPath, idempotency_key: IdempotencyKey = None
+    request: Request,
+    study: StudyPath,
+    format: Annotated[
+        Literal["json", "env"], Query(description="`env` gives lines for `eval`.")
+    ] = "json",
+    idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Start one new trial."""
-    query = parse_query(_SuggestQuery, request)
-    (trial,) = await _ask(request, study, _NO_BODY, query, idempotency_key)
-    if query.format == "json":
+    (trial,) = await _ask(request, study, None, idempotency_key)
+    if format == "json":
         return Json(trial, headers=NO_STORE)
     # The variables' names depend on all parameters, so that they hold from trial to trial.
     names = (await StudyCall(request, study).read(lifecycle.read))["parameters"]
@@ -92,42 +77,43 @@ async def probe_suggest(request: Request, study: StudyPath) -> Response:
     "/studies/{study}/suggestions",
     response_model=Trials,
     responses=errors(409),
-    openapi_extra=query_schema(_BatchQuery),
+    openapi_extra=_in_query(),
 )
 async def suggest_batch(
     request: Request,
     study: StudyPath,
-    body: Annotated[BatchRequest | None, examples.BATCH] = None,
+    body: Annotated[Ask | None, examples.BATCH] = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Json:
     """Start several trials, spread out as a batch."""
-    query = parse_query(_BatchQuery, request, repeatable={"same"})
-    trials = await _ask(request, study, body or _NO_BODY, query, idempotency_key)
+    trials = await _ask(request, study, body, idempotency_key)
     return await runtime_of(request).run(LongJson, {"trials": trials}, headers=NO_STORE)
 
 
-async def _ask(
-    request: Request, study: str, body: BatchRequest, query: _AskQuery, idempotency_key: str | None
-) -> list[Document]:
-    given = query.model_dump(exclude={"format"}) | {"fixed": parse_fixed(query.fixed) or None}
-    options = merged(body, **given)
-    ask = Ask(
-        options.count or 1,
-        options.client_id,
-        options.lease_seconds,
-        idempotency_key,
-        options.fixed or {},
-        tuple(options.same or ()),
-        options.max_repeats,
-        options.block,
-        bool(options.confirmation),
-    )
-    if ask.count > MAX_BATCH:
-        raise TooLarge(f"count: at most {MAX_BATCH} trials in one batch; ask again for more")
-    call = StudyCall(request, study)
+async def _ask(request: Request, study: str, body: Ask | None, key: str | None) -> list[Document]:
+    call, ask = StudyCall(request, study), _options(request, body)
     if ask.fixed:
-        ask = await call.read(checked, ask)
+        await call.read(check_fixed, ask, key)
     write = call.quick_write if ask.count <= _GROUPED_UP_TO else call.write
-    trials: list[Document] = await call.patiently(lambda x: write(suggest, ask, x), options.wait)
+    trials: list[Document] = await call.patiently(lambda x: write(suggest, ask, x, key), ask.wait)
     runtime_of(request).metrics.count_suggestions(trials)
     return trials
+
+
+def _options(request: Request, body: Ask | None) -> Ask:
+    """Return the options of the query, joined with those of the body."""
+    query = request.query_params
+    given: dict[str, Any] = {name: text for name, text in query.items() if name != "format"}
+    given |= {
+        "fixed": parse_fixed(query.get("fixed")) or None,
+        "same": query.getlist("same") or None,
+    }
+    try:
+        ask = Ask.model_validate(given, strict=False)
+    except ValidationError as error:
+        raise explain(error.errors()) from None
+    in_body = {name: getattr(body, name) for name in body.model_fields_set} if body else {}
+    for name in in_body.keys() & ask.model_fields_set:
+        if in_body[name] != getattr(ask, name):
+            raise Invalid(f"{name}: differs between the query and the body; give it once")
+    return ask.model_copy(update=in_body) if in_body else ask

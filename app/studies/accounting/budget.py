@@ -161,7 +161,7 @@ def _estimate(trial: TrialRow, basis: Sequence[AnyRow]) -> float:
 
 def _mean_cost(study: StudyContext) -> float:
     counters = study.row.counters
-    return counters.cost_spent / max(counters.results, 1)
+    return counters.cost_spent / max(counters.costed, 1)
 
 
 def _lacks_cost(trial: TrialRow) -> bool:

@@ -118,5 +118,6 @@ def _count(study: StudyContext, trial: TrialRow, step: int) -> None:
         counters.budget_used += step
     if (trial.block or any((trial.sem or {}).values())) and observation(trial):
         counters.declared_noisy += step
-    if trial.unconfirmed and not trial.excluded:
-        counters.unconfirmed += step
+    if not trial.excluded:
+        counters.unconfirmed += step * bool(trial.unconfirmed)
+        counters.costed += step * (trial.cost is not None)

@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from app.domain.base import Params
 from app.domain.points import has_fixed
@@ -33,8 +33,8 @@ class Pick(NamedTuple):
 class ListRequest:
     """What a request asks of its points. Requests that ask the same share a candidate list."""
 
-    fixed: Params
-    same: tuple[str, ...] = ()
+    fixed: Params = field(default_factory=dict)
+    same: Sequence[str] = ()
     count: int = 1
     """The size of the batch that shares `same`."""
     max_repeats: int = _DEFAULT_REPEATS
@@ -53,12 +53,6 @@ class ListRequest:
         """Return what to ask of the search, for a design that lacks so many runs."""
         count = min(self.count or runs_left, runs_left)
         return Request(self.fixed, self.same, count, design_runs=runs_left, is_block=self.is_block)
-
-    @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> "ListRequest":
-        """Rebuild a request from its fields as JSON."""
-        fields: dict[str, Any] = stored | {"same": tuple(stored["same"])}
-        return cls(**fields)
 
 
 class Batch:

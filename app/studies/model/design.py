@@ -17,7 +17,8 @@ from app.search.designs.grid import GRID_RULE, shuffled_grid
 from app.search.designs.space_filling import DESIGN_RULE, design_point, grid_points
 from app.search.requests import Suggestion, allowed_space
 from app.storage import candidates, catalogues, jobs, trials
-from app.storage.candidates import Candidate, CandidateList
+from app.storage.candidates import Candidate
+from app.storage.rows import CandidateList
 from app.studies.context import StudyContext
 from app.studies.model import lists
 from app.studies.model.batch import Batch
@@ -38,7 +39,7 @@ class DesignRuns:
         """Remove them from their list, once it is certain that they become trials."""
         if self.listed:
             self.listed.next_rank += len(self.found)
-            candidates.save_list(study.connection, self.listed)
+            lists.save(study, self.listed)
             lists.outdate_default(study, deferred=True)
 
 
@@ -56,9 +57,8 @@ def design_runs(
     # Any trial that came or went by another way has changed the number of runs that are left.
     is_empty = listed.is_complete and listed.start_rank == listed.end_rank
     if listed.left == (request.count or left) or is_empty:
-        runs = islice(
-            filter(None, candidates.untaken(study.connection, listed, count, repeats=True)), count
-        )
+        planned = candidates.untaken(study.connection, study.key, listed, count, repeats=True)
+        runs = islice(filter(None, planned), count)
         found = takewhile(lambda run: batch.admit_repeat(run.params, run.point_key), runs)
         return DesignRuns(list(found), listed)
     if not (waiting := budget.wait_for_design(study)):
@@ -69,7 +69,6 @@ def design_runs(
             cause = f"The worker failed: {study.row.model.last_error}"
         raise ModelNotReady(f"The initial design is not ready. {cause}", retry_after=1)
     lists.want(study, listed, count)
-    candidates.save_list(study.connection, listed)
     return waiting
 
 
@@ -82,7 +81,7 @@ def grid_points_left(study: StudyContext, batch: Batch, count: int) -> list[Cand
 
 
 def _gridded(study: StudyContext, batch: Batch, count: int) -> list[Candidate]:
-    """Go once around the grid at most, and so finds the points that were handed back too."""
+    """Go once around the grid at most, and so find the points that were handed back too."""
     row, space, is_plain = study.row, study.compiled.space, not batch.fixed
     if study.definition.catalogue:
         return untried_points(study, batch, count)

@@ -7,7 +7,7 @@ from app.storage import stored_models
 from app.storage.rows import Change, observation
 from app.studies import sources
 from app.studies.context import StudyContext
-from app.studies.model import status
+from app.studies.model import lists, status
 from app.studies.model.suggesters import suggester_of
 
 
@@ -46,8 +46,9 @@ def search_changed(study: StudyContext) -> None:
     """Discard all that was derived from the definition, the sources and the catalogue."""
     model = study.row.model
     suggester_of(study).reset()
-    study.default_list = None
+    lists.drop_all(study)
     stored_models.replace_analysis(study.connection, study.key, None)
+    sources.note_departures(study)
     model.live_sources = _live_sources(study)
     model.search_version += 1
     model.history_version += 1
@@ -55,7 +56,6 @@ def search_changed(study: StudyContext) -> None:
     model.fit_failures = model.analysis_failures = model.analysis_results = 0
     model.fit_due_at = model.analysis_due_at = model.analyzed_at = None
     model.last_error = model.analysis_error = model.source_weights = model.suspects = None
-    model.is_awaited = False
     _note_new_data(study, 1)
 
 
@@ -71,6 +71,7 @@ def sources_changed(study: StudyContext) -> bool:
 def hide_stale_model(study: StudyContext) -> None:
     """Keep a read that could not reset the model from using one built on a source that is gone."""
     if sources_changed(study):
+        sources.note_departures(study)
         model = study.row.model
         model.analyzed_at = model.source_weights = model.suspects = None
         model.analysis_due_at = study.now

@@ -1,7 +1,7 @@
 """A study's candidate lists: taking from them, deciding which need points, and storing those.
 
-There is a list for each kind of request. That for a request with no options, the default list, is
-always kept ready; another is while requests wait for it or keep coming.
+There is a list for each kind of request. The default list, for requests with no options, is always
+kept ready. Any other is kept filled while requests wait for it or keep coming.
 """
 
 from collections.abc import Sequence
@@ -14,14 +14,14 @@ from app.domain.trials import Source
 from app.search.designs.sizes import optimal_size
 from app.search.strategies.base import RankingStrategy
 from app.storage import candidates
-from app.storage.candidates import Candidate, CandidateList
+from app.storage.candidates import Candidate
+from app.storage.rows import CandidateList
 from app.studies.context import StudyContext
 from app.studies.model import status
 from app.studies.model.batch import Batch, ListRequest, Pick
 from app.studies.model.waiting import JUST_FITTED_SECONDS, Wait, WaitBudget, has_just_fitted
 
-_DEFAULT = ListRequest({})
-DEFAULT_DIGEST = _DEFAULT.digest
+_DEFAULT = ListRequest()
 
 _MOST_SPARE = 512
 _SPARE_FOR_WAITERS = 64
@@ -49,51 +49,52 @@ class NewCandidates(NamedTuple):
 
 def take(study: StudyContext, batch: Batch, count: int, budget: WaitBudget) -> list[Pick] | Wait:
     """Take points from the list that suits the batch; fewer if waiting cannot bring more."""
-    request = batch.request(count)
-    picks = _take_from(study, request, batch, count, budget)
+    model, request = study.row.model, batch.request(count)
+    # A refit always gives the default list a point, so a lone client can wait without a write.
+    is_single = request == _DEFAULT and count == 1 and not model.is_awaited
+    is_refitting = is_single and _is_too_stale(study, model.model_version, budget)
+    if is_refitting and has_just_fitted(study) and (waiting := _wait(study, budget)):
+        status.request_fit(study)
+        return waiting._replace(at_most=JUST_FITTED_SECONDS)
+    picks = _take_from(study, list_for(study, request), batch, count, budget)
     if picks == [] and request == replace(_DEFAULT, is_large=True):
-        return _take_from(study, _DEFAULT, batch, count, WaitBudget(0))
+        return _take_from(study, study.row.default_list, batch, count, WaitBudget(0))
     return picks
 
 
 def _take_from(
-    study: StudyContext, request: ListRequest, batch: Batch, count: int, budget: WaitBudget
+    study: StudyContext, listed: CandidateList, batch: Batch, count: int, budget: WaitBudget
 ) -> list[Pick] | Wait:
-    model, is_default = study.row.model, request == _DEFAULT
-    # A refit always gives the default list a point, so its first waiter need not touch the list.
-    is_first = is_default and count == 1 and not model.is_awaited
-    needs_refit = is_first and _is_too_stale(study, model.model_version, budget)
-    if needs_refit and (waiting := _wait(study, budget)):
-        # Asking for a head start in the queue costs a write, so it does so only when that is slow.
-        model.is_awaited = not has_just_fitted(study)
-        status.request_fit(study)
-        return waiting if model.is_awaited else waiting._replace(at_most=JUST_FITTED_SECONDS)
-    listed = (is_default and study.default_list) or list_for(study, request)
     picks = _next_points(study, listed, batch, count, budget)
     if isinstance(picks, Wait):
         listed.wanted_version = max(listed.wanted_version, budget.data_version or 0)
         want(study, listed, _MOST_OVER_BUDGET if batch.over_budget else count)
     else:
         _note_taken(study, listed, count, is_short=len(picks) < count)
-    if is_default and listed.stored:
-        study.default_list = listed
-    else:
-        candidates.save_list(study.connection, listed)
     return picks
 
 
 def list_for(study: StudyContext, request: ListRequest) -> CandidateList:
-    """Return the request's list, which may be new. The caller saves it."""
-    digest = DEFAULT_DIGEST if request == _DEFAULT else request.digest
-    if listed := candidates.find_list(study.connection, study.key, digest):
+    """Return the request's list, which may be new."""
+    if request == _DEFAULT:
+        return study.row.default_list
+    if listed := candidates.find_list(study.connection, study.key, request.digest):
         return listed
-    _evict(study, keep=_LISTS_KEPT)
-    return _new_list(study, request)
+    drop_idle(study, keep=_LISTS_KEPT)
+    return CandidateList(request.digest, asdict(request), study.now.timestamp())
+
+
+def save(study: StudyContext, listed: CandidateList) -> None:
+    """Store a list that has changed. The default list is saved with the study's row."""
+    if not listed.is_default:
+        study.row.model.has_lists_in_demand |= bool(listed.wanted or listed.demand)
+        candidates.save_list(study.connection, study.key, listed)
 
 
 def want(study: StudyContext, listed: CandidateList, count: int) -> None:
     """Tell the workers that a request waits for so many of the list's points."""
     listed.wanted += count
+    save(study, listed)
     study.row.model.is_awaited = True
     status.request_fit(study)
 
@@ -117,7 +118,8 @@ def _next_points(
         return waiting
     found: list[Candidate] = []
     passed = free = 0
-    for each in candidates.untaken(study.connection, listed, count, repeats=study.compiled.noisy):
+    repeats = study.compiled.noisy
+    for each in candidates.untaken(study.connection, study.key, listed, count, repeats=repeats):
         passed, free = passed + 1, free + (each is not None)
         if each and batch.admit(each.params, each.point_key):
             found.append(each)
@@ -144,24 +146,26 @@ def _is_too_stale(study: StudyContext, model_version: int, budget: WaitBudget) -
 
 
 def _note_taken(study: StudyContext, listed: CandidateList, count: int, *, is_short: bool) -> None:
-    model, is_default = study.row.model, listed.digest == DEFAULT_DIGEST
+    model = study.row.model
     is_stale = listed.model_version < model.data_version
+    is_repeated = model.last_asked_at and model.last_asked_at.timestamp() == listed.asked_at
     # Most requests with options come once. Those that repeat, or do not wait, are prepared for.
-    if is_default or listed.asked_at == model.last_asked_at or is_short or is_stale:
+    if listed.is_default or is_repeated or is_short or is_stale:
         listed.demand += count
-    listed.asked_at = study.now
-    if listed.request["same"]:  # what is left shares this batch's values
+    listed.asked_at = study.now.timestamp()
+    if listed.request.get("same"):  # what is left shares this batch's values
         listed.next_rank, listed.is_complete = listed.end_rank, False
+    save(study, listed)
     is_low = _is_low(listed) and (is_short or not _is_taken_singly(study, listed))
     if listed.demand and (is_low or is_stale):
         status.request_fit(study, deferred=not is_low)
-    if not is_default and not study.definition.contexts:
+    if not listed.is_default and not study.definition.contexts:
         outdate_default(study, deferred=True)
 
 
 def outdate_default(study: StudyContext, *, deferred: bool = False) -> None:
     """Have the default list made again, as trials are pending that it does not keep away from."""
-    candidates.mark_outdated(study.connection, study.key, DEFAULT_DIGEST)
+    study.row.default_list.is_outdated = True
     status.request_fit(study, deferred=deferred)
 
 
@@ -169,11 +173,12 @@ def in_demand(study: StudyContext) -> list[CandidateList]:
     """Return the lists that a worker keeps filled."""
     if not isinstance(study.compiled.strategy, RankingStrategy):
         return []
-    found = candidates.lists_in_demand(study.connection, study.key, DEFAULT_DIGEST)
-    # A study with contexts takes no request without options.
-    if not study.definition.contexts and all(each.digest != DEFAULT_DIGEST for each in found):
-        found.append(_new_list(study, _DEFAULT))
-    return found
+    has_others = study.row.model.has_lists_in_demand
+    others = candidates.lists_in_demand(study.connection, study.key) if has_others else []
+    default = study.row.default_list
+    # A request without options can lack a context only if that is inactive.
+    is_used = not study.definition.contexts or default.asked_at or default.wanted
+    return [default, *others] if is_used else others
 
 
 def refills(study: StudyContext, lists: Sequence[CandidateList]) -> list[Refill]:
@@ -183,7 +188,7 @@ def refills(study: StudyContext, lists: Sequence[CandidateList]) -> list[Refill]
 
 
 def _refill(study: StudyContext, listed: CandidateList) -> Refill | None:
-    model, is_default = study.row.model, listed.digest == DEFAULT_DIGEST
+    model, is_default = study.row.model, listed.is_default
     if listed.request.get("is_design"):
         runs = design_runs_left(study)
         return Refill(listed, runs, extends=False) if listed.wanted and runs else None
@@ -203,7 +208,7 @@ def _refill(study: StudyContext, listed: CandidateList) -> Refill | None:
     length = max(least, expected, wanted + spare)
     if is_stale and _is_taken_singly(study, listed):
         length = 1
-    if listed.request["same"]:
+    if listed.request.get("same"):
         length = listed.request["count"]
     if is_stale or not (is_default or listed.left):
         return Refill(listed, length, extends=False)
@@ -224,7 +229,7 @@ def _is_low(listed: CandidateList) -> bool:
 
 def points_left(study: StudyContext, listed: CandidateList) -> list[Params]:
     """Return the points of a list that are not yet taken."""
-    left = candidates.untaken(study.connection, listed, listed.left, repeats=True)
+    left = candidates.untaken(study.connection, study.key, listed, listed.left, repeats=True)
     return [each.params for each in left if each]
 
 
@@ -235,14 +240,15 @@ def store(
 
     Every waiting request now wakes and says again what it wants, so abandoned work ends.
     """
+    model, lists = study.row.model, in_demand(study)
+    model.is_awaited = model.has_lists_in_demand = False
+    model.publications += 1
     by_digest = {new.refill.listed.digest: new for new in made}
-    lists = in_demand(study)
     for listed in lists:
         if new := by_digest.get(listed.digest):
             _grow(study, listed, new, data_version)
         listed.wanted = listed.wanted_version = 0
-        candidates.save_list(study.connection, listed)
-    study.row.model.is_awaited = False
+        save(study, listed)
     return lists
 
 
@@ -254,22 +260,19 @@ def _grow(study: StudyContext, listed: CandidateList, new: NewCandidates, versio
         if version == listed.model_version and not new.is_complete:
             overtaken = listed.next_rank - new.refill.listed.next_rank
         listed.next_rank, listed.model_version, listed.is_outdated = listed.end_rank, version, False
-    candidates.extend(study.connection, listed, new.candidates)
+    candidates.extend(study.connection, study.key, listed, new.candidates)
     listed.next_rank = min(listed.next_rank + max(overtaken, 0), listed.end_rank)
     listed.is_complete = new.is_complete
     listed.previous_demand, listed.demand = listed.demand, 0
 
 
-def drop_all_but_default(study: StudyContext) -> None:
-    """Delete the lists of requests with options. Call it when nobody waits for one."""
-    _evict(study, keep=0)
-
-
-def _evict(study: StudyContext, keep: int) -> None:
-    idle = candidates.idle_lists(study.connection, study.key, beyond=keep)
-    if digests := [each for each in idle if each != DEFAULT_DIGEST]:
+def drop_idle(study: StudyContext, keep: int = 0) -> None:
+    """Delete the lists that nobody waits for, but for the default and the `keep` most recent."""
+    if digests := candidates.idle_lists(study.connection, study.key, beyond=keep):
         candidates.drop_lists(study.connection, study.key, digests)
 
 
-def _new_list(study: StudyContext, request: ListRequest) -> CandidateList:
-    return CandidateList(study.key, request.digest, asdict(request), study.now)
+def drop_all(study: StudyContext) -> None:
+    """Delete all of the study's candidates."""
+    candidates.drop_lists(study.connection, study.key)
+    study.row.default_list, study.row.model.is_awaited = CandidateList(), False

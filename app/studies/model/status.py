@@ -1,12 +1,9 @@
 """How a study's model stands, and when it is due a fit or an analysis."""
 
-from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from app.storage.database import Database
 from app.storage.rows import StudyRow, TrialRow
-from app.storage.signals import Channel
 from app.studies.context import StudyContext
 
 _PACE_WEIGHT = 0.1
@@ -26,14 +23,6 @@ def model_view(row: StudyRow) -> dict[str, Any]:
         "effort": model.effort,
         "suspects": model.suspects or [],
     }
-
-
-def announce(database: Database, row: StudyRow, changes: Mapping[str, object]) -> None:
-    """Wake the workers and waiting requests that a committed change of these columns concerns."""
-    if changes.get("fit_due_at") or changes.get("analysis_due_at"):
-        database.signals.send(Channel.WORK)
-    if "publications" in changes:
-        database.signals.send(Channel.PUBLISHED, f"{row.key} {row.model.publications}")
 
 
 def has_data(row: StudyRow) -> bool:

@@ -7,7 +7,7 @@ from typing import Protocol
 from app.domain.trials import Source, TrialState
 from app.search.designs.space_filling import design_count
 from app.search.strategies.grid import Grid
-from app.storage import arms, candidates
+from app.storage import arms
 from app.storage.rows import Change
 from app.studies.context import StudyContext
 from app.studies.model import lists, status
@@ -94,7 +94,6 @@ class ListSuggester:
         status.request_refit(self.study)
 
     def reset(self) -> None:
-        candidates.drop_lists(self.study.connection, self.study.key)
         arms.replace(self.study.connection, self.study.key, [])
 
 

@@ -33,6 +33,8 @@ class WaitBudget:
     """The seconds that the caller named; None leaves it to the server."""
     has_concurrent_writes: bool = False
     """Whether other requests were writing to the study when this one arrived."""
+    expects_worker: bool = False
+    """Whether this server's own worker is still starting, and so has no heartbeat yet."""
     is_spent: bool = False
     default_seconds: float = DEFAULT_WAIT_SECONDS
     data_version: int | None = None
@@ -51,7 +53,7 @@ class WaitBudget:
 
     def wait(self, study: StudyContext) -> Wait | None:
         """Return a `Wait`, or None if the time is up or no worker is there to wait for."""
-        if self.is_spent or not self.seconds or not _has_worker(study):
+        if self.is_spent or not self.seconds or not self._has_worker(study):
             return None
         return Wait(study.key, study.row.model.publications)
 
@@ -61,16 +63,16 @@ class WaitBudget:
         It does so at least once, so that the request reaches the worker.
         """
         is_short = self.asked is None and self.default_seconds < _DESIGN_WAIT_SECONDS
-        if is_short and _has_worker(study):
+        if is_short and self._has_worker(study):
             self.default_seconds, self.is_spent = _DESIGN_WAIT_SECONDS, False
         return None if self.is_spent else Wait(study.key, study.row.model.publications)
+
+    def _has_worker(self, study: StudyContext) -> bool:
+        is_sure = self.expects_worker or has_just_fitted(study)
+        return is_sure or jobs.any_worker_alive(study.connection)
 
 
 def has_just_fitted(study: StudyContext) -> bool:
     """Whether a fit ended a moment ago, which shows that a worker is alive and keeps up."""
     fitted_at = study.row.model.fitted_at
     return fitted_at is not None and fitted_at > study.after(-JUST_FITTED_SECONDS)
-
-
-def _has_worker(study: StudyContext) -> bool:
-    return has_just_fitted(study) or jobs.any_worker_alive(study.connection)

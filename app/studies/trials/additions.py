@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from app.domain.base import Params
 from app.domain.errors import Invalid
 from app.domain.points import WasListed, read_point
-from app.domain.trials import NewTrial, Source, TrialState, point_key
+from app.domain.trials import NewTrial, Result, Source, TrialState, point_key
 from app.storage import trials
 from app.storage.rows import TrialRow
 from app.studies import definition_history
 from app.studies.accounting import ledger, scales
 from app.studies.context import StudyContext, StudyRef
 from app.studies.idempotency import IdempotencyKey
-from app.studies.transactions import reading, writing
+from app.studies.transactions import writing_prepared
 from app.studies.trials.results import with_result
 from app.studies.views import Document, TrialViewer
 
@@ -26,26 +26,26 @@ def add_trials(ref: StudyRef, given: Sequence[NewTrial], idempotency_key: str | 
     """Add the trials, all or none, and return them with the warnings about them."""
     texts = (each.model_dump_json(exclude_defaults=True) for each in given)
     key = IdempotencyKey(idempotency_key, ["add", *texts] if idempotency_key else None)
-    while True:
-        with reading(ref, snapshot=True) as seen:
-            drafts = None if key.earlier_answer(seen) else list(_drafts(seen, given))
-        with writing(ref) as study:
-            viewer = TrialViewer(study, ref.grant)
-            if answer := key.earlier_answer(study):
-                added, warnings = study.trials(range(*answer["range"])), answer["warnings"]
-                break
-            if drafts and (study.key, study.compiled.digest) == (seen.key, seen.compiled.digest):
-                added, warnings = _added(study, given, drafts)
-                span = [added[0].number, added[-1].number + 1]
-                key.keep(study, {"range": span, "warnings": warnings})
-                break
+
+    def prepare(study: StudyContext) -> list[Draft]:
+        return [] if key.earlier_answer(study) else list(_drafts(study, given))
+
+    with writing_prepared(ref, prepare) as (study, drafts):
+        viewer = TrialViewer(study, ref.grant)
+        if answer := key.earlier_answer(study):
+            added, warnings = study.trials(range(*answer["range"])), answer["warnings"]
+        else:
+            # There are no drafts only if the key has expired since.
+            added, warnings = _added(study, given, drafts or list(_drafts(study, given)))
+            span = [added[0].number, added[-1].number + 1]
+            key.keep(study, {"range": span, "warnings": warnings})
     return {"trials": viewer.many(added), "warnings": warnings}
 
 
 def draft(study: StudyContext, given: NewTrial, was_listed: WasListed | None = None) -> Draft:
     """Check a new trial. This needs no lock, and stores nothing: see `numbered`."""
     params, warnings = study.compiled.read_point(given.params, was_listed=was_listed)
-    return _draft(study, given, params, warnings, where="")
+    return new_trial(study, given, params, warnings)
 
 
 def numbered(study: StudyContext, drafts: Sequence[TrialRow]) -> list[TrialRow]:
@@ -81,12 +81,13 @@ def _drafts(study: StudyContext, given: Sequence[NewTrial]) -> Iterator[Draft]:
         broken = study.compiled.broken_constraints([params for params, _ in points])
         for (index, each), (params, warnings), texts in zip(batch, points, broken, strict=True):
             warnings += [f"trials.{index}.params: {text}" for text in texts]
-            yield _draft(study, each, params, warnings, where=f"trials.{index}.")
+            yield new_trial(study, each, params, warnings, where=f"trials.{index}.")
 
 
-def _draft(
-    study: StudyContext, given: NewTrial, params: Params, warnings: list[str], *, where: str
+def new_trial(
+    study: StudyContext, given: Result, params: Params, warnings: list[str], where: str = ""
 ) -> Draft:
+    """Draft a trial at a point that has been read, with those warnings. It stores nothing."""
     if warnings and not given.is_given:
         raise Invalid(f"{warnings[0]}. A point to be run must be valid; only history may stray.")
     key, now = point_key(params), study.now

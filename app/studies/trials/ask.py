@@ -1,11 +1,9 @@
 """Handing out trials: the client's own first, then confirmations, the queue, and new ones."""
 
-from dataclasses import dataclass, field, replace
 from itertools import chain, islice, takewhile
 
-from app.domain.base import Params
-from app.domain.errors import Invalid, SpaceExhausted
-from app.domain.trials import TrialState
+from app.domain.errors import SpaceExhausted
+from app.domain.trials import Ask, TrialState
 from app.search.requests import check_request
 from app.storage import trials
 from app.storage.rows import Change, TrialRow
@@ -22,55 +20,27 @@ from app.studies.transactions import reading, writing
 from app.studies.views import Document, TrialViewer
 
 
-@dataclass(frozen=True)
-class Ask:
-    """A request for trials."""
-
-    count: int = 1
-    client_id: str | None = None
-    lease_seconds: float | None = None
-    idempotency_key: str | None = None
-    fixed: Params = field(default_factory=dict)
-    same: tuple[str, ...] = ()
-    max_repeats: int | None = None
-    block: str | None = None
-    confirmation: bool = False
-    """Whether only the runs of confirmations will do."""
-    refusal: Invalid | None = None
-    """What `checked` found. A retry that was answered under an earlier definition ignores it."""
-
-    @property
-    def content(self) -> list[object]:
-        """What a retry must repeat."""
-        options = [sorted(self.fixed.items()), sorted(self.same), self.max_repeats]
-        options += [self.block, self.confirmation]
-        return ["suggest", self.count, self.client_id, self.lease_seconds, *options]
-
-
-def checked(ref: StudyRef, ask: Ask) -> Ask:
+def check_fixed(ref: StudyRef, ask: Ask, idempotency_key: str | None) -> None:
     """Check the fixed values without the study's lock, as looking for a valid point can be slow.
 
     The search remembers what it has found, so `suggest` does not look again.
     """
     with reading(ref) as study:
-        compiled = study.compiled
-    try:
+        compiled, is_retry = study.compiled, _key(ask, idempotency_key).earlier_answer(study)
+    if not is_retry:  # which may have been answered under an earlier definition
         _new_batch(compiled, ask)
-    except Invalid as refusal:
-        return replace(ask, refusal=refusal)
-    return ask
 
 
-def suggest(ref: StudyRef, ask: Ask, wait_budget: WaitBudget) -> list[Document] | Wait:
+def suggest(
+    ref: StudyRef, ask: Ask, wait_budget: WaitBudget, idempotency_key: str | None = None
+) -> list[Document] | Wait:
     """Start at least one trial and at most `count`, or ask the caller to wait for a model."""
-    key = IdempotencyKey(ask.idempotency_key, ask.content)
+    key = _key(ask, idempotency_key)
     with writing(ref) as study:
         sources.check_model_access(study, ref.grant)
         if answer := key.earlier_answer(study):
             given = study.trials(answer["numbers"])
         else:
-            if ask.refusal:
-                raise ask.refusal
             batch = _new_batch(study.compiled, ask)
             resumed = _resume(study, ask, batch)
             allowance = budget.Allowance(study)
@@ -79,13 +49,19 @@ def suggest(ref: StudyRef, ask: Ask, wait_budget: WaitBudget) -> list[Document] 
             if isinstance(others, Wait):
                 return others
             if not (given := resumed + others):
-                raise allowance.refusal(counts_trials=not ask.confirmation) or _exhausted(
-                    study, ask
-                )
+                refusal = allowance.refusal(counts_trials=not ask.confirmation)
+                raise refusal or _exhausted(study, ask)
             answer = {"numbers": [each.number for each in given], "resumed": len(resumed)}
             key.keep(study, answer)
         view = TrialViewer(study, ref.grant)
     return view.many(given, resumed=answer["resumed"])
+
+
+def _key(ask: Ask, text: str | None) -> IdempotencyKey:
+    """A retry must repeat all options but `wait`."""
+    options = [sorted(ask.fixed.items()), sorted(ask.same), ask.max_repeats, ask.block]
+    content = ["suggest", ask.count, ask.client_id, ask.lease_seconds, *options, ask.confirmation]
+    return IdempotencyKey(text, content)
 
 
 def _new_batch(compiled: CompiledDefinition, ask: Ask) -> Batch:
