@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import quantiler
-from quantiler import integration
 from quantiler._cli import main as client_commands
 from typer.main import get_command
 
@@ -150,13 +149,12 @@ def _markdown(docstring: str) -> str:
 
 def _client() -> Lines:
     yield "# The client's names\n\n[Python](python.md) has the rules that they share.\n"
-    for module in (quantiler, integration):
-        for name in module.__all__:
-            exported = getattr(module, name)
-            yield from _member(f"{module.__name__}.{name}", exported, "##")
-            for key, member in inspect.getmembers(exported) if inspect.isclass(exported) else ():
-                if key[0] != "_" and (inspect.isfunction(member) or isinstance(member, property)):
-                    yield from _member(f"{name}.{key}", member, "###")
+    for name in quantiler.__all__:
+        exported = getattr(quantiler, name)
+        yield from _member(f"quantiler.{name}", exported, "##")
+        for key, member in inspect.getmembers(exported) if inspect.isclass(exported) else ():
+            if key[0] != "_" and (inspect.isfunction(member) or isinstance(member, property)):
+                yield from _member(f"{name}.{key}", member, "###")
 
 
 PAGES: dict[str, Callable[[], Lines]] = {

@@ -65,5 +65,4 @@ def cli():
 @pytest.fixture
 def terminal(monkeypatch):
     """Commands take their standard input for a terminal."""
-    for module in ("options", "updates"):
-        monkeypatch.setattr(f"quantiler._cli.{module}.is_interactive", lambda: True)
+    monkeypatch.setattr("quantiler._cli.output.is_interactive", lambda: True)

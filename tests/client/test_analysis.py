@@ -184,8 +184,8 @@ def test_a_study_that_is_gone_is_shown_as_last_seen(new_study):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_plot_is_the_servers_figure(study, kind):
-    figure, sent = study.plot(kind), study.get(f"/figures/{kind}")
+def test_a_plot_is_the_servers_figure(study, server, kind):
+    figure, sent = study.plot(kind), server.http.get(f"/studies/{study.id}/figures/{kind}").json()
     assert [trace.type for trace in figure.data] == [each["type"] for each in sent["data"]] != []
     assert figure.layout.meta == sent["layout"]["meta"]
 

@@ -7,9 +7,9 @@ import json
 import re
 from pathlib import Path
 
+import httpx
 import pytest
 import quantiler
-from quantiler._connection import Connection
 
 from tests.support.waiting import until
 
@@ -48,15 +48,15 @@ READING = {
 @pytest.fixture
 def sent(monkeypatch, name):
     """Each request's method, path, and the names in its query and its JSON body."""
-    requests, attempt = [], Connection._attempt
+    requests, send = [], httpx.Client.send
 
-    def recording(self, request):
+    def recording(self, request, **options):
         is_json = request.headers.get("Content-Type") == "application/json"
         names = {*request.url.params, *(json.loads(request.content) if is_json else ())}
         requests.append((request.method, request.url.path, names))
-        return attempt(self, request)
+        return send(self, request, **options)
 
-    monkeypatch.setattr(Connection, "_attempt", recording)
+    monkeypatch.setattr(httpx.Client, "send", recording)
     monkeypatch.setattr("quantiler._connection._PAGE_SIZE", 1)
     Path("past.csv").write_text("t,base,y,z,note\n18,a,1,2,x\n19,b,2,4,y\n")
     Path("bases.csv").write_text("base,mass,note\na,1,x\nb,2,y\n")
@@ -88,9 +88,9 @@ def uncovered(document, requests):
                 yield from (f"{route}: {name}" for name in offered.difference(*used))
 
 
-def assert_covers(server, requests):
+def assert_covers(server, requests, *others):
     document = server.http.get("/openapi.json").json()
-    assert sorted(uncovered(document, requests)) == sorted(NOT_NEEDED)
+    assert sorted(uncovered(document, requests)) == sorted([*NOT_NEEDED, *others])
 
 
 @pytest.mark.slow
@@ -157,7 +157,7 @@ def test_the_client_covers_the_api(server, name, sent):
     quantiler.create_study(f"{name}-arms", **BANDIT, strategy="ucb").arms()
     quantiler.load_study(name).delete()
     quantiler.server_status()
-    assert_covers(server, sent)
+    assert_covers(server, sent, "POST /samples")  # It is for the dry run of a command.
 
 
 @pytest.mark.slow
@@ -226,6 +226,7 @@ def test_the_command_line_covers_the_api(server, name, sent, cli):
     cli("suggest", name, "--confirmation")
     cli("comparison", name)
     cli("run", name, "--", "./absent", status=1)
+    assert ANY in cli("run", "study.json", "--dry-run", "--", "true", status=1).stderr
 
     reading = flags(**READING)
     how = flags(into="trials", on_invalid="skip", blank="fail", partial=True, allow_repeats=True)

@@ -11,7 +11,6 @@ import click
 import pytest
 import quantiler
 from packaging.requirements import Requirement
-from quantiler import integration
 from quantiler._cli import main
 
 HEAVY = {"numpy", "scipy", "lightgbm", "fastapi", "pydantic", "optuna", "ray", "app"}
@@ -34,7 +33,7 @@ def test_the_client_requires_and_imports_nothing_heavy():
     assert "httpcore" in required
     assert not required & HEAVY
     assert not imported_with("quantiler._cli") & HEAVY
-    assert not imported_with("quantiler") & {"tqdm", "ruamel.yaml", "filelock"}
+    assert not imported_with("quantiler") & {"tqdm", "ruamel.yaml", "filelock", "httpx"}
 
 
 def imported_with(module):
@@ -99,8 +98,8 @@ def test_the_public_surface_is_as_released():
 
 
 def test_everything_exported_has_a_docstring():
-    exported = [getattr(m, name) for m in (quantiler, integration) for name in m.__all__]
-    classes = (quantiler.Client, quantiler.Study, quantiler.Trial)
+    exported = [getattr(quantiler, name) for name in quantiler.__all__]
+    classes = (quantiler.Study, quantiler.Trial)
     members = [getattr(each, name) for each in classes for name in dir(each) if name[0] != "_"]
     assert [each for each in [*exported, *members] if not each.__doc__] == []
 

@@ -53,7 +53,7 @@ def test_partial_results_that_waited_on_disk_all_arrive(
     study = new_study(metrics=LATE)
     trial = study.suggest()
 
-    def away(request):
+    def away(*request):
         raise quantiler.Unavailable("The server is away.")
 
     with monkeypatch.context() as outage:

@@ -154,9 +154,8 @@ def test_it_outlives_ctrl_c_and_its_starter_and_ends_with_a_killed_last_user(fol
 @pytest.mark.slow
 def test_only_the_link_with_the_secret_opens_it(folder):
     with folder.script("""
-        from quantiler._local import PrivateServer
         run()
-        print(PrivateServer(os.environ["QUANTILER_URL"]).open_dashboard(browser=False))
+        print(quantiler.open_dashboard(browser=False))
         input()
     """) as script:
         link = httpx.URL(script.stdout.readline().strip())
@@ -188,4 +187,4 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(folder):
 @pytest.mark.parametrize("url", ["sqlite://studies.db", "sqlite:///", "sqlite:///:memory:"])
 def test_a_url_without_a_file_shows_how_to_write_one(url):
     with pytest.raises(quantiler.Invalid, match=r"sqlite:///studies\.db"):
-        quantiler.Client(url)
+        quantiler.load_study("any", url=url)

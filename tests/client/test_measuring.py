@@ -1,16 +1,15 @@
 """`quantiler run` on programs that were not written for it."""
 
-import io
 import statistics
 from pathlib import Path
 
 import numpy as np
 import pytest
 from quantiler import InvalidResult
-from quantiler._cli.measuring import Lines, Measure, Output, Run
+from quantiler._cli.measuring import Measure, Output, Run
 from quantiler._cli.parsing import parse_number_or_object
 from quantiler._cli.repeats import combined, median_standard_error
-from quantiler._results import measurements_body, measurements_in, parse_measurement
+from quantiler._results import Result, parse_measurement
 
 TIME_AND_SIZE = {"seconds": {"goal": "minimize"}, "size": {"goal": "minimize"}}
 
@@ -81,8 +80,8 @@ def test_a_timed_out_run_lacks_the_other_metrics(new_study, run, time, state):
     ],
 )
 def test_repeats_give_a_median_with_its_standard_error(runs, expected):
-    bodies = [measurements_body({"value": parse_measurement(each)}) for each in runs]
-    found = measurements_in(combined(bodies, {"direction": "maximize"}))["value"]
+    results = [Result({"value": parse_measurement(each)}) for each in runs]
+    found = combined(results, {"direction": "maximize"}).metrics["value"]
     assert tuple(found) == pytest.approx(expected, abs=1e-3)
 
 
@@ -119,11 +118,11 @@ def test_a_program_prints_error_bars_bounds_and_outcomes(new_study, run, printed
 
 
 def matched(pattern, stdout, stderr=b""):
-    outputs = [Output(Path(name)) for name in ("out", "err")]
-    for output, content in zip(outputs, (stdout, stderr), strict=True):
-        output.file.write_bytes(content)
+    run = Run(Path("log"))
+    run.stdout.file.write_bytes(stdout)
+    run.stderr.file.write_bytes(stderr)
     measure = Measure({"direction": "minimize"}, False, [f"value={pattern}"], False)
-    return measure.metrics_of(Run(0, "", *outputs))["value"]
+    return measure.metrics_of(run)["value"]
 
 
 @pytest.mark.parametrize(
@@ -246,15 +245,29 @@ def test_only_a_whole_line_is_a_result(line, outcome):
     assert parse_number_or_object(line) == outcome
 
 
-def all_lines(content):
-    lines = Lines(io.BytesIO(content))
-    return [line for some in iter(lambda: lines.read(to_the_end=True), None) for line in some]
+def output_of(content):
+    output = Output(Path("out"))
+    output.file.write_bytes(content)
+    return output
 
 
-def test_lines_end_as_programs_end_them():
-    assert all_lines(b"10%\r20%\r\n\xff\n\n0.5") == ["10%", "20%", "\ufffd", "0.5"]
+def test_lines_end_as_programs_end_them_and_are_read_only_when_whole():
+    output = output_of(b"10%\r20%\r\n\xff\n0.5")
+    assert [line.strip() for line in output.new_lines(has_ended=False)] == ["10%", "20%", "\ufffd"]
+    assert [output.new_lines(each) for each in (False, True, True)] == [[], ["0.5"], []]
 
 
-def test_the_tail_of_an_endless_line_is_no_result():
-    (line,) = all_lines(b"x" * 2**19 + b"12\n")
-    assert parse_number_or_object(line) is None
+def test_no_line_is_split_where_a_long_output_is_read_in_pieces():
+    output = output_of(b"123456\n" * 100_000)
+    pieces = list(iter(lambda: output.new_lines(has_ended=True), []))
+    assert len(pieces) > 1
+    assert [line for piece in pieces for line in piece] == ["123456\n"] * 100_000
+
+
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [(b"1\n99%\r0.5 \n\n", 0.5), (b"1\n" * 2**18 + b"2", 2), (b"x" + b"0" * 2**19 + b"12\n", None)],
+    ids=["blank lines", "long output", "endless line"],
+)
+def test_the_last_line_is_taken_whole_or_not_at_all(content, last):
+    assert parse_number_or_object(output_of(content).last_line()) == last

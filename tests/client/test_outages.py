@@ -114,7 +114,7 @@ def test_error_bars_bounds_and_blocks_wait_on_disk_too(new_study, spool, cli, mo
         cli("report", single.id, 0, "<0.05", "--sem", 0.01)
         cli("report", single.id, 1, "nan")
         cli("report", single.id, 2, "--failed", "--block", "day 4")
-    assert quantiler.Client().deliver() == 5
+    assert cli("deliver", "--json") == {"delivered": 5, "waiting": 0}
     assert [
         (t.metrics, t.sem, t.censored, t.block) for t in several.trials() + single.trials()
     ] == [

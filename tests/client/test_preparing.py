@@ -10,7 +10,6 @@ import pytest
 import quantiler
 from quantiler import Bool, Float, Int, Invalid
 from quantiler._cli.program import FileTemplate, Program
-from quantiler._cli.system import Windows
 from quantiler._cli.template import ShellTemplate
 
 AWKWARD = "a  b; touch made $(touch made) `touch made` '\"\\ * {on} $HOME\n#"
@@ -57,7 +56,7 @@ def test_a_setup_in_doubt_is_refused(line, cause):
 
 
 def test_without_a_shell_the_setup_is_a_list_of_words(monkeypatch):
-    monkeypatch.setattr("quantiler._cli.system.SYSTEM", Windows())
+    monkeypatch.setattr("quantiler._cli.process.IS_WINDOWS", True)
     words = ShellTemplate(r'C:\cl "a b.c" {on?/O2} /Fe{trial}', SPACE).fill(POINT, 7)
     assert words == [r"C:\cl", "a b.c", "/Fe7"]
     with pytest.raises(Invalid, match="once for each command"):
@@ -222,7 +221,7 @@ def test_two_runs_in_one_folder_take_turns_too(name, file, options):
     assert results_are_their_own(name, 8)
 
 
-def test_a_dry_run_shows_each_switch_both_ways_and_touches_nothing(cli):
+def test_a_dry_run_shows_each_switch_both_ways_and_touches_nothing(cli, name):
     Path("flags.yaml").write_text(
         "direction: minimize\nbaseline: {level: -O2, unroll: false}\nparameters:\n"
         "  level: [-O1, -O2, a b]\n  unroll: {type: bool}\n"
@@ -230,7 +229,7 @@ def test_a_dry_run_shows_each_switch_both_ways_and_touches_nothing(cli):
     )
     Path("conf.in").write_text("same\nlevel {level}\n")
     setup = "cc {level} {unroll?-funroll} {times?-n{times}} a.c && touch built"
-    words = ["run", "flags.yaml", "--dry-run", "--url=sqlite:///new.db", "--setup", setup]
+    words = ["run", "flags.yaml", "--dry-run", "--name", name, "--setup", setup]
     words += ["--template=conf.in=conf", "--logs=logs", "--", "touch", "{trial}"]
     lines = cli(*words).stdout.splitlines()
     assert lines[:4] == [
@@ -241,26 +240,28 @@ def test_a_dry_run_shows_each_switch_both_ways_and_touches_nothing(cli):
     ]
     assert "cc 'a b' -funroll -n2 a.c && touch built" in lines
     assert sorted(map(str, Path().iterdir())) == ["conf.in", "flags.yaml"]
+    assert quantiler.list_studies(name) == []
 
 
+@pytest.mark.parametrize("options", [[], ["--dry-run"]])
 @pytest.mark.parametrize(
-    ("parameters", "cause"),
+    ("fields", "cause"),
     [
-        ("{x: {type: float, low: 0, hihg: 1}}", "x: hihg is no field. Did you mean high?"),
-        ("{x: {type: int, low: 0}}", "x: high must be a whole number"),
-        ("{x: 3}", "x: give a list of choices, or a type"),
-        ("{x: {type: bool, when: {y: [1]}}}", "unknown parameter 'y'"),
-        ("{x: {type: bool, when: {x: [true]}}}", "cycle"),
-        ("[x]", "parameters: give a mapping"),
+        ("parameters: {x: {type: float, low: 0, hihg: 1}}", "Did you mean 'high'?"),
+        ("parameters: {x: 3}", "parameters.x"),
+        ("parameters: {x: {type: bool, when: {x: [true]}}}", "cycle"),
+        ("parameters: [x]", "parameters"),
+        ("parameters: {x: [1, 2]}\nconstraints: [x > 2]", "constraints"),
     ],
 )
-def test_a_dry_run_names_a_fault_of_the_definition(cli, parameters, cause):
-    Path("s.yaml").write_text(f"direction: minimize\nparameters: {parameters}")
-    assert cause in cli("run", "s.yaml", "--dry-run", "--", "echo", "{x}", status=1).stderr
+def test_a_fault_of_the_definition_is_named(cli, name, fields, cause, options):
+    Path("s.yaml").write_text(f"direction: minimize\n{fields}")
+    assert cause in cli("run", "s.yaml", *options, "--", "echo", "{x}", status=1).stderr
 
 
-def test_a_dry_run_of_a_named_study_asks_for_no_trial(new_study, cli):
-    study = new_study()
+def test_a_dry_run_keeps_the_constraints_and_asks_for_no_trial(new_study, cli):
+    study = new_study({"x": Float(0, 1), "y": Float(0, 1)}, constraints=["x + y <= 0.6"])
     answer = cli("run", study.name, "--dry-run", "--fixed=x=0.5", "--json", "--", "echo", "{x}")
-    assert [each["command"] for each in answer["samples"]] == ["echo 0.5"]
+    shown = [(each["command"], each["params"]["y"] <= 0.1) for each in answer["samples"]]
+    assert shown == [("echo 0.5", True)] * 3
     assert study.trials() == []

@@ -2,10 +2,12 @@
 
 import pickle
 import sys
+from types import SimpleNamespace
 
 import pytest
 import quantiler
 from quantiler.ray import QuantilerSearch
+from quantiler.ray._endings import CancelUnfinished
 from ray import tune
 from ray.tune.impl.placeholder import (
     create_resolvers_map,
@@ -120,7 +122,7 @@ def test_only_a_trial_that_a_scheduler_cut_short_is_stopped(name):
 
 
 EXPERIMENTS = """
-import contextlib, sys
+import contextlib, quantiler, sys
 from tests.client import local_ray
 local_ray.start()
 GUIDE
@@ -164,6 +166,7 @@ run(sys.argv[1] + "-stop-all", InTheThirdTrial(), scheduler=asha, first=(1.0, 0.
 run(sys.argv[1] + "-fail-fast", fail_fast=True)
 with contextlib.suppress(ZeroDivisionError):
     run(sys.argv[1] + "-raise", fail_fast="raise")
+print([trial.state for trial in quantiler.load_study(sys.argv[1] + "-raise").trials()])
 """
 
 
@@ -184,17 +187,19 @@ def test_on_a_local_ray_the_guide_runs_and_no_trial_is_left_running(name, tmp_pa
         "fail-fast": ["failed", "cancelled"],
         "raise": ["cancelled", "cancelled"],
     }
+    assert "['cancelled', 'cancelled']" in printed  # before the process ended
 
 
-def test_trials_are_cancelled_once_tune_is_silent_and_a_late_result_counts(
-    new_search, name, monkeypatch
+def test_a_trial_that_an_experiment_left_behind_is_cancelled_and_a_late_result_counts(
+    new_search, name
 ):
-    monkeypatch.setattr("quantiler.ray._endings._MAX_SILENCE_SECONDS", 0.05)
     search = new_search({"x": tune.uniform(0, 1)})
-    search.suggest("a")
+    for trial_id in ("left", "of another experiment"):
+        search.suggest(trial_id)
+    CancelUnfinished().on_experiment_end([SimpleNamespace(trial_id="left")])
     study = quantiler.load_study(name)
-    until(lambda: study.trial(0).state == "cancelled")
-    search.on_trial_complete("a", {"loss": 2})
+    assert [trial.state for trial in study.trials()] == ["cancelled", "running"]
+    search.on_trial_complete("left", {"loss": 2})
     assert study.trial(0).value == 2
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from quantiler import InvalidResult
-from quantiler._results import parse_measurement, result_body
+from quantiler._results import parse_measurement, read_result
 from quantiler._values import to_jsonable
 
 from app.domain.written import read_written
@@ -16,6 +16,10 @@ from app.domain.written import read_written
 SINGLE = {"direction": "minimize"}
 SEVERAL = {"metrics": {"loss": {"goal": "minimize"}, "gb": {"max": 8}, "f1": {"goal": "maximize"}}}
 WITH_BINARY = {"metrics": SEVERAL["metrics"] | {"ok": {"type": "binary", "min": 0.9}}}
+
+
+def result_body(*arguments, **options):
+    return to_jsonable(read_result(*arguments, **options).body())
 
 
 @pytest.mark.parametrize(

@@ -127,16 +127,16 @@ def test_a_signal_ends_the_commands_and_hands_their_trials_back(new_study, numbe
 
 SIGNALLED_AT_THE_START = """
 import os, pathlib, signal, time
-from quantiler._cli import main, system
+from quantiler._cli import main, process as module
 
-def start(words, real=system.SYSTEM.start, **options):
+def start(words, real=module.start_in_new_group, **options):
     process = real(words, **options)
     pathlib.Path("pid").write_text(str(process.pid))
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(0.2)
     return process
 
-system.SYSTEM.start = start
+module.start_in_new_group = start
 main()
 """
 
@@ -189,7 +189,7 @@ def test_a_command_in_doubt_is_refused_before_the_first_trial(new_study, cli):
 def test_a_parameter_that_is_added_during_the_run_is_not_ignored(new_study, cli, monkeypatch):
     study = new_study()
     added = {"layers": quantiler.Int(1, 3) | {"backfill": 1}}
-    monkeypatch.setattr("quantiler._cli.run._log_result", lambda _: study.update(parameters=added))
+    monkeypatch.setattr("quantiler._cli.run._log_result", lambda *_: study.update(parameters=added))
     assert "now also has layers" in cli("run", study.name, "--", "echo", "{x}", status=1).stderr
     assert [trial.state for trial in study.trials()] == ["completed", "cancelled"]
 

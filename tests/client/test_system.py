@@ -9,10 +9,17 @@ from types import SimpleNamespace
 import click
 import psutil
 import pytest
-from quantiler._cli import main, system
+from quantiler._cli import main
+from quantiler._cli.process import TimedProcess, start_in_new_group
 
 from tests.support.processes import is_running
 from tests.support.waiting import until
+
+
+@pytest.fixture(autouse=True)
+def as_on_windows(monkeypatch):
+    monkeypatch.setattr("quantiler._cli.process.IS_WINDOWS", True)
+    monkeypatch.setattr("quantiler._cli.process.GRACE_SECONDS", 0.05)
 
 
 def program(path, text):
@@ -24,26 +31,27 @@ def program(path, text):
 def test_a_program_is_looked_up_on_the_path_before_it_is_started(tmp_path, monkeypatch):
     expected = program(tmp_path / "python", "true")
     monkeypatch.setenv("PATH", str(tmp_path))
-    with system.Windows().start(["python", "train.py"]) as process:
+    with start_in_new_group(["python", "train.py"]) as process:
         assert process.args == [expected, "train.py"]
 
 
 def test_a_batch_file_gets_nothing_that_cmd_would_act_on(tmp_path):
     batch = program(tmp_path / "train.CMD", 'echo "$1"')
-    with system.Windows().start([batch, "a b"], stdout=subprocess.PIPE) as process:
+    with start_in_new_group([batch, "a b"], stdout=subprocess.PIPE) as process:
         assert process.stdout.read() == b"a b\n"
     for value in ("%PATH%", "a&b", '"'):
         with pytest.raises(ValueError, match="QUANTILER_PARAMS"):
-            system.Windows().start([batch, value])
+            start_in_new_group([batch, value])
 
 
 @pytest.mark.slow
 def test_children_end_with_the_command_though_they_outlive_its_break():
     script = "sh -c 'sleep 60 & echo $$ $! > new; mv new pids; wait' & wait"
-    with system.Windows().start(["sh", "-c", script]) as process:
-        until(Path("pids").exists)
-        children = [psutil.Process(int(pid)) for pid in Path("pids").read_text().split()]
-        system.Windows().end(process, grace_seconds=0.05)
+    process = TimedProcess()
+    process.start(["sh", "-c", script], Path("out"), Path("err"), os.environ)
+    until(Path("pids").exists)
+    children = [psutil.Process(int(pid)) for pid in Path("pids").read_text().split()]
+    process.end()
     until(lambda: not any(map(is_running, children)))
 
 

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 import quantiler
+from quantiler._cli.updates import DEFINITION_FIELDS
+
+from app.domain.definition import StudyDefinition
 
 X = {"type": "float", "low": 0, "high": 1}
 
@@ -26,6 +29,10 @@ def write(name):
 
 def details(name):
     return quantiler.load_study(name).details()
+
+
+def test_the_command_line_knows_every_field_that_a_file_can_leave_out():
+    assert {"name", *DEFINITION_FIELDS} == set(StudyDefinition.model_fields)
 
 
 def test_a_changed_file_says_what_differs_and_update_applies_it(name, write, cli):

@@ -1,24 +1,9 @@
 """The client of Quantiler, a service that optimizes expensive experiments.
 
-The public interface is the names below, the adapters in `quantiler.optuna`, `quantiler.ray` and
-`quantiler.sklearn`, and their helpers in `quantiler.integration`. Whatever starts with an
-underscore may change.
+The public interface is the names below, and the adapters in `quantiler.optuna`, `quantiler.ray` and
+`quantiler.sklearn`. Whatever starts with an underscore may change.
 """
 
-from quantiler._analysis import compare
-from quantiler._client import (
-    Client,
-    create_study,
-    designs,
-    infer_definition,
-    list_studies,
-    load_study,
-    open_dashboard,
-    read_descriptors,
-    restore_study,
-    server_status,
-    undelete_study,
-)
 from quantiler._errors import (
     AccessDenied,
     Conflict,
@@ -35,14 +20,25 @@ from quantiler._errors import (
     Unavailable,
 )
 from quantiler._parameters import Bool, Categorical, Float, Int, Ordinal
-from quantiler._study import Study
+from quantiler._studies import (
+    create_study,
+    designs,
+    infer_definition,
+    list_studies,
+    load_study,
+    open_dashboard,
+    read_descriptors,
+    restore_study,
+    server_status,
+    undelete_study,
+)
+from quantiler._study import Study, compare
 from quantiler._trial import Trial
 
 __all__ = [
     "AccessDenied",
     "Bool",
     "Categorical",
-    "Client",
     "Conflict",
     "Exhausted",
     "Float",

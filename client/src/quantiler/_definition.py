@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from quantiler._text import rounded
-
 Fields = Mapping[str, Any]
 
 _DEFAULT_LEASE_SECONDS = 60.0
@@ -44,30 +42,6 @@ def listed_values(parameter: Fields) -> list[Any] | None:
     return parameter.get("choices") or parameter.get("values") or both
 
 
-def describe_metric(metric: Fields) -> str:
-    """Describe a metric's goal, outcome constraints and formula in words."""
-    words = {"target": "close to", "min": "at least", "max": "at most", "formula": "="}
-    parts = [
-        f"{w} {rounded(metric[key])}" for key, w in words.items() if metric.get(key) is not None
-    ]
-    goal = [metric["goal"]] if metric.get("goal") in ("minimize", "maximize") else []
-    kind = ["pass or fail"] if metric.get("type") == "binary" else []
-    return ", ".join(kind + goal + parts) or "recorded"
-
-
-def describe_parameter(parameter: Fields) -> str:
-    """Describe a parameter's values and roles in words."""
-    if listed := listed_values(parameter):
-        more = [f"and {len(listed) - 8} more"] if len(listed) > 8 else []
-        parts = [", ".join([*map(rounded, listed[:8]), *more])]
-    else:
-        parts = [f"{rounded(parameter['low'])} to {rounded(parameter['high'])}"]
-    parts += [flag for flag in ("log", "context", "fidelity") if parameter.get(flag)]
-    parts += [
-        f"{key} {rounded(parameter[key])}"
-        for key in ("step", "tolerance", "guess", "when")
-        if parameter.get(key) is not None
-    ]
-    if descriptors := parameter.get("descriptors"):
-        parts.append(f"{len(descriptors)} descriptors")
-    return "; ".join(parts)
+def step_of(parameter: Fields) -> float | None:
+    """Return the distance between a range's values; None if it is continuous."""
+    return parameter.get("step") or (1 if parameter["type"] == "int" else None)

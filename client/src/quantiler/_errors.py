@@ -70,6 +70,25 @@ class TrialStopped(Exception):
     """The server wants no more work on this trial. It is no error, and `optimize` catches it."""
 
 
+_BY_CODE: dict[str | None, type[QuantilerError]] = {
+    "budget_exhausted": Exhausted,
+    "space_exhausted": Exhausted,
+    "study_paused": Paused,
+}
+_BY_STATUS: dict[int, type[QuantilerError]] = {
+    **dict.fromkeys((401, 403), AccessDenied),
+    404: NotFound,
+    409: Conflict,
+    **dict.fromkeys((413, 422), Invalid),
+    **dict.fromkeys((408, 429, 502, 503, 504), Unavailable),
+}
+
+
+def error_class(status: int, code: str | None) -> type[QuantilerError]:
+    """Return the exception for an HTTP status and the server's error code."""
+    return _BY_CODE.get(code) or _BY_STATUS.get(status, QuantilerError)
+
+
 @contextmanager
 def requires_extra(extra: str) -> Iterator[None]:
     """Wrap imports, so that a missing library's error names the extra to install."""

@@ -1,77 +1,45 @@
-"""One background thread that renews the leases of a study's unfinished trials."""
+"""Background threads that renew the leases of a study's unfinished trials."""
 
 import os
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
-from weakref import WeakMethod
+from weakref import WeakMethod, ref
 
-Beat = Callable[[], None]
-"""A trial's bound method that sends one heartbeat."""
+Beat = Callable[[], bool]
+"""A trial's bound method that sends one heartbeat, and returns whether it needs more."""
 
 # The holder of a week-long lease should still learn soon that its trial was cancelled.
 _MAX_INTERVAL = 30.0
 
 
 class Heartbeats:
-    """Calls each registered method at its own interval, for as long as its object lives."""
-
-    _wake_time: float | None
-    """When the thread next looks at the schedule; None if there is no thread."""
+    """Calls the registered methods at intervals, with one thread for each length of interval."""
 
     def __init__(self) -> None:
-        self._reset()
+        # By process too, since a fork copies no thread. The references are weak: a trial that the
+        # program has dropped can never finish, so its lease should expire.
+        self._beats: dict[tuple[int, float], set[WeakMethod[Beat]]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Heartbeats, ()
 
     def add(self, beat: Beat, lease_seconds: float) -> None:
         """Call `beat` three times in each lease, so that two heartbeats may be lost."""
-        interval = min(lease_seconds / 3, _MAX_INTERVAL)
-        with self._lock():
-            due = time.monotonic() + interval
-            self._schedule[WeakMethod(beat)] = due, interval
-            if self._wake_time is None:
-                self._wake_time = due
-                threading.Thread(target=self._run, name="quantiler-heartbeat", daemon=True).start()
-            elif due < self._wake_time:
-                self._changed.notify()
+        interval, new = min(lease_seconds / 3, _MAX_INTERVAL), set[WeakMethod[Beat]]()
+        beats = self._beats.setdefault((os.getpid(), interval), new)
+        beats.add(WeakMethod(beat))
+        if beats is new:
+            arguments = ref(self), beats, interval
+            threading.Thread(None, _repeat, "quantiler-heartbeat", arguments, daemon=True).start()
 
-    def discard(self, beat: Beat) -> None:
-        """Stop calling `beat`."""
-        with self._lock():
-            self._schedule.pop(WeakMethod(beat), None)
 
-    def _reset(self) -> None:
-        self._pid = os.getpid()
-        # Weak references: a trial that the program has dropped can never finish, so let it expire.
-        self._schedule: dict[WeakMethod[Beat], tuple[float, float]] = {}
-        self._changed = threading.Condition()
-        self._wake_time = None
+def _repeat(owner: ref[Heartbeats], beats: set[WeakMethod[Beat]], interval: float) -> None:
+    while owner():
+        time.sleep(interval)
+        beats -= {each for each in list(beats) if not _send(each())}
 
-    def _lock(self) -> threading.Condition:
-        if self._pid != os.getpid():  # A fork copies the lock, but not the thread.
-            self._reset()
-        return self._changed
 
-    def _run(self) -> None:
-        while due := self._wait_until_due():
-            for reference in due:
-                if beat := reference():
-                    beat()
-                del beat
-
-    def _wait_until_due(self) -> list[WeakMethod[Beat]]:
-        """Return the heartbeats to send now, or none once the schedule is empty."""
-        with self._changed:
-            while schedule := {key: each for key, each in self._schedule.items() if key()}:
-                self._schedule, now = schedule, time.monotonic()
-                if due := [key for key, (when, _) in schedule.items() if when <= now]:
-                    for key in due:
-                        schedule[key] = now + schedule[key][1], schedule[key][1]
-                    return due
-                self._wake_time = min(when for when, _ in schedule.values())
-                self._changed.wait(self._wake_time - now)
-            self._wake_time = None
-            return []
+def _send(beat: Beat | None) -> bool:
+    return beat is not None and beat()

@@ -15,13 +15,12 @@ import subprocess
 import sys
 import threading
 import time
-import webbrowser
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import httpx
 from platformdirs import user_state_path
 
 from quantiler._errors import Invalid
@@ -30,19 +29,15 @@ _PREFIX = "sqlite:///"
 _HOST = "127.0.0.1"
 _START_SECONDS = 120
 _STOP_SECONDS = 5
+_POLL_SECONDS = 0.01
 _NOT_INSTALLED = (
     "A sqlite:/// URL needs the server's package, quantiler-server, in this Python (3.11 or "
     "later). Install it with `pip install .` in a clone of Quantiler, or give the URL of a server."
 )
 
 
-def is_local(url: str) -> bool:
-    """Return whether the URL names a SQLite file, and not a server."""
-    return url.strip().lower().startswith("sqlite:")
-
-
-class _Lease(NamedTuple):
-    """One process's hold on a running server."""
+class _Server(NamedTuple):
+    """A running server, with the connection that counts this process among its users."""
 
     port: int
     secret: str
@@ -50,76 +45,58 @@ class _Lease(NamedTuple):
     folder: Path
 
     @property
-    def is_lost(self) -> bool:
-        """Whether the server has ended. It sends nothing else on this connection."""
+    def has_ended(self) -> bool:
+        """Whether the connection is closed. The server sends nothing else on it."""
         try:
             self.connection.recv(1)
-        except BlockingIOError:
-            return False
-        except OSError:
-            pass
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
         return True
 
 
-_leases: dict[Path, _Lease] = {}
-_started: list[subprocess.Popen[bytes]] = []
+_joined: dict[Path, _Server] = {}
 _joining = threading.Lock()
+# Kept until they end, so that no zombie is left.
+_started: list[subprocess.Popen[bytes]] = []
 
 
-class PrivateServer:
-    """The server of one SQLite file. Nothing starts before the first request."""
-
-    def __init__(self, url: str) -> None:
-        scheme, name = url.strip()[: len(_PREFIX)], url.strip()[len(_PREFIX) :]
-        if scheme.lower() != _PREFIX or name in ("", ":memory:"):
-            raise Invalid(
-                "a SQLite URL names a file: sqlite:///studies.db in the current folder, or "
-                "sqlite:////data/studies.db with a full path"
-            )
-        self._file = Path(name).expanduser().resolve()
-        if self._file.is_dir():
-            raise Invalid(f"{self._file} is a folder; name a file in it, such as studies.db")
-        self.url = f"{_PREFIX}{self._file}"
-
-    def transport(self) -> httpx.BaseTransport:
-        """Return a transport that sends every request to this server, and starts it if need be."""
-        return _Transport(self._file)
-
-    def open_dashboard(self, page: str = "/", browser: bool = True) -> str:
-        """Return the secret link to a page of the dashboard, and open it in a browser."""
-        lease = _lease(self._file)
-        link = f"http://{_HOST}:{lease.port}/{lease.secret}{page}"
-        if browser:
-            # Other users can read a browser's command line, so the secret travels in a file.
-            redirect = lease.folder / "dashboard.html"
-            redirect.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(link)}">')
-            webbrowser.open(redirect.as_uri())
-        return link
+def database_file(url: str) -> Path | None:
+    """Return the full path of a `sqlite:///` URL's file; None for any other kind of URL."""
+    if not url.lower().startswith("sqlite:"):
+        return None
+    name = url[len(_PREFIX) :]
+    if not url.lower().startswith(_PREFIX) or name in ("", ":memory:"):
+        raise Invalid(
+            "a SQLite URL names a file: sqlite:///studies.db in the current folder, or "
+            "sqlite:////data/studies.db with a full path"
+        )
+    if (file := Path(name).expanduser().resolve()).is_dir():
+        raise Invalid(f"{file} is a folder; name a file in it, such as studies.db")
+    return file
 
 
-class _Transport(httpx.HTTPTransport):
-    def __init__(self, file: Path) -> None:
-        super().__init__(verify=False, limits=httpx.Limits(keepalive_expiry=4))
-        self._file = file
-
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        lease = _lease(self._file)
-        if request.url.port != lease.port:
-            request.url = request.url.copy_with(host=_HOST, port=lease.port)
-        request.headers["Authorization"] = f"Bearer {lease.secret}"
-        return super().handle_request(request)
-
-
-def _lease(file: Path) -> _Lease:
+def join(file: Path) -> tuple[str, str]:
+    """Return the URL and the secret of the file's server, which is started if none runs."""
     with _joining:
-        if file in _leases and _leases[file].is_lost:
-            _leases.pop(file).connection.close()
-        if file not in _leases:
-            _leases[file] = _join_or_start(file)
-        return _leases[file]
+        if file in _joined and _joined[file].has_ended:
+            _joined.pop(file).connection.close()
+        if file not in _joined:
+            _joined[file] = _connect_or_start(file)
+        return f"http://{_HOST}:{_joined[file].port}", _joined[file].secret
 
 
-def _join_or_start(file: Path) -> _Lease:
+def dashboard_links(file: Path, page: str) -> tuple[str, str]:
+    """Return the secret link to a page of the dashboard, and that of a file which redirects to it.
+
+    A browser is given the second, since other users can read its command line.
+    """
+    url, secret = join(file)
+    link, redirect = f"{url}/{secret}{page}", _joined[file].folder / "dashboard.html"
+    redirect.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(link)}">')
+    return link, redirect.as_uri()
+
+
+def _connect_or_start(file: Path) -> _Server:
     from filelock import FileLock
 
     # A home folder may be shared among machines.
@@ -136,17 +113,19 @@ def _join_or_start(file: Path) -> _Lease:
     # One process at a time, so that of many only the first starts a server.
     with FileLock(folder / "start.lock"):
         while _is_running(folder) and time.monotonic() < deadline:
-            if lease := _join(folder):
-                return lease
-            time.sleep(0.02)  # it is on its way up or down
+            if server := _connect(folder):
+                return server
+            time.sleep(_POLL_SECONDS)  # It is starting or stopping.
         (folder / "address.json").unlink(missing_ok=True)
-        server = _start(file, folder)
-        assert server.stdin
-        with server.stdin:  # which counts as a user, until this process has joined
-            while server.poll() is None and time.monotonic() < deadline:
-                if lease := _join(folder):
-                    return lease
-                time.sleep(0.02)
+        process = _start(file, folder)
+        assert process.stdin
+        with process.stdin:  # It counts as a user, until this process has connected.
+            for module in ("httpx", "httpcore"):  # They load while the server does.
+                import_module(module)
+            while process.poll() is None and time.monotonic() < deadline:
+                if server := _connect(folder):
+                    return server
+                time.sleep(_POLL_SECONDS)
     log = folder / "server.log"
     *_, cause = ["it did not answer", *log.read_text("utf-8", "replace").splitlines()]
     raise Invalid(
@@ -157,7 +136,7 @@ def _join_or_start(file: Path) -> _Lease:
 def _is_running(folder: Path, wait: float = 0) -> bool:
     from filelock import FileLock, Timeout
 
-    with suppress(Timeout), FileLock(folder / "server.lock").acquire(wait, poll_interval=0.01):
+    with suppress(Timeout), FileLock(folder / "server.lock").acquire(wait, _POLL_SECONDS):
         return False
     return True
 
@@ -179,22 +158,22 @@ def _start(file: Path, folder: Path) -> subprocess.Popen[bytes]:
     apart["env"] = os.environ | {"PYTHONPATH": os.pathsep.join(path) if is_needed else ""}
     command = [sys.executable, "-P", "-m", "app.cli", "private", str(file), str(folder)]
     with (folder / "server.log").open("wb") as log:
-        server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, **apart)
-    _started[:] = [*(each for each in _started if each.poll() is None), server]
-    return server
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, **apart)
+    _started[:] = [*(each for each in _started if each.poll() is None), process]
+    return process
 
 
-def _join(folder: Path) -> _Lease | None:
+def _connect(folder: Path) -> _Server | None:
     with suppress(OSError, HTTPException):
         address = json.loads((folder / "address.json").read_bytes())
         port, secret = address["port"], address["secret"]
-        connection = _private_request("POST", port, secret)[0]
+        connection = _request_users("POST", port, secret)[0]
         connection.setblocking(False)
-        return _Lease(port, secret, connection, folder)
+        return _Server(port, secret, connection, folder)
     return None
 
 
-def _private_request(method: str, port: int, secret: str) -> tuple[socket.socket, int]:
+def _request_users(method: str, port: int, secret: str) -> tuple[socket.socket, int]:
     """Return the open connection, and the number of users that the server has."""
     http = HTTPConnection(_HOST, port, timeout=_START_SECONDS)
     try:
@@ -209,25 +188,25 @@ def _private_request(method: str, port: int, secret: str) -> tuple[socket.socket
 
 @atexit.register
 def _leave() -> None:
-    """The last user waits for the server's end, so that the file is whole when the program ends."""
-    for lease in _leases.values():
+    """Disconnect. The last user waits for the server's end, so that it leaves a closed file."""
+    for server in _joined.values():
         users = 0
-        with suppress(OSError, HTTPException), lease.connection:
-            if not lease.is_lost:
-                connection, users = _private_request("GET", lease.port, lease.secret)
+        with suppress(OSError, HTTPException), server.connection:
+            if not server.has_ended:
+                connection, users = _request_users("GET", server.port, server.secret)
                 connection.close()
         if users == 1:
-            _is_running(lease.folder, wait=_STOP_SECONDS)
-    _leases.clear()
+            _is_running(server.folder, wait=_STOP_SECONDS)
+    _joined.clear()
 
 
 def _forget_after_fork() -> None:
-    """A forked child becomes a user only by a request of its own."""
+    """Drop the parent's connections: a forked child becomes a user only by a request of its own."""
     global _joining
     _joining = threading.Lock()
-    for lease in _leases.values():
-        lease.connection.close()
-    _leases.clear()
+    for server in _joined.values():
+        server.connection.close()
+    _joined.clear()
 
 
 if sys.platform != "win32":

@@ -1,4 +1,4 @@
-"""The run loop of `optimize` and `quantiler run`: ask, evaluate and report, in several threads."""
+"""The run loop of `optimize` and `confirm`: ask, evaluate and report, in several threads."""
 
 import math
 import os
@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from quantiler._definition import lease_seconds, reported_metrics
@@ -22,85 +22,63 @@ from quantiler._errors import (
     TooManyFailures,
     TrialStopped,
 )
-from quantiler._resource import StudyResource
-from quantiler._results import Body, exception_body
+from quantiler._results import Result
+from quantiler._session import StudySession
 from quantiler._tables import outlier_warnings
-from quantiler._text import log, printable, rounded
+from quantiler._text import format_output, log, printable, rounded
 from quantiler._trial import Trial, is_failure
-
-Evaluate = Callable[[Trial], Body | None]
-"""Runs a trial, and returns its result, or None if it needs none. Raising ends the run."""
 
 _POLL_SECONDS = 1.0
 _MAX_WAIT_FOR_BUDGET = 120.0
 _INTERRUPT_SECONDS = 0.2
-_TAIL_LINES, _TAIL_WIDTH = 20, 500
+# How long an interrupted run waits for its threads, which Python cannot stop.
+_SHUTDOWN_SECONDS = 0.5
 _TERMINATION_SIGNALS = [
     getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
 
 
-def objective_evaluator(objective: Callable[[Trial], Any]) -> Evaluate:
-    """Wrap a Python objective, so that its return value or its exception becomes a result."""
-    if not callable(objective):
-        raise TypeError(f"the objective must be a function of a trial, not {objective!r}")
-
-    def evaluate(trial: Trial) -> Body | None:
-        try:
-            returned = objective(trial)
-        except TrialStopped:
-            return None
-        except Exception as error:
-            if not is_failure(error):
-                raise
-            return exception_body(error)
-        if trial.is_closed or (returned is None and trial.should_stop):
-            return None
-        return trial.read_result(returned)
-
-    return evaluate
-
-
 @dataclass(eq=False)
 class RunLoop:
-    """One run. The arguments are those of `Study.optimize`."""
+    """One run. The options are those of `Study.optimize`."""
 
-    study: StudyResource
-    evaluate: Evaluate
-    n_trials: int | None = None
+    session: StudySession
+    suggest: Callable[..., Trial]
+    objective: Callable[[Trial], Any]
+    callbacks: Sequence[Callable[[Trial], object]]
     n_jobs: int = 1
     timeout: float | None = None
     max_failures: int | None = 10
     client_id: str | None = None
     progress_bar: bool = True
-    callbacks: Sequence[Callable[[Trial], object]] = ()
     fixed: Mapping[str, Any] | None = None
     block: str | None = None
-    shutdown_seconds: float = 0.5
-    """How long an interrupted run waits for its threads, which Python cannot stop."""
 
     def __post_init__(self) -> None:
-        for name, lowest in (("n_trials", 0), ("n_jobs", 1), ("max_failures", 1)):
-            if (given := getattr(self, name)) is not None and given < lowest:
-                raise ValueError(f"{name} must be at least {lowest}, not {given}")
+        if not callable(self.objective):
+            raise TypeError(f"the objective must be a function of a trial, not {self.objective!r}")
+        for name in ("n_jobs", "max_failures"):
+            if (given := getattr(self, name)) is not None and given < 1:
+                raise ValueError(f"{name} must be at least 1, not {given}")
         self._lock = threading.Lock()
         self._callback_lock = threading.Lock()
-        self._initial_metrics = reported_metrics(self.study.definition)
+        self._initial_metrics = reported_metrics(self.session.fields)
         self._has_used_model = False
-        self._is_confirming = False
         self._stopping = threading.Event()
         self._interrupted = threading.Event()
         self._deadline = time.monotonic() + (math.inf if self.timeout is None else self.timeout)
-        self._unclaimed = math.inf if self.n_trials is None else self.n_trials
         self._workers = self.n_jobs
         self._running: set[Trial] = set()
         self._failures_in_a_row = 0
         self._error: BaseException | None = None
         self._last_warning: str | None = None
 
-    def run(self) -> None:
+    def run(self, n_trials: int | None) -> None:
         """Run trials until a limit is reached, `stop` is called, or an error ends the run."""
-        self._bar = _ProgressBar(self.study, self.n_trials, self.progress_bar, self.fixed)
+        if n_trials is not None and n_trials < 0:
+            raise ValueError(f"n_trials must be at least 0, not {n_trials}")
+        self._trials_left = math.inf if n_trials is None else n_trials
+        self._bar = _ProgressBar(self.session, n_trials, self.progress_bar, self.fixed)
         ends: list[threading.Event] = []
         try:
             with _raise_on_termination():
@@ -113,7 +91,7 @@ class RunLoop:
                     pass
         except BaseException as error:
             self._interrupt(is_resumable=isinstance(error, _Terminated) and bool(self.client_id))
-            deadline = time.monotonic() + self.shutdown_seconds
+            deadline = time.monotonic() + _SHUTDOWN_SECONDS
             for end in ends:
                 end.wait(deadline - time.monotonic())
             raise
@@ -123,19 +101,15 @@ class RunLoop:
             raise self._error
         if self._has_used_model:
             with suppress(QuantilerError):
-                for warning in outlier_warnings(self.study.get("", best_effort=True)):
+                for warning in outlier_warnings(self.session.request_best_effort("GET", "")):
                     log.warning("%s", warning)
 
-    def confirm(self, repeats: int, **options: Any) -> None:
-        """Queue a confirmation's runs, run them, and wait for those that other clients took."""
-        runs = self.study.queue_confirmation(repeats, **options)
-        self.n_trials = self._unclaimed = len(runs)
-        self._is_confirming, self.fixed = True, None
-        self.run()
-        numbers = {trial.number for trial in runs}
-        while not self._stopping.is_set() and numbers & {
-            trial.number for trial in self.study.trials("running")
-        }:
+    def wait_for(self, numbers: set[int]) -> None:
+        """Wait until none of these trials is running in another client, or `stop` is called."""
+        while not self._stopping.is_set():
+            running = self.session.get_all("/trials", "trials", state="running")
+            if numbers.isdisjoint(trial["number"] for trial in running):
+                return
             self._warn_once("Other clients run a part of the confirmation; waiting for them.")
             self._stopping.wait(_POLL_SECONDS)
 
@@ -170,7 +144,10 @@ class RunLoop:
     def _work(self, client_id: str | None) -> None:
         while trial := self._next_trial(client_id):
             try:
-                body = self._run_trial(trial)
+                if result := self._evaluate(trial):
+                    self._report(trial, result)
+                elif not self._interrupted.is_set():
+                    trial.close()
             except _Terminated:
                 raise  # `run` decides whether the trial is cancelled or left to be resumed.
             except BaseException as error:
@@ -183,14 +160,14 @@ class RunLoop:
                 return
             with self._lock:
                 self._running.discard(trial)
-            self._finish(trial, body)
+            self._finish(trial, result)
 
     def _next_trial(self, client_id: str | None) -> Trial | None:
         with self._lock:
-            if self._unclaimed < 1:
+            if self._trials_left < 1:
                 self._workers -= 1
                 return None
-            self._unclaimed -= 1
+            self._trials_left -= 1
         trial = self._ask(client_id)
         with self._lock:
             if trial is not None and not self._stopping.is_set():
@@ -201,16 +178,12 @@ class RunLoop:
         return None
 
     def _ask(self, client_id: str | None) -> Trial | None:
-        lease = lease_seconds(self.study.definition)
+        lease = lease_seconds(self.session.fields)
         give_up = math.inf
         while not self._stopping.is_set() and time.monotonic() < self._deadline:
             try:
-                return self.study.suggest(
-                    client_id=client_id,
-                    lease_seconds=lease,
-                    fixed=self.fixed,
-                    block=self.block,
-                    confirmation=self._is_confirming,
+                return self.suggest(
+                    client_id=client_id, lease_seconds=lease, fixed=self.fixed, block=self.block
                 )
             except Paused:
                 self._warn_once("The study is paused; waiting for it to become active.")
@@ -222,7 +195,8 @@ class RunLoop:
                 if self._retire_worker():
                     return None
                 if error.retry_after is None or now >= give_up:
-                    (log.info if self.n_trials is None else log.warning)("Stopping: %s", error)
+                    is_expected = self._trials_left == math.inf
+                    (log.info if is_expected else log.warning)("Stopping: %s", error)
                     return None
                 self._warn_once(
                     "The last trials are running elsewhere; waiting in case one expires."
@@ -231,12 +205,12 @@ class RunLoop:
         return None
 
     def _retire_worker(self) -> bool:
-        """Give this thread's claim back and return True, unless it is the last thread."""
+        """Leave this thread's trial to the others and return True, unless it is the last."""
         with self._lock:
             if self._workers == 1:
                 return False
             self._workers -= 1
-            self._unclaimed += 1
+            self._trials_left += 1
             return True
 
     def _warn_once(self, message: str) -> None:
@@ -245,55 +219,62 @@ class RunLoop:
         if is_new:
             log.warning("%s", message)
 
-    def _run_trial(self, trial: Trial) -> Body | None:
-        """Evaluate and report a trial. Return the result that was sent, if any."""
-        body = self.evaluate(trial)
-        if body is not None and "failed" in body:
+    def _evaluate(self, trial: Trial) -> Result | None:
+        """Call the objective. Return its result, or None if there is none to send."""
+        try:
+            returned = self.objective(trial)
+        except TrialStopped:
+            return None
+        except Exception as error:
+            if not is_failure(error):
+                raise
+            returned = Result.of_exception(error)
+        else:
+            if trial.is_closed or (returned is None and trial.should_stop):
+                return None
+        result = returned if isinstance(returned, Result) else trial.read_result(returned)
+        if result.failed:
             # Ctrl-C reaches the objective's child processes too, perhaps before the main thread.
             self._interrupted.wait(_INTERRUPT_SECONDS if self.n_jobs > 1 else 0)
             # A trial that was told to stop often ends in an error, which is not the point's doing.
             if self._interrupted.is_set() or trial.should_stop:
-                body = None
-        if body is None:
-            if not self._interrupted.is_set():
-                trial.close()
-            return None
+                return None
+        return result
+
+    def _report(self, trial: Trial, result: Result) -> None:
         try:
-            self._send(trial, body)
+            trial.send_result(result)
         except Conflict as error:
-            log.warning("Trial %d: %s was not recorded: %s", trial.number, body, error)
+            log.warning("Trial %d: %s was not recorded: %s", trial.number, result.body(), error)
             trial.close(cancel=False)
         except Invalid as error:
-            raise InvalidResult(f"the server refused its result: {error}") from error
-        return body
-
-    def _send(self, trial: Trial, body: Body) -> None:
-        try:
-            trial.send_result(body)
-        except Invalid:
             # The objective cannot know of a metric that was added during the run.
-            lacking = set(reported_metrics(self.study.details())) - set(body.get("metrics", ()))
-            if "failed" in body or not lacking or not lacking.isdisjoint(self._initial_metrics):
-                raise
+            lacking = set(reported_metrics(self.session.refresh())) - result.metrics.keys()
+            are_new = lacking and lacking.isdisjoint(self._initial_metrics)
+            if result.failed or result.partial or not are_new:
+                raise InvalidResult(f"the server refused its result: {error}") from error
             names = ", ".join(sorted(lacking))
             self._warn_once(f"The study now also has {names}; results are partial.")
-            trial.send_result(body | {"partial": True})
+            self._report(trial, replace(result, partial=True))
 
-    def _finish(self, trial: Trial, body: Body | None) -> None:
+    def _finish(self, trial: Trial, result: Result | None) -> None:
+        """Show a trial that has ended to the callbacks, and count it if it failed."""
         self._has_used_model |= bool(trial.details.get("prediction"))
         self._bar.advance()
         with self._callback_lock:
             for callback in self.callbacks:
                 callback(trial)
-        has_failed = trial.state == "failed" if body is None else "failed" in body
+        if result is None and trial.state == "failed":  # The objective called `fail` itself.
+            result = Result(failure=trial.details["reason"] or "")
+        failure = result if result and result.failed else None
         with self._lock:
-            self._failures_in_a_row = streak = self._failures_in_a_row + 1 if has_failed else 0
-        if not has_failed:
+            self._failures_in_a_row = streak = self._failures_in_a_row + 1 if failure else 0
+        if failure is None:
             return
-        failure = body or trial.details
-        reason = failure.get("reason") or "no reason was given"
-        details = _failure_details(failure.get("metadata", {})) if streak == 1 else ""
-        log.warning("%s", f"Trial {trial.number} failed: {reason}\n{details}".rstrip())
+        reason = failure.failure or "no reason was given"
+        details = failure.metadata.get("traceback") or format_output(failure.metadata)
+        shown = details if streak == 1 else ""
+        log.warning("%s", f"Trial {trial.number} failed: {reason}\n{shown}".rstrip())
         if self.max_failures is not None and streak >= self.max_failures:
             raise TooManyFailures(
                 f"{streak} trials failed in a row, so the run stopped to save the budget. "
@@ -301,33 +282,13 @@ class RunLoop:
             )
 
 
-def _failure_details(metadata: Mapping[str, Any]) -> str:
-    """Return a failure's traceback, or the last lines of its command's output."""
-    return str(metadata.get("traceback") or output_tails(metadata))
-
-
-def output_tails(metadata: Mapping[str, Any]) -> str:
-    """Format the last lines of the `stdout` and `stderr` in a trial's metadata."""
-    tails = {name: str(metadata[name]) for name in ("stdout", "stderr") if metadata.get(name)}
-    return "\n".join(
-        f"  {name}: {line[-_TAIL_WIDTH:]}"
-        for name, text in tails.items()
-        for line in (["(not text)"] if _is_binary(text) else text.splitlines()[-_TAIL_LINES:])
-    )
-
-
-def _is_binary(output: str) -> bool:
-    """Return whether much of the output was not UTF-8, as with a compressor's."""
-    return output.count("\ufffd") * 4 > len(output)
-
-
 class _ProgressBar:
     """A bar with the best value so far, shown in a terminal or a notebook."""
 
     def __init__(
-        self, study: StudyResource, total: int | None, show: bool, fixed: Mapping[str, Any] | None
+        self, session: StudySession, total: int | None, show: bool, fixed: Mapping[str, Any] | None
     ) -> None:
-        self._study = study
+        self._session = session
         self._fixed = fixed
         self._next_refresh = 0.0
         self._lock = threading.Lock()
@@ -335,7 +296,7 @@ class _ProgressBar:
         if show and ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
             from tqdm import tqdm  # Here, since it takes long to import.
 
-            self._bar = tqdm(total=total, desc=study.name, unit="trial", smoothing=0)
+            self._bar = tqdm(total=total, desc=session.fields["name"], unit="trial", smoothing=0)
 
     def advance(self) -> None:
         if self._bar is not None:
@@ -353,7 +314,8 @@ class _ProgressBar:
     def _show_best(self) -> None:
         # Only the server knows the best: other clients, constraints and noise all count.
         with suppress(QuantilerError):
-            answer = self._study.get("/best", best_effort=True, fixed=self._fixed, wait=0, limit=1)
+            query = {"fixed": self._fixed or None, "wait": 0, "limit": 1}
+            answer = self._session.request_best_effort("GET", "/best", **query)
             if answer["trials"]:
                 first, total = answer["trials"][0], answer["total"]
                 value = first["value"] if first.get("estimate") is None else first["estimate"]

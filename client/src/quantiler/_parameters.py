@@ -2,13 +2,11 @@
 
 import inspect
 import math
-import random
 from collections.abc import Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from difflib import get_close_matches
 from typing import Any
 
-from quantiler._definition import Fields, listed_values
+from quantiler._definition import Fields, listed_values, step_of
 from quantiler._errors import InvalidParameter
 from quantiler._values import canonical, to_jsonable, unwrap
 
@@ -185,11 +183,6 @@ class Bool(Parameter):
             raise InvalidParameter("choices are True and False; use Categorical for others")
 
 
-_TYPES: dict[str, type[Parameter]] = {
-    each.__name__.lower(): each for each in (Float, Int, Ordinal, Categorical, Bool)
-}
-
-
 def parameter_body(name: str, given: Any) -> Any:
     """Return a parameter in any form as JSON. The server says what is wrong with a dict."""
     if isinstance(given, tuple | range | AbstractSet):
@@ -223,37 +216,6 @@ def patch_body(changes: Fields) -> dict[str, Any]:
     return body
 
 
-def check_parameter(name: str, given: Any) -> None:
-    """Check a parameter that is in the server's form, without a server."""
-    listed = given.items() if isinstance(given, Mapping) else ()
-    fields = {key: each for key, each in listed if each is not None and each is not False}
-    try:
-        if (kind := _TYPES.get(str(fields.pop("type", None)))) is None:
-            raise InvalidParameter(f"give a list of choices, or a type: {', '.join(_TYPES)}")
-        known = _defaults(kind)
-        if unknown := fields.keys() - known:
-            close = [f". Did you mean {each}?" for each in get_close_matches(min(unknown), known)]
-            raise InvalidParameter("".join([f"{min(unknown)} is no field", *close[:1]]))
-        required = (key for key, default in known.items() if default is inspect.Parameter.empty)
-        kind(**dict.fromkeys(required) | fields)
-    except InvalidParameter as error:
-        raise InvalidParameter(f"parameters.{name}: {error}") from None
-
-
-def random_value(parameter: Fields, generator: random.Random) -> Any:
-    """Draw one of a parameter's values, uniformly on its own scale."""
-    if listed := listed_values(parameter):
-        return generator.choice(listed)
-    low, high = parameter["low"], parameter["high"]
-    if parameter.get("log"):
-        value = math.exp(generator.uniform(math.log(low), math.log(high)))
-    else:
-        value = generator.uniform(low, high)
-    if step := _step(parameter):
-        value = low + min(round((value - low) / step), math.floor((high - low) / step)) * step
-    return int(value) if parameter["type"] == "int" else min(max(float(f"{value:.15g}"), low), high)
-
-
 def _defaults(kind: type[Parameter]) -> dict[str, Any]:
     """Return the fields of a parameter type, each with its default."""
     _, *arguments = inspect.signature(kind.__init__).parameters.values()
@@ -268,10 +230,6 @@ def _as_json(parameter: Any) -> Any:
         if isinstance(column, list):
             column[:] = [None if each == to_jsonable(math.nan) else each for each in column]
     return body
-
-
-def _step(parameter: Fields) -> float | None:
-    return parameter.get("step") or (1 if parameter["type"] == "int" else None)
 
 
 def _is_number(value: Any) -> bool:
@@ -347,7 +305,7 @@ def _is_condition(condition: Any) -> bool:
 def _allows(parameter: Fields, value: Any) -> bool:
     if listed := listed_values(parameter):
         return canonical(value) in map(canonical, listed)
-    steps = (value - parameter["low"]) / step if (step := _step(parameter)) else 0
+    steps = (value - parameter["low"]) / step if (step := step_of(parameter)) else 0
     return parameter["low"] <= value <= parameter["high"] and abs(steps - round(steps)) < 1e-6
 
 

@@ -1,17 +1,16 @@
-"""Reading an objective's return value into the body of a result."""
+"""A trial's result, and reading one from what an objective returns."""
 
 import math
 import re
 import reprlib
 import traceback
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from quantiler._definition import Fields, declared_metrics, reported_goals
 from quantiler._errors import InvalidResult
-from quantiler._values import NUMBER, is_blank, to_jsonable, to_number, unwrap
-
-Body = dict[str, Any]
+from quantiler._values import NUMBER, is_blank, to_jsonable, to_number, unwrap, without_none
 
 _MAX_REASON_LENGTH = 1_000
 _MAX_TRACEBACK_LENGTH = 8_000
@@ -30,6 +29,48 @@ class Measurement(NamedTuple):
     censored: Any = None
 
 
+@dataclass
+class Result:
+    """How a trial ended."""
+
+    metrics: dict[str, Measurement] = field(default_factory=dict)
+    failure: str | None = None
+    """Why it failed, which may be empty. None if it did not fail."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    partial: bool = False
+    stopped_at: int | None = None
+    block: str | None = None
+    params: Fields | None = None
+    unusual_scale: str | None = None
+
+    @classmethod
+    def of_exception(cls, error: BaseException) -> "Result":
+        """Return the failure of a trial that raised this error, with the traceback as metadata."""
+        trace = "".join(traceback.format_exception(error))[-_MAX_TRACEBACK_LENGTH:]
+        reason = f"{type(error).__name__}: {error}".removesuffix(": ")
+        return cls(failure=reason, metadata={"traceback": trace})
+
+    @property
+    def failed(self) -> bool:
+        """Whether the trial failed."""
+        return self.failure is not None
+
+    def body(self) -> dict[str, Any]:
+        """Return the result as the HTTP API takes it."""
+        body = _with_measurements({}, self.metrics) | without_none(
+            metadata=self.metadata or None,
+            block=self.block,
+            params=self.params,
+            unusual_scale=self.unusual_scale,
+        )
+        if self.failed:
+            reason = to_jsonable(self.failure)[:_MAX_REASON_LENGTH]
+            return body | without_none(failed=True, reason=reason or None)
+        if self.stopped_at is not None:
+            body |= {"stopped": True, "step": self.stopped_at}
+        return {"metrics": {}} | body | without_none(partial=self.partial or None)
+
+
 def parse_measurement(text: str) -> Measurement | None:
     """Parse `71`, `71 ± 1.5`, `<0.05`, `≥90`, `pass` or `fail`; return None for other text."""
     if (outcome := _OUTCOMES.get(text.strip().lower())) is not None:
@@ -40,89 +81,49 @@ def parse_measurement(text: str) -> Measurement | None:
     return Measurement(float(found["value"]), found["sem"] and float(found["sem"]), side)
 
 
-def result_body(
-    result: Any,
-    definition: Fields,
-    partial: bool = False,
-    *,
-    sem: Any = None,
-    censored: Any = None,
-) -> Body:
-    """Return the body for a result in any form that `Trial.report` takes.
+def read_result(
+    returned: Any, definition: Fields, partial: bool = False, sem: Any = None, censored: Any = None
+) -> Result:
+    """Read a result in any form that `Trial.report` takes.
 
     NaN or infinity in a declared metric makes it a failure, and any other value there that cannot
     be read raises `InvalidResult`. Undeclared entries that are no finite number become metadata.
     In a partial result, None or NaN is a metric that has not been measured yet.
     """
-    declared = declared_metrics(definition)
-    given = by_metric(result, reported_goals(definition))
-    measured, metadata, not_finite = {}, {}, []
+    declared, given = declared_metrics(definition), by_metric(returned, reported_goals(definition))
+    result, not_finite = Result(partial=partial), []
     for name, each in given.items():
         if name not in declared:
             if (value := to_number(each)) is not None and math.isfinite(value):
-                measured[name] = Measurement(value)
+                result.metrics[name] = Measurement(value)
             else:
-                metadata[name] = to_jsonable(each)
+                result.metadata[name] = each
         elif not (partial and is_blank(each)):
             found = _read_metric(name, each, declared[name].get("type") == "binary")
             if math.isfinite(found.value):
-                measured[name] = found
+                result.metrics[name] = found
             else:
                 not_finite.append(f"{name} is {found.value}")
-    for field, stated in (("sem", sem), ("censored", censored)):
-        for name, each in _by_name(field, stated, given, declared).items():
-            if name in measured and each is not None:
-                if getattr(measured[name], field) not in (None, each):
-                    raise InvalidResult(f"{name} is given with two different values of {field}")
-                measured[name] = measured[name]._replace(**{field: each})
-    body: Body = {"partial": True} if partial else {}
-    if not_finite:
-        body = failure_body("; ".join(not_finite))
-    if measured or not not_finite:
-        body |= measurements_body(measured)
-    return with_metadata(body, metadata)
+    errors = _by_name("sem", sem, given, declared)
+    sides = _by_name("censored", censored, given, declared)
+    for name, found in result.metrics.items():
+        result.metrics[name] = _with_uncertainty(name, found, errors.get(name), sides.get(name))
+    result.failure = "; ".join(not_finite) or None
+    return result
 
 
-def measurements_body(measured: Mapping[str, Measurement]) -> Body:
-    """Return a body's `metrics`, and its `sem` and `censored` if it has any."""
-    body: Body = {"metrics": {name: each.value for name, each in measured.items()}}
-    for name, (_, sem, side) in measured.items():
-        if sem is not None:
-            if (error := to_number(sem)) is None or not 0 <= error < math.inf:
-                raise InvalidResult(f"the sem of {name} must be finite and at least 0, not {sem!r}")
-            body.setdefault("sem", {})[name] = error
-        if side is not None:
-            if not isinstance(side, str) or side not in ("below", "above"):
-                raise InvalidResult(f"{name} is censored 'below' or 'above', not {side!r}")
-            body.setdefault("censored", {})[name] = side
-    return body
-
-
-def spelled_out(result: Any) -> Any:
+def expand_shorthands(body: Any) -> Any:
     """Return a result of the HTTP API with its tuples and texts, such as `"<0.05"`, as fields.
 
     What cannot be read is left for the server to refuse.
     """
-    if not isinstance(result, Mapping):
-        return result
-    body, metrics = dict(result), result.get("metrics")
-    if (found := _written(result.get("value"))) is not None:
-        for key, stated in measurements_body({"value": found}).items():
-            body["value" if key == "metrics" else key] = stated["value"]
-    for name, each in metrics.items() if isinstance(metrics, Mapping) else ():
-        if (found := _written(each)) is not None:
-            for key, stated in measurements_body({name: found}).items():
-                if not isinstance(earlier := body.get(key) or {}, Mapping):
-                    raise InvalidResult(f"{name} has its own {key}, so {key} needs a name for each")
-                body[key] = {**earlier, **stated}
-    return body
-
-
-def measurements_in(fields: Fields) -> dict[str, Measurement]:
-    """Return the measurements of a result's body, or of a trial, by metric."""
-    sem, censored = fields.get("sem") or {}, fields.get("censored") or {}
-    metrics = (fields.get("metrics") or {}).items()
-    return {name: Measurement(each, sem.get(name), censored.get(name)) for name, each in metrics}
+    if not isinstance(body, Mapping):
+        return body
+    if (value := _shorthand(body.get("value"))) is not None:
+        return {**body, **without_none(**value._asdict())}
+    metrics = body["metrics"].items() if isinstance(body.get("metrics"), Mapping) else ()
+    written = {name: found for name, each in metrics if (found := _shorthand(each))}
+    return _with_measurements(dict(body), written)
 
 
 def by_metric(result: Any, goals: Sequence[str]) -> dict[str, Any]:
@@ -146,7 +147,17 @@ def by_metric(result: Any, goals: Sequence[str]) -> dict[str, Any]:
     return dict(zip(goals, values, strict=True))
 
 
-def _written(given: Any) -> Measurement | None:
+def _with_measurements(body: dict[str, Any], measured: Mapping[str, Measurement]) -> dict[str, Any]:
+    """Return a body of the HTTP API with these added to its `metrics`, `sem` and `censored`."""
+    for index, key in enumerate(("metrics", "sem", "censored")):
+        if stated := {name: x[index] for name, x in measured.items() if x[index] is not None}:
+            if not isinstance(earlier := body.get(key) or {}, Mapping):
+                raise InvalidResult(f"{min(stated)} has its own {key}, so {key} must give names")
+            body = body | {key: {**earlier, **stated}}
+    return body
+
+
+def _shorthand(given: Any) -> Measurement | None:
     return _measurement(given) if isinstance(given, str | tuple) else None
 
 
@@ -179,16 +190,30 @@ def _read_metric(name: str, given: Any, is_binary: bool) -> Measurement:
     return found
 
 
-def _by_name(field: str, stated: Any, given: Fields, declared: Fields) -> Fields:
+def _by_name(keyword: str, stated: Any, given: Fields, declared: Fields) -> Fields:
     """Return the `sem` or `censored` of a report by metric. A single value is the only metric's."""
     if isinstance(stated, Mapping):
         if unknown := stated.keys() - given.keys():
-            raise InvalidResult(f"{field} names {min(unknown)!r}, which the result does not have")
+            raise InvalidResult(f"{keyword} names {min(unknown)!r}, which the result does not have")
         return stated
     names = [name for name in given if name in declared]
     if stated is not None and len(names) != 1:
-        raise InvalidResult(f"with several metrics, {field} needs the name of each that it is for")
+        raise InvalidResult(f"with several metrics, {keyword} needs the name of each it is for")
     return {} if stated is None else {names[0]: stated}
+
+
+def _with_uncertainty(name: str, found: Measurement, sem: Any, side: Any) -> Measurement:
+    """Return the measurement with the `sem` and the side that were given apart, and check both."""
+    for keyword, own, stated in (("sem", found.sem, sem), ("censored", found.censored, side)):
+        if stated is not None and own not in (None, stated):
+            raise InvalidResult(f"{name} is given with two different values of {keyword}")
+    sem, side = found.sem if sem is None else sem, found.censored if side is None else side
+    error = to_number(sem)
+    if sem is not None and (error is None or not 0 <= error < math.inf):
+        raise InvalidResult(f"the sem of {name} must be finite and at least 0, not {sem!r}")
+    if side is not None and not (isinstance(side, str) and side in ("below", "above")):
+        raise InvalidResult(f"{name} is censored 'below' or 'above', not {side!r}")
+    return Measurement(found.value, error, side)
 
 
 def _describe(value: Any) -> str:
@@ -197,27 +222,3 @@ def _describe(value: Any) -> str:
     if isinstance(value, Measurement):
         return repr(value.value)
     return f"the text {reprlib.repr(value)}" if isinstance(value, str) else reprlib.repr(value)
-
-
-def failure_body(reason: object = None) -> Body:
-    """Return the body for a failed trial."""
-    if not reason:
-        return {"failed": True}
-    return {"failed": True, "reason": to_jsonable(str(reason))[:_MAX_REASON_LENGTH]}
-
-
-def exception_body(error: BaseException) -> Body:
-    """Return the body for a trial that raised this error, with the traceback as metadata."""
-    reason = f"{type(error).__name__}: {error}".removesuffix(": ")
-    trace = "".join(traceback.format_exception(error))[-_MAX_TRACEBACK_LENGTH:]
-    return with_metadata(failure_body(reason), {"traceback": trace})
-
-
-def with_stopped_step(body: Body, step: int | None) -> Body:
-    """Return the body marked as stopped early at `step`, unless that is None or it is a failure."""
-    return body if step is None or "failed" in body else body | {"stopped": True, "step": step}
-
-
-def with_metadata(body: Body, metadata: Mapping[str, Any] | None) -> Body:
-    """Return the body with these entries added to its metadata."""
-    return {**body, "metadata": {**body.get("metadata", {}), **metadata}} if metadata else body

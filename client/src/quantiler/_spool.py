@@ -138,7 +138,7 @@ def _write(url: str, study_id: str, number: int, params: Fields, result: Fields)
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with temporary.open("w", encoding="utf-8") as stream:
-            json.dump({"format_version": _FORMAT_VERSION, **record}, stream)
+            stream.write(json.dumps({"format_version": _FORMAT_VERSION, **record}))
             stream.flush()
             os.fsync(stream.fileno())
         return temporary.replace(file)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from quantiler._definition import Fields, declared_metrics, describe_metric, describe_parameter
-from quantiler._results import measurements_in
+from quantiler._definition import Fields, declared_metrics, listed_values
 from quantiler._text import format_params, rounded
 
 _COUNTED = ("completed", "running", "failed")
@@ -44,13 +43,13 @@ def trials_table(listed: Sequence[Fields], with_rules: bool = False) -> Table:
 
 def result_cells(trial: Fields) -> dict[str, str]:
     """Return a trial's metrics as people write them: `71 ± 1.5`, `<0.05` or `pass`."""
-    signs = {None: "", "below": "<", "above": ">"}
-    return {
-        name: ("fail", "pass")[value]
-        if isinstance(value, bool)
-        else signs[side] + rounded(value) + (f" ± {sem:.3g}" if sem else "")
-        for name, (value, sem, side) in measurements_in(trial).items()
-    }
+    cells = {}
+    for name, value in trial["metrics"].items():
+        sign = {"below": "<", "above": ">"}.get(trial["censored"].get(name), "")
+        error = f" ± {sem:.3g}" if (sem := trial["sem"].get(name)) else ""
+        is_binary = isinstance(value, bool)
+        cells[name] = ("fail", "pass")[value] if is_binary else sign + rounded(value) + error
+    return cells
 
 
 def _labels(trial: Fields, with_rule: bool) -> dict[str, str]:
@@ -69,9 +68,9 @@ def trial_notes(trial: Fields) -> list[str]:
     return found + list(trial.get("violations") or ())
 
 
-def format_interval(low: float, high: float, digits: int = 6) -> str:
+def format_interval(low: float, high: float) -> str:
     """Format an interval as `low to high`."""
-    return f"{low:.{digits}g} to {high:.{digits}g}"
+    return f"{low:.6g} to {high:.6g}"
 
 
 def _estimates(trial: Fields) -> dict[str, Any]:
@@ -127,7 +126,8 @@ def studies_table(listed: Sequence[Fields]) -> Table:
 def parameters_table(study: Fields) -> Table:
     """Tabulate a study's search space."""
     rows = [
-        [name, each["type"], describe_parameter(each)] for name, each in study["parameters"].items()
+        [name, each["type"], _describe_parameter(each)]
+        for name, each in study["parameters"].items()
     ]
     return Table(["parameter", "type", "values"], rows)
 
@@ -141,7 +141,7 @@ def study_summary(study: Fields) -> list[tuple[str, str]]:
         ("state", study["state"]),
         ("description", study.get("description")),
         ("tags", ", ".join(study.get("tags") or ())),
-        *(("metric", f"{name}: {describe_metric(metric)}") for name, metric in metrics),
+        *(("metric", f"{name}: {_describe_metric(metric)}") for name, metric in metrics),
         *(("constraint", constraint) for constraint in study["constraints"]),
         ("baseline", format_params(study.get("baseline") or {})),
         ("strategy", study["strategy"]["name"]),
@@ -160,6 +160,35 @@ def study_summary(study: Fields) -> list[tuple[str, str]]:
         ("fit error", model["last_error"]),
     ]
     return [(name, rounded(value)) for name, value in found if value not in (None, "")]
+
+
+def _describe_metric(metric: Fields) -> str:
+    """Describe a metric's goal, outcome constraints and formula in words."""
+    words = {"target": "close to", "min": "at least", "max": "at most", "formula": "="}
+    parts = [
+        f"{w} {rounded(metric[key])}" for key, w in words.items() if metric.get(key) is not None
+    ]
+    goal = [metric["goal"]] if metric.get("goal") in ("minimize", "maximize") else []
+    kind = ["pass or fail"] if metric.get("type") == "binary" else []
+    return ", ".join(kind + goal + parts) or "recorded"
+
+
+def _describe_parameter(parameter: Fields) -> str:
+    """Describe a parameter's values and roles in words."""
+    if listed := listed_values(parameter):
+        more = [f"and {len(listed) - 8} more"] if len(listed) > 8 else []
+        parts = [", ".join([*map(rounded, listed[:8]), *more])]
+    else:
+        parts = [f"{rounded(parameter['low'])} to {rounded(parameter['high'])}"]
+    parts += [flag for flag in ("log", "context", "fidelity") if parameter.get(flag)]
+    parts += [
+        f"{key} {rounded(parameter[key])}"
+        for key in ("step", "tolerance", "guess", "when")
+        if parameter.get(key) is not None
+    ]
+    if descriptors := parameter.get("descriptors"):
+        parts.append(f"{len(descriptors)} descriptors")
+    return "; ".join(parts)
 
 
 def outlier_warnings(study: Fields) -> list[str]:

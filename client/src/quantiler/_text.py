@@ -9,6 +9,7 @@ from typing import Any
 # Control characters, the marks that reverse a line, and the surrogates that UTF-8 lacks.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSENDABLE = re.compile("[\x00\ud800-\udfff]")
+_TAIL_LINES, _TAIL_WIDTH = 20, 500
 
 
 def _escaped(match: re.Match[str]) -> str:
@@ -45,6 +46,17 @@ def rounded(value: Any) -> str:
 def format_params(values: Mapping[str, Any]) -> str:
     """Format parameters or metrics as `name=value` words."""
     return " ".join(f"{name}={rounded(value)}" for name, value in values.items())
+
+
+def format_output(metadata: Mapping[str, Any]) -> str:
+    """Format the last lines of the `stdout` and `stderr` in a trial's metadata."""
+    lines = []
+    for name in ("stdout", "stderr"):
+        text = str(metadata.get(name) or "")
+        is_binary = text.count("\ufffd") * 4 > len(text)  # As a compressor's output is.
+        tail = ["(not text)"] if is_binary else text.splitlines()[-_TAIL_LINES:]
+        lines += [f"  {name}: {line[-_TAIL_WIDTH:]}" for line in tail]
+    return "\n".join(lines)
 
 
 def _make_printable(record: logging.LogRecord) -> bool:

@@ -3,21 +3,15 @@
 import operator
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any, TypeGuard
 
 from quantiler._errors import Invalid, InvalidResult, QuantilerError, TrialStopped, Unavailable
 from quantiler._notebook import trial_html, trials_html
-from quantiler._results import (
-    exception_body,
-    failure_body,
-    result_body,
-    with_metadata,
-    with_stopped_step,
-)
+from quantiler._results import Result, read_result
 from quantiler._session import StudySession
 from quantiler._tables import result_cells
 from quantiler._text import format_params, log, log_warnings, printable
-from quantiler._values import without_none
 
 _MAX_INVALID_RESULT_LENGTH = 4_000
 
@@ -151,31 +145,31 @@ class Trial:
         Returns:
             False if the server is away and the result waits on disk.
         """
-        body = self.read_result(result, partial=partial, sem=sem, censored=censored)
-        body = with_metadata(with_stopped_step(body, stopped_at), metadata)
-        body |= without_none(block=block, params=params, unusual_scale=unusual_scale)
-        return self.send_result(body, overwrite=overwrite)
+        read = self.read_result(result, partial=partial, sem=sem, censored=censored)
+        read.metadata.update(metadata or {})
+        read = replace(
+            read, block=block, params=params, stopped_at=stopped_at, unusual_scale=unusual_scale
+        )
+        return self.send_result(read, overwrite=overwrite)
 
     def fail(self, reason: str | None = None, *, metadata: Mapping[str, Any] | None = None) -> bool:
         """Report that the point is bad, so that the model avoids it. Returns as `report` does."""
-        return self.send_result(with_metadata(failure_body(reason), metadata))
+        return self.send_result(Result(failure=str(reason or ""), metadata=dict(metadata or {})))
 
-    def read_result(
-        self, result: Any, *, partial: bool = False, sem: Any = None, censored: Any = None
-    ) -> dict[str, Any]:
-        """Convert what `report` takes to what `send_result` takes, or raise `InvalidResult`."""
+    def read_result(self, result: Any, **options: Any) -> Result:
+        """Read a result as `report` does, without sending it. May raise `InvalidResult`."""
         with self._remember_if_invalid(result):
-            return result_body(result, self._session.fields, partial, sem=sem, censored=censored)
+            return read_result(result, self._session.fields, **options)
 
-    def send_result(self, body: Mapping[str, Any], *, overwrite: bool = False) -> bool:
-        """Send a result in the form that the HTTP API takes. Returns as `report` does."""
-        with self._remember_if_invalid(body):
+    def send_result(self, result: Result, *, overwrite: bool = False) -> bool:
+        """Send what `read_result` returned. Returns as `report` does."""
+        with self._remember_if_invalid(body := result.body()):
             if overwrite:
                 # Never spooled: sent days later, a correction could undo a newer one.
                 fields = self._request("PUT", "/result", body, query={"overwrite": True})
             else:
-                fields = self._session.deliver(self.number, self.params, dict(body))
-        self._mark_closed()
+                fields = self._session.deliver(self.number, self.params, body)
+        self._is_closed = True
         log_warnings(fields or {})
         self._fields = fields or self._fields
         return fields is not None
@@ -190,13 +184,13 @@ class Trial:
             step = operator.index(step)
         except TypeError:
             raise InvalidResult(f"a step is an integer, not {step!r}") from None
-        body = result_body(result, self._session.fields)
-        if body.get("failed"):
-            raise ValueError(f"at step {step}, {body['reason']}")
+        read = read_result(result, self._session.fields)
+        if read.failed:
+            raise ValueError(f"at step {step}, {read.failure}")
         if not self._should_stop:
-            report = {"step": step, "metrics": body["metrics"]}
+            report = {"step": step, "metrics": read.body()["metrics"]}
             try:
-                self._note_verdict(self._request_best_effort("POST", "/progress", report))
+                self._note_answer(self._request_best_effort("POST", "/progress", report))
             except Unavailable as error:
                 if not self._is_offline:
                     log.warning("Trial %d goes on without progress reports. %s", self.number, error)
@@ -219,7 +213,7 @@ class Trial:
 
     def heartbeat(self) -> None:
         """Renew the lease once. Raises `TrialStopped` if the work should end."""
-        self._note_verdict(self._request("POST", "/heartbeat"))
+        self._note_answer(self._request("POST", "/heartbeat"))
         self._raise_if_stopped()
 
     def keep_alive(self, *, renew_now: bool = True) -> None:
@@ -230,12 +224,12 @@ class Trial:
         """
         if renew_now:
             self._send_heartbeat()
-        if (lease := self._fields.get("lease_seconds")) and not self._should_stop:
+        if lease := self._fields.get("lease_seconds"):
             self._session.heartbeats.add(self._send_heartbeat, lease)
 
     def cancel(self) -> None:
         """Hand the trial back. That says nothing about the point, and costs no budget."""
-        self._mark_closed()
+        self._is_closed = True
         self._fields = self._request("POST", "/cancel")
 
     def close(self, *, cancel: bool = True) -> None:
@@ -246,8 +240,7 @@ class Trial:
         """
         if self._is_closed:
             return
-        self._mark_closed()
-        self._should_stop = True
+        self._is_closed = self._should_stop = True
         if self._invalid_result:
             with suppress(QuantilerError):
                 note = {"metadata": {"invalid_result": self._invalid_result}}
@@ -262,7 +255,7 @@ class Trial:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
         try:
             if is_failure(error) and not self._is_closed:
-                self.send_result(exception_body(error))
+                self.send_result(Result.of_exception(error))
         finally:
             self.close()
         return isinstance(error, TrialStopped)
@@ -282,24 +275,22 @@ class Trial:
             self._invalid_result = repr(result)[:_MAX_INVALID_RESULT_LENGTH]
             raise
 
-    def _mark_closed(self) -> None:
-        self._is_closed = True
-        self._session.heartbeats.discard(self._send_heartbeat)
-
-    def _send_heartbeat(self) -> None:
+    def _send_heartbeat(self) -> bool:
+        """Renew the lease, and return True, unless the trial has no more need of it."""
+        if self._is_closed or self._should_stop:
+            return False
         try:
-            self._note_verdict(self._request_best_effort("POST", "/heartbeat"))
+            self._note_answer(self._request_best_effort("POST", "/heartbeat"))
         except QuantilerError as error:
             log.debug("Trial %d missed a heartbeat: %s", self.number, error)
+        return True
 
-    def _note_verdict(self, verdict: dict[str, Any]) -> None:
+    def _note_answer(self, answer: dict[str, Any]) -> None:
+        """Take in the server's answer to a heartbeat or a progress report."""
         self._is_offline = False
-        if self._is_closed:
-            return
-        self._fields["state"] = verdict["state"]
-        if verdict["stop"]:
-            self._should_stop = True
-            self._session.heartbeats.discard(self._send_heartbeat)
+        if not self._is_closed:
+            self._fields["state"] = answer["state"]
+            self._should_stop |= answer["stop"]
 
     def _raise_if_stopped(self) -> None:
         if self._should_stop:

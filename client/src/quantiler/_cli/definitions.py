@@ -12,11 +12,51 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
 
 from quantiler._cli.parsing import parse_number_or_object
+from quantiler._connection import Connection
 from quantiler._errors import Invalid
+from quantiler._parameters import definition_body
 from quantiler._text import printable
+from quantiler._values import to_jsonable
+
+SUFFIXES = (".json", ".yaml", ".yml")
 
 
-def _without_repeats(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+def is_file(word: str) -> bool:
+    """Return whether the word names a file. A study's name may end in .yaml, but has no slash."""
+    file = Path(word)
+    return file.name != word or (file.suffix.lower() in SUFFIXES and file.is_file())
+
+
+def read(server: Connection, file: Path, name: str | None = None) -> dict[str, Any]:
+    """Read a definition file, and any file beside it that a parameter's `descriptors` name."""
+    definition = read_definition(file, name)
+    for parameter in parameters_of(definition).values():
+        given = parameter.get("descriptors")
+        options = {"file": given} if isinstance(given, str) else given
+        if isinstance(options, dict) and isinstance(options.get("file"), str):
+            options = {"choices": parameter.get("choices"), **options}
+            table = server.upload("/descriptors", file.parent / options.pop("file"), options)
+            parameter |= {key: table[key] for key in ("choices", "descriptors")}
+            parameter["type"] = "categorical"
+    return definition_body(definition)
+
+
+def without_backfills(definition: dict[str, Any]) -> dict[str, Any]:
+    """Return a copy without each `backfill`, which is only for the update that adds a parameter."""
+    copy: dict[str, Any] = to_jsonable(definition)
+    for parameter in parameters_of(copy).values():
+        parameter.pop("backfill", None)
+    return copy
+
+
+def parameters_of(definition: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return the parameters that are mappings. The server says what is wrong with others."""
+    given = definition.get("parameters")
+    listed = given.items() if isinstance(given, dict) else ()
+    return {name: each for name, each in listed if isinstance(each, dict)}
+
+
+def _without_duplicates(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     found: dict[Any, Any] = {}
     for name, value in pairs:
         if name in found:
@@ -59,7 +99,7 @@ def read_definition(file: Path, name: str | None = None) -> dict[str, Any]:
     try:
         content = file.read_bytes()
         if file.suffix.lower() == ".json":
-            definition = json.loads(content, object_pairs_hook=_without_repeats)
+            definition = json.loads(content, object_pairs_hook=_without_duplicates)
         else:
             definition = from_yaml(content)
     except (OSError, ValueError, RecursionError) as error:

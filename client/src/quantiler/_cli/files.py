@@ -12,13 +12,15 @@ from typing import Any, BinaryIO, TypeVar
 
 import click
 
-from quantiler._cli import options
+from quantiler._cli import options, output
 from quantiler._cli.definitions import as_yaml
-from quantiler._cli.output import show, show_json, show_study, show_table
+from quantiler._cli.options import command, study_command
+from quantiler._cli.output import Answer, show, table
 from quantiler._cli.parsing import parse_number_or_object
-from quantiler._client import Client
 from quantiler._errors import QuantilerError
 from quantiler._files import EXPORT_FORMATS, export_format, write_file
+from quantiler._studies import infer_definition, load_study, restore_study
+from quantiler._study import Study
 from quantiler._text import log
 
 _COUNTS = {
@@ -92,7 +94,7 @@ def _filter(text: str, found: dict[str, Any]) -> tuple[str, Any]:
     return column, [*earlier, value] if isinstance(earlier, list) else [earlier, value]
 
 
-def _reading_options(command: Command) -> Command:
+def _reading_options(function: Command) -> Command:
     decorators: list[Callable[[Command], Command]] = [
         click.option("--sheet", metavar="SHEET", help="By name, or by number from 1."),
         click.option("--header-row", type=int, metavar="N", help="The row of the names, from 1."),
@@ -106,12 +108,11 @@ def _reading_options(command: Command) -> Command:
         click.option("--encoding", metavar="NAME", help="A CSV file's encoding."),
     ]
     for option in reversed(decorators):
-        command = option(command)
-    return command
+        function = option(function)
+    return function
 
 
-@click.command("import")
-@options.study
+@study_command("import")
 @_file
 @_reading_options
 @click.option("--into", type=click.Choice(["trials", "catalogue"]), help="Trials, by default.")
@@ -128,30 +129,21 @@ def _reading_options(command: Command) -> Command:
 )
 @click.option("--allow-repeats", is_flag=True, help="Add rows that were imported before.")
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
-@options.as_json
-@options.server
-def import_file(study: str, file: BinaryIO, as_json: bool, client: Client, **query: Any) -> None:
+def import_file(study: Study, file: BinaryIO, **query: Any) -> Answer:
     """Add a CSV or xlsx file's rows as trials, or complete the trials that they name.
 
     --columns, --values and --filter may be repeated, or given a JSON object.
     """
-    with _uploading(as_json):
-        report = client.load_study(study).import_file(file, **query)
-    if as_json:
-        show_json(report)
-        return
-    if report["dry_run"]:
-        columns = ([each["column"], each["role"], each["name"] or ""] for each in report["columns"])
-        show_table(["column", "read as", "name"], columns)
-    _show_problems(report)
-    counts = ", ".join(
-        f"{report[name]} {word}" for name, word in _COUNTS.items() if report.get(name)
-    )
-    show(f"{'Dry run. ' if report['dry_run'] else ''}Rows: {counts or 'none'}.")
+    with _uploading():
+        report = study.import_file(file, **query)
+    columns = ([each["column"], each["role"], each["name"] or ""] for each in report["columns"])
+    lines = list(table(["column", "read as", "name"], columns)) if report["dry_run"] else []
+    counts = ", ".join(f"{report[key]} {word}" for key, word in _COUNTS.items() if report.get(key))
+    total = f"{'Dry run. ' if report['dry_run'] else ''}Rows: {counts or 'none'}."
+    return Answer(report, [*lines, *_problems(report), total])
 
 
-@click.command()
-@options.study
+@study_command()
 @_file
 @click.option("--parameter", metavar="NAME", help="The categorical, if there are several.")
 @click.option("--key", metavar="COLUMN", help="The column that names the choices.")
@@ -159,24 +151,20 @@ def import_file(study: str, file: BinaryIO, as_json: bool, client: Client, **que
 @click.option("--replace", is_flag=True, help="Forget the descriptors that the study has.")
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
 @_reading_options
-@options.as_json
-@options.server
-def descriptors(study: str, file: BinaryIO, as_json: bool, client: Client, **query: Any) -> None:
+def descriptors(study: Study, file: BinaryIO, **query: Any) -> Answer:
     """Describe a categorical's choices by a file with a row for each."""
-    with _uploading(as_json):
-        report = client.load_study(study).import_descriptors(file, **query)
-    if as_json:
-        show_json(report)
-        return
+    with _uploading():
+        report = study.import_descriptors(file, **query)
     new = f", of which {len(report['added'])} are new" if report["added"] else ""
-    show(
+    line = (
         f"{'Dry run. ' if report['dry_run'] else ''}{report['parameter']}: "
         f"{len(report['descriptors'])} descriptors of {len(report['choices'])} choices{new}."
     )
+    return Answer(report, [line])
 
 
 @contextmanager
-def _uploading(as_json: bool = False) -> Iterator[None]:
+def _uploading() -> Iterator[None]:
     """Reword warnings and errors to name this command's flags, and list an error's problems."""
 
     def reword(record: logging.LogRecord) -> bool:
@@ -188,24 +176,22 @@ def _uploading(as_json: bool = False) -> Iterator[None]:
         yield
     except QuantilerError as error:
         error.args = (_with_flags(str(error)),)
-        if as_json and error.problem:
-            show_json(error.problem)
-        elif not as_json:
-            _show_problems(error.problem)
+        as_json = click.get_current_context().params["as_json"]
+        Answer(error.problem or None, _problems(error.problem)).print(as_json)
         raise
     finally:
         log.removeFilter(reword)
 
 
-def _show_problems(report: dict[str, Any]) -> None:
+def _problems(report: dict[str, Any]) -> Iterator[str]:
     if problems := report.get("problems"):
         rows = (
             [each["row"], each["column"] or "", each["value"] or "", _with_flags(each["cause"])]
             for each in problems
         )
-        show_table(["row", "column", "value", "cause"], rows)
+        yield from table(["row", "column", "value", "cause"], rows)
         if rest := report["problem_count"] - len(problems):
-            show(f"and {rest} more")
+            yield f"and {rest} more"
 
 
 def _goal(text: str, found: dict[str, Any]) -> tuple[str, Any]:
@@ -224,20 +210,16 @@ def _goal(text: str, found: dict[str, Any]) -> tuple[str, Any]:
 )
 @_reading_options
 @options.as_json
-@options.server
-def infer(
-    file: BinaryIO, parameters: tuple[str, ...], as_json: bool, client: Client, **query: Any
-) -> None:
+@options.url
+def infer(file: BinaryIO, parameters: tuple[str, ...], as_json: bool, **query: Any) -> None:
     """Draft a definition, as YAML, from a CSV or xlsx file.
 
     Where a column's role is in doubt, a question goes to standard error; --roles answers it.
     """
     with _uploading():
-        definition = client.infer_definition(file, parameters=parameters or None, **query)
-    if as_json:
-        show_json(definition)
-    else:
-        click.echo(as_yaml(definition).encode())
+        definition = infer_definition(file, parameters=parameters or None, **query)
+    # As bytes, since a definition file is UTF-8 whatever the terminal's encoding.
+    click.echo((json.dumps if as_json else as_yaml)(definition).encode())
 
 
 @click.command()
@@ -250,16 +232,9 @@ def infer(
 @click.option("--decimal", type=click.Choice([".", ","]), help="With a comma, CSV has semicolons.")
 @options.wait
 @options.force
-@options.server
+@options.url
 def export(
-    study: str,
-    file: Path | None,
-    kind: str | None,
-    state: tuple[str, ...],
-    decimal: str | None,
-    wait: float | None,
-    force: bool,
-    client: Client,
+    study: str, file: Path | None, kind: str | None, force: bool, url: str | None, **query: Any
 ) -> None:
     """Write the trials as a sheet, the whole study as JSON, or a report as HTML.
 
@@ -270,22 +245,19 @@ def export(
     is_terminal = file is None and sys.stdout.isatty()
     if is_terminal and kind in ("xlsx", "html"):
         raise click.UsageError(f"--format {kind} needs a FILE")
-    content = client.load_study(study).export_bytes(kind, state=state, decimal=decimal, wait=wait)
+    content = load_study(study, url=url).export_bytes(kind, **query)
     if file:
         write_file(file, content, force)
     elif is_terminal:
-        for line in content.decode("utf-8-sig").splitlines():
-            show(line)
+        show(*content.decode("utf-8-sig").splitlines())
     else:
         click.echo(content, nl=False)
 
 
-@click.command()
+@command()
 @_file
 @click.option("--name", help="In place of the exported name.")
-@options.as_json
-@options.server
-def restore(file: BinaryIO, name: str | None, as_json: bool, client: Client) -> None:
+def restore(file: BinaryIO, name: str | None, url: str | None) -> Answer:
     """Load a JSON export as a new study."""
     with _uploading():
-        show_study(client.restore_study(file, name).definition, as_json)
+        return output.of_study(restore_study(file, name, url=url).definition)

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import click
 
@@ -14,6 +14,7 @@ from quantiler._definition import declared_metrics, reported_goals, reported_met
 from quantiler._errors import InvalidResult
 from quantiler._results import Measurement, by_metric
 from quantiler._text import printable
+from quantiler._values import without_none
 
 _TIME = "time"
 _MAX_LINE = 256 * 1024
@@ -30,23 +31,33 @@ class Output:
     def __init__(self, file: Path) -> None:
         file.touch()
         self.file = file
-        self._start = file.stat().st_size
-
-    def open(self) -> BinaryIO:
-        stream = self.file.open("rb")
-        stream.seek(self._start)
-        return stream
+        self._start = self._read_to = file.stat().st_size
 
     def tail(self) -> str | None:
         """Return the end of the output, or None if there is none."""
-        with self.open() as stream:
-            stream.seek(max(self.file.stat().st_size - _TAIL_BYTES, self._start))
-            return stream.read(_TAIL_BYTES).decode(errors="replace").strip() or None
+        return self._last_bytes(_TAIL_BYTES).decode(errors="replace").strip() or None
+
+    def last_line(self) -> str:
+        """Return the last line that is not blank. Progress bars end theirs with a bare return."""
+        end = self._last_bytes(_MAX_LINE)
+        # The dots keep the tail of an endless line from passing for a number.
+        lines = (b"..." + end if len(end) == _MAX_LINE else end).rstrip().splitlines()
+        return lines[-1].decode(errors="replace") if lines else ""
+
+    def new_lines(self, has_ended: bool) -> list[str]:
+        """Return some of the lines that were added since the last call, in bounded memory."""
+        with self._open(self._read_to) as stream:
+            lines = (chunk := stream.read(_MAX_LINE)).splitlines(keepends=True)
+        is_all_there_is = len(lines) == 1 and (has_ended or len(chunk) == _MAX_LINE)
+        if lines and not chunk.endswith((b"\r", b"\n")) and not is_all_there_is:
+            lines.pop()  # The rest of it is still to be read.
+        self._read_to += sum(map(len, lines))
+        return [line.decode(errors="replace") for line in lines]
 
     def last_match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """Find the last match, in overlapping chunks so that output of any size will do."""
         last, overlap = None, ""
-        with io.TextIOWrapper(self.open(), "utf-8", "replace") as stream:
+        with io.TextIOWrapper(self._open(self._start), "utf-8", "replace") as stream:
             while piece := stream.read(16 * _MAX_MATCH) + stream.readline(_MAX_LINE):
                 text = overlap + ANSI_ESCAPE.sub("", piece)
                 for match in pattern.finditer(text):
@@ -54,33 +65,29 @@ class Output:
                 overlap = text[-_MAX_MATCH:].partition("\n")[2]
         return last
 
+    def _open(self, position: int) -> BinaryIO:
+        stream = self.file.open("rb")
+        stream.seek(position)
+        return stream
 
-class Lines:
-    """Follows a file that another process writes, in bounded memory."""
-
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
-        self._unfinished = b""
-
-    def read(self, *, to_the_end: bool = False) -> list[str] | None:
-        """Return the next lines that are not blank, or None when there is nothing new."""
-        chunk = self._stream.read(_MAX_LINE)
-        if not chunk and not (to_the_end and self._unfinished):
-            return None
-        # Progress bars end their lines with a carriage return.
-        *lines, rest = re.split(rb"[\r\n]", self._unfinished + (chunk or b"\n"))
-        # The mark keeps the tail of an endless line from passing for a number.
-        self._unfinished = rest if len(rest) <= _MAX_LINE else b"..."
-        return [line.decode(errors="replace") for line in lines if line.strip()]
+    def _last_bytes(self, count: int) -> bytes:
+        with self._open(max(self.file.stat().st_size - count, self._start)) as stream:
+            return stream.read(count)
 
 
-class Run(NamedTuple):
-    """One finished run of the command."""
+class Run:
+    """One run of a program, which logs to STEM.out and STEM.err."""
 
-    seconds: float
-    last_line: str
-    stdout: Output
-    stderr: Output
+    seconds, status, timed_out = 0.0, 0, False
+    failure: str | None = None
+    """Why it gives no result, if it has failed."""
+
+    def __init__(self, stem: Path) -> None:
+        self.stdout, self.stderr = (Output(stem.with_suffix(each)) for each in (".out", ".err"))
+
+    def tails(self) -> dict[str, str]:
+        """Return the ends of its `stdout` and `stderr`, for a trial's metadata."""
+        return without_none(stdout=self.stdout.tail(), stderr=self.stderr.tail())
 
 
 class Measure:
@@ -104,30 +111,27 @@ class Measure:
                 f"while none names {lacking!r}. Write --pattern '{lacking}=...'"
             )
 
-    @property
-    def needs_last_line(self) -> bool:
-        return bool(self._from_last_line)
-
     def metrics_of(self, run: Run) -> dict[str, Any]:
         """Return the run's metrics by name, or raise `InvalidResult`."""
         found: dict[str, Any] = {} if self.time_metric is None else {self.time_metric: run.seconds}
         found |= {
             name: _match_number(name, pattern, run) for name, pattern in self._patterns.items()
         }
-        if not self.needs_last_line:
+        if not self._from_last_line:
             return found
-        outcome = parse_result(run.last_line)
+        outcome = parse_result(line := run.stdout.last_line())
         if outcome is None:
             if self.partial and found:
                 return found
-            what = f"it was {run.last_line[:200]!r}" if run.last_line else "nothing was printed"
+            what = f"it was {line[:200]!r}" if line else "nothing was printed"
             why = f"no --pattern names {', '.join(self._from_last_line)}, so " if found else ""
             raise InvalidResult(f"{why}the last line must be a number or a JSON object, but {what}")
         goals = [name for name in reported_goals(self._definition) if name not in found]
         metrics = by_metric(outcome, goals or self._from_last_line) | found
         missing = [name for name in self._from_last_line if name not in metrics]
-        if missing and not self.partial and all(map(_is_not_failure, metrics.values())):
-            raise InvalidResult(f"the last line, {run.last_line[:200]!r}, lacks {missing[0]!r}")
+        has_failed = any(isinstance(x, float) and not math.isfinite(x) for x in metrics.values())
+        if missing and not self.partial and not has_failed:
+            raise InvalidResult(f"the last line, {line[:200]!r}, lacks {missing[0]!r}")
         return metrics
 
     def _choose_time_metric(self, left: list[str]) -> str:
@@ -197,10 +201,6 @@ def _truncated_number(match: re.Match[str]) -> str | None:
         if is_cut_before or is_cut_after:
             return number[0]
     return None
-
-
-def _is_not_failure(value: Any) -> bool:
-    return not isinstance(value, float) or math.isfinite(value)
 
 
 def _usage(message: str) -> click.UsageError:

@@ -1,24 +1,25 @@
-"""Options and arguments that several commands share."""
+"""The decorators that make a command, and the options and arguments that several share."""
 
-from pathlib import Path
-from typing import get_args
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, get_args
 
 import click
 
-from quantiler._cli.output import is_interactive
-from quantiler._client import Client, IfExists
+from quantiler._cli import output
+from quantiler._cli.parsing import parse_params
+from quantiler._studies import IfExists, load_study
 
-existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+Decorator = Callable[[Callable[..., output.Answer]], click.Command]
+
 seconds = click.FloatRange(min=0, min_open=True)
 state = click.Choice(
     ["queued", "running", "completed", "failed", "stopped", "expired", "cancelled"]
 )
 
-server = click.option(
+url = click.option(
     "--url",
-    "client",
     metavar="URL",
-    callback=lambda context, option, url: Client(url),
     help="The server, in place of QUANTILER_URL. sqlite:///studies.db needs none.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
@@ -60,7 +61,7 @@ unusual_scale = click.option(
     "--unusual-scale",
     type=click.Choice(["refuse", "hold", "accept"]),
     # A person can be asked, but a script that is refused would lose its result.
-    default=lambda: "refuse" if is_interactive() else "hold",
+    default=lambda: "refuse" if output.is_interactive() else "hold",
     help="For a result such as 35 among fractions. By default, refuse at a terminal, else hold.",
 )
 force = click.option("--force", is_flag=True, help="Replace FILE if it exists.")
@@ -68,3 +69,36 @@ study = click.argument("study")
 number = click.argument("number", type=click.IntRange(min=0))
 numbers = click.argument("numbers", nargs=-1, required=True, type=click.IntRange(min=0))
 points = click.argument("points", nargs=-1, required=True, metavar="NAME=VALUE...")
+
+
+def command(name: str | None = None, **settings: Any) -> Decorator:
+    """Make a command with --json and --url from a function that returns its `Answer`."""
+
+    def decorate(function: Callable[..., output.Answer]) -> click.Command:
+        @wraps(function)
+        def answer(as_json: bool, **arguments: Any) -> None:
+            function(**arguments).print(as_json)
+
+        return url(as_json(click.command(name, **settings)(answer)))
+
+    return decorate
+
+
+def study_command(name: str | None = None, **settings: Any) -> Decorator:
+    """Make a `command` whose first argument is STUDY.
+
+    The function is given that study opened, and --fixed, if it has the option, as a dict.
+    """
+
+    def decorate(function: Callable[..., output.Answer]) -> click.Command:
+        @study
+        @wraps(function)
+        def with_study(study: str, url: str | None, **arguments: Any) -> output.Answer:
+            opened = load_study(study, url=url)
+            if "fixed" in arguments:
+                arguments["fixed"] = parse_params(arguments["fixed"], "--fixed", opened.definition)
+            return function(opened, **arguments)
+
+        return command(name, **settings)(with_study)
+
+    return decorate

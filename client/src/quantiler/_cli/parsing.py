@@ -36,10 +36,10 @@ def parse_result(line: str) -> float | Measurement | dict[str, Any] | None:
     return parse_measurement(ANSI_ESCAPE.sub("", line)) if found is None else found
 
 
-def split_companions(
+def split_metrics(
     printed: Mapping[str, Any], declared: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any], Any]:
-    """Return a result's metrics, its `sem` and `censored` as keywords, and its block.
+) -> tuple[dict[str, Any], dict[str, Any], str | None]:
+    """Split a JSON result into its metrics, its `sem` and `censored` as keywords, and its block.
 
     Those stand beside the metrics as `sem`, `NAME sem`, `NAME_sem`, `censored` and
     `quantiler_block`, unless the study has a metric of that name.

@@ -3,29 +3,27 @@
 import math
 import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 
 from quantiler._definition import Fields, declared_metrics
-from quantiler._results import Body, Measurement, measurements_body, measurements_in, with_metadata
+from quantiler._results import Measurement, Result
 
 
-def combined(bodies: Sequence[Body], definition: Fields) -> Body:
+def combined(results: Sequence[Result], definition: Fields) -> Result:
     """Return a result with each metric's median and its standard error. It keeps the runs too."""
-    if len(bodies) == 1:
-        return bodies[0]
-    runs: dict[str, list[Measurement]] = {}
-    for body in bodies:
-        for name, each in measurements_in(body).items():
-            runs.setdefault(name, []).append(each)
-    declared = declared_metrics(definition)
-    measured = {
-        name: _worst(some, declared[name]) if isinstance(some[0].value, bool) else _median(some)
-        for name, some in runs.items()
-    }
+    if len(results) == 1:
+        return results[0]
     # A run that was ended at the time limit may lack what the others have.
-    fullest = max(reversed(bodies), key=lambda body: len(body["metrics"]))
-    rest = {key: each for key, each in fullest.items() if key not in ("sem", "censored")}
-    values = {name: [each.value for each in some] for name, some in runs.items()}
-    return with_metadata(rest | measurements_body(measured), {"repeats": values})
+    result = max(reversed(results), key=lambda each: len(each.metrics))
+    metrics, values = {}, {}
+    for name in dict.fromkeys(name for each in results for name in each.metrics):
+        runs = [each.metrics[name] for each in results if name in each.metrics]
+        is_binary = isinstance(runs[0].value, bool)
+        metrics[name] = (
+            _worst(runs, declared_metrics(definition)[name]) if is_binary else _median(runs)
+        )
+        values[name] = [each.value for each in runs]
+    return replace(result, metrics=metrics, metadata=result.metadata | {"repeats": values})
 
 
 def _worst(runs: Sequence[Measurement], metric: Fields) -> Measurement:

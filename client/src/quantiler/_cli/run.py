@@ -1,37 +1,28 @@
 """`quantiler run`: tune any command."""
 
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+from platformdirs import user_state_path
 
-from quantiler._cli import options, updates
-from quantiler._cli.command import Command
-from quantiler._cli.dry_run import check_definition, show_samples
+from quantiler._cli import definitions, options, output, updates
 from quantiler._cli.measuring import Measure
-from quantiler._cli.output import (
-    best_json,
-    note,
-    show_accuracy,
-    show_best,
-    show_comparison,
-    show_json,
-)
+from quantiler._cli.objective import CommandObjective
+from quantiler._cli.output import Answer, note
 from quantiler._cli.parsing import parse_params
-from quantiler._cli.process import GRACE_SECONDS
 from quantiler._cli.program import Program
-from quantiler._client import Client, IfExists
+from quantiler._connection import BULK_TIMEOUT, Connection
 from quantiler._definition import Fields, goals
-from quantiler._errors import Conflict, Invalid, QuantilerError
-from quantiler._loop import RunLoop
+from quantiler._errors import Conflict, QuantilerError
 from quantiler._study import Study
 from quantiler._tables import result_cells
 from quantiler._text import format_params, printable
 from quantiler._trial import Trial
 
 _MAX_RUNS = 1_000
+# A dry run draws many points, and shows a few of them.
+_DRAWN, _FEWEST_SHOWN, _MOST_SHOWN = 200, 3, 8
 
 
 @click.command()
@@ -138,7 +129,7 @@ _MAX_RUNS = 1_000
 )
 @options.client_id
 @options.as_json
-@options.server
+@options.url
 def run(
     study: str,
     command: tuple[str, ...],
@@ -156,13 +147,13 @@ def run(
     fixed: tuple[str, ...],
     block: str | None,
     name: str | None,
-    if_exists: IfExists,
+    if_exists: str,
     update: bool,
     yes: bool,
     max_failures: int,
     client_id: str | None,
     as_json: bool,
-    client: Client,
+    url: str | None,
     **run_options: Any,
 ) -> None:
     """Tune a command, then show the best trial.
@@ -178,64 +169,94 @@ def run(
     quantiler run flags.yaml --setup 'cc {level} a.c' --measure time --confirm 10 -- ./a.out
     quantiler run db.yaml --pattern 'tps=tps = ([0-9.]+)' -- pgbench -c {clients}
     """
-    file = Path(study) if updates.is_file(study) else None
-
-    def parse_options(definition: Fields) -> tuple[Program, Measure, dict[str, Any]]:
-        _check_confirmation(definition, trials, pairs, candidate, extend)
-        return (
-            Program(command, setups, templates, definition["parameters"], file),
-            Measure(definition, measure == "time", patterns, is_partial),
-            parse_params(fixed, "--fixed", definition),
-        )
-
+    server, file = Connection(url), Path(study) if definitions.is_file(study) else None
     if file is None:
-        opened = updates.open_name(client, study)
+        opened = updates.open_name(server, study)
         if name or update or if_exists != "join":
             raise click.UsageError("--name, --update and --if-exists go with a definition file")
         definition = dict(opened.definition)
+        draft = {key: definition[key] for key in ("parameters", "constraints")}
     else:
-        definition = updates.read(client, file, name)
-        if dry_run:
-            check_definition(updates.without_backfills(definition))
-        else:
-            # So that a mistyped command leaves no study. The server judges a faulty file.
-            if _is_well_formed(updates.without_backfills(definition)):
-                parse_options(definition)
-            opened = updates.open_file(client, file, definition, update, yes, if_exists)
-            definition = dict(opened.definition)
-    program, measurement, fixed_params = parse_options(definition)
+        if dry_run and server.file and not server.file.exists():  # It is not to be created.
+            server = Connection(f"sqlite:///{user_state_path('quantiler', False) / 'empty.db'}")
+        definition = definitions.read(server, file, name)
+        # An update completes the baseline from the backfills.
+        draft = definitions.without_backfills(definition) | ({"baseline": None} if update else {})
+        _sample(server, draft, count=0)
+    # All is checked before the study is created, so that a mistyped command leaves none.
+    _check_confirmation(definition, trials, pairs, candidate, extend)
+    program = Program(command, setups, templates, definition["parameters"], file)
+    measurement = Measure(definition, measure == "time", patterns, is_partial)
+    fixed_params = parse_params(fixed, "--fixed", definition)
+    if file and not dry_run:
+        opened = updates.open_file(server, definition, update, yes, if_exists)
     parallel = _announce(program, parallel, is_timed=bool(measure))
     if dry_run:
-        show_samples(program, definition, fixed_params, as_json)
+        points = _sample(server, draft, count=_DRAWN, fixed=fixed_params)
+        baseline = [definition["baseline"]] if definition.get("baseline") and not update else []
+        _dry_run(program, _varied(baseline + points)).print(as_json)
         return
     if pairs and trials is None and not definition.get("max_trials"):
         note("Without --trials or max_trials, --confirm starts only once the space is used up.")
-    states: set[str] = set()
-    new_loop = partial(
-        RunLoop,
-        opened,
-        Command(opened, program, measurement, **run_options).evaluate,
-        n_jobs=parallel,
-        max_failures=max_failures or None,
-        client_id=client_id,
-        callbacks=[lambda trial: states.add(trial.state), _log_result],
-        block=block,
-        shutdown_seconds=GRACE_SECONDS + 1,
-    )
-    new_loop(n_trials=trials, fixed=fixed_params).run()
+    objective, states = CommandObjective(opened, program, measurement, **run_options), set()
+    loop_options: dict[str, Any] = {
+        "n_jobs": parallel,
+        "max_failures": max_failures or None,
+        "client_id": client_id,
+        "callbacks": [lambda _, trial: states.add(trial.state), _log_result],
+        "block": block,
+    }
+    click.get_current_context().call_on_close(objective.join)
+    opened.optimize(objective, trials, fixed=fixed_params, **loop_options)
     if states == {"failed"}:
         raise QuantilerError("every trial of this run failed")
-    if not goals(definition) and not pairs:
-        _show_accuracy(opened, as_json)
-        return
-    _finish(opened, new_loop(), fixed_params, pairs, candidate, extend, as_json)
+    found = _findings(opened, fixed_params)
+    if not pairs or not as_json:
+        found.print(as_json)
+    if pairs:
+        params = _candidate(opened, candidate, fixed_params, extend)
+        verdict = opened.confirm(objective, pairs, params=params, extend=extend, **loop_options)
+        lines = output.of_comparison(verdict).lines
+        Answer({**(found.json or {}), "comparison": verdict}, lines).print(as_json)
+        if verdict["verdict"] == "pending" and opened.trials("queued"):
+            raise QuantilerError("the confirmation could not be run to its end")
 
 
-def _is_well_formed(definition: Fields) -> bool:
-    with suppress(Invalid):
-        check_definition(definition)
-        return True
-    return False
+def _sample(server: Connection, definition: Fields, **query: Any) -> list[Fields]:
+    """Have the server check a definition, and return some valid points. Nothing is stored."""
+    answer = server.request("POST", "/samples", definition, query=query, timeout=BULK_TIMEOUT)
+    return answer["points"]
+
+
+def _varied(points: list[Fields]) -> list[Fields]:
+    """Return the first few points, and those that turn a switch on or off for the first time."""
+    names = {name for point in points for name in point}
+    chosen: list[Fields] = []
+    seen: set[tuple[str, bool]] = set()
+    for point in points:
+        switches = {(name, point.get(name, False) is False) for name in names}
+        if point not in chosen and (len(chosen) < _FEWEST_SHOWN or not switches <= seen):
+            chosen.append(point)
+            seen |= switches
+    return chosen[:_MOST_SHOWN]
+
+
+def _dry_run(program: Program, points: list[Fields]) -> Answer:
+    """Return what would be written and run for these points."""
+    samples, lines = [], []
+    for number, point in enumerate(points):
+        files = {str(each.target(number)): each.fill(point, number) for each in program.files}
+        setups = [each.show(point, number) for each in program.setups]
+        command = program.command.show(point, number)
+        samples.append({"params": point, "files": files, "setup": setups, "command": command})
+        lines.append(f"# {format_params(point)}")
+        for template, (target, text) in zip(program.files, files.items(), strict=True):
+            same = {"", *map(str.strip, template.text.splitlines())}
+            lines += [
+                f"#   {target}: {x}" for x in map(str.strip, text.splitlines()) if x not in same
+            ]
+        lines += [*setups, command]
+    return Answer({"samples": samples}, lines)
 
 
 def _check_confirmation(
@@ -270,7 +291,7 @@ def _announce(program: Program, parallel: int, is_timed: bool) -> int:
     return parallel
 
 
-def _log_result(trial: Trial) -> None:
+def _log_result(study: Study, trial: Trial) -> None:
     if trial.state != "failed":
         cells, role = result_cells(trial.details), trial.details.get("confirmation")
         which = f"Trial {trial.number}" + (f" ({role['role']})" if role else "")
@@ -278,37 +299,20 @@ def _log_result(trial: Trial) -> None:
         note(printable(f"{which} {trial.state}{result}: {format_params(trial.params)}"))
 
 
-def _show_accuracy(study: Study, as_json: bool) -> None:
-    """End a run that explores, and so has no best trial."""
+def _findings(study: Study, fixed: Fields) -> Answer:
+    """Return the best trials or, for a study that only explores, its model's accuracy."""
+    if goals(study.definition):
+        return output.of_best(study.best(fixed=fixed))
     try:
-        show_accuracy(study.accuracy(), as_json)
+        return output.of_accuracy(study.accuracy())
     except Conflict as error:  # There is no model yet.
         note(str(error))
+        return Answer(None, [])
 
 
-def _finish(
-    study: Study,
-    loop: RunLoop,
-    fixed: Fields,
-    pairs: int | None,
-    candidate: int | None,
-    extend: bool,
-    as_json: bool,
-) -> None:
-    """Show the best trial, and confirm it if `pairs` asks for that."""
-    best = study.best(fixed=fixed)
-    if not as_json:
-        show_best(best)
-    answer = best_json(best)
-    if pairs:
-        params = None if candidate is None else study.trial(candidate).params
-        if fixed and params is None and not extend:
-            params = next((x.params for x in study.best(fixed=fixed, within_plan=True)), None)
-        loop.confirm(pairs, params=params, extend=extend)
-        answer["comparison"] = study.comparison()
-    if as_json:
-        show_json(answer)
-    elif pairs:
-        show_comparison(answer["comparison"])
-    if pairs and study.trials("queued") and answer["comparison"]["verdict"] == "pending":
-        raise QuantilerError("the confirmation could not be run to its end")
+def _candidate(study: Study, number: int | None, fixed: Fields, extend: bool) -> Fields | None:
+    """Return the point to confirm; None leaves it to the server, which takes the best."""
+    if number is not None:
+        return study.trial(number).params
+    best = study.best(fixed=fixed, within_plan=True) if fixed and not extend else ()
+    return best[0].params if best else None

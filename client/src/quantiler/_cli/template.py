@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import dropwhile
 from typing import Any, NamedTuple
 
-from quantiler._cli import system
+from quantiler._cli import process
 from quantiler._cli.placeholders import (
     Parts,
     Placeholder,
@@ -137,7 +137,7 @@ class ShellTemplate(CommandTemplate):
         if not self._tokens or token.sub("", line).strip():
             raise refusal(f"--setup {line!r} is empty, or has a quote that is not closed.")
         has_operator = any(_SHELL_OPERATOR.fullmatch(each[0]) for each in self._tokens)
-        if has_operator and not system.SYSTEM.has_shell:
+        if has_operator and process.IS_WINDOWS:
             raise refusal("On Windows no shell reads --setup. Give it once for each command.")
         super().__init__([_unquoted(each[0]) for each in self._tokens], parameters)
         after_document = dropwhile(lambda word: not word.source.endswith("<<"), self._words)
@@ -145,7 +145,7 @@ class ShellTemplate(CommandTemplate):
             raise refusal("--setup fills in no here-document (<<). Write the file with --template.")
 
     def fill(self, params: Mapping[str, Any], number: int) -> list[str]:
-        if not system.SYSTEM.has_shell:
+        if process.IS_WINDOWS:
             return super().fill(params, number)
         arguments: list[str] = []
 

@@ -1,126 +1,93 @@
 """Opening the study that a definition file describes, and keeping the two in step."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from quantiler._cli.definitions import read_definition
-from quantiler._cli.output import is_interactive, note
-from quantiler._client import Client, IfExists, log_joining
+from quantiler._cli import output
+from quantiler._cli.definitions import SUFFIXES, parameters_of, without_backfills
+from quantiler._cli.output import note
+from quantiler._connection import Connection
 from quantiler._errors import Conflict, Invalid, NotFound
-from quantiler._parameters import definition_body
+from quantiler._studies import create, load, log_joining
 from quantiler._study import Study
 from quantiler._text import printable
-from quantiler._values import canonical, to_jsonable
+from quantiler._values import canonical
 
 Fields = dict[str, Any]
 
 _MAX_LINES = 20
 _MAX_ATTEMPTS = 3
-_SUFFIXES = (".json", ".yaml", ".yml")
 # A file that leaves one of these out means its default. The description, tags and `shared` stay.
-_DEFINITION_FIELDS = (
+DEFINITION_FIELDS = (
     *("parameters", "direction", "metrics", "constraints", "strategy", "seed", "noisy"),
     *("max_trials", "lease_seconds", "early_stopping", "learn_from", "catalogue"),
     *("cost", "max_cost", "baseline", "initial_design"),
 )
 
 
-def is_file(word: str) -> bool:
-    """Return whether the word names a file. A study's name may end in .yaml, but has no slash."""
-    file = Path(word)
-    return file.name != word or (file.suffix.lower() in _SUFFIXES and file.is_file())
-
-
-def open_name(client: Client, name: str) -> Study:
+def open_name(server: Connection, name: str) -> Study:
     """Open a study by a word that may have been meant as a file's name."""
     try:
-        return client.load_study(name)
+        return load(server, name)
     except NotFound as error:
-        if Path(name).suffix.lower() in _SUFFIXES:
+        if Path(name).suffix.lower() in SUFFIXES:
             raise NotFound(f"{error} Nor is there such a file.") from None
         raise
 
 
 def open_file(
-    client: Client, file: Path, definition: Fields, update: bool, yes: bool, if_exists: IfExists
+    server: Connection, definition: Fields, update: bool, yes: bool, if_exists: str
 ) -> Study:
     """Create the study of a file's definition, or join it; with `update`, even if they differ."""
     if update and if_exists != "join":
         raise click.UsageError(f"give either --update, or --if-exists {if_exists}")
-    if "if_exists" in definition:
-        raise Invalid(f"{file}: if_exists is no field of a study; pass --if-exists")
-    if update and isinstance(definition["name"], str):
-        try:
-            study = client.load_study(definition["name"])
-        except NotFound:
-            pass
-        else:
-            apply(study, definition, is_whole=True, yes=yes)
-            log_joining(study, "give another --name")
-            return study
+    name, study = definition["name"], None
+    with suppress(NotFound):
+        study = load(server, name) if update and isinstance(name, str) else None
+    if study:
+        replace_definition(study, definition, yes)
+        log_joining(study, "give another --name")
+        return study
     try:
-        return client.create_study(if_exists=if_exists, **without_backfills(definition))
+        return create(server, definition := without_backfills(definition), if_exists)
     except Conflict as error:
-        raise _explain_conflict(error, client, file, definition) from None
+        if not (paths := error.problem.get("fields")):
+            raise
+    lines = _differences(load(server, name).definition, definition, paths) or paths
+    raise Invalid(
+        _listing(f"The study {name} exists, and the file differs from it:", lines)
+        + "\n--update applies these changes to it, and --if-exists new starts another study."
+    )
 
 
-def read(client: Client, file: Path, name: str | None = None) -> Fields:
-    """Read a definition file, and any file beside it that a parameter's `descriptors` name."""
-    definition: Fields = read_definition(file, name)
-    for parameter in _parameters(definition).values():
-        given = parameter.get("descriptors")
-        options = {"file": given} if isinstance(given, str) else given
-        if isinstance(options, dict) and isinstance(options.get("file"), str):
-            options = {"choices": parameter.get("choices"), **options}
-            table = file.parent / options.pop("file")
-            parameter.update(client.read_descriptors(table, **options))
-    return definition_body(definition)
-
-
-def apply(
-    study: Study, wanted: Fields, *, is_whole: bool, yes: bool, dry_run: bool = False
-) -> Fields:
-    """Update the study, say what changed, and return the server's answer.
-
-    `wanted` is a merge patch or, if `is_whole`, a whole definition. Whatever that would remove by
-    leaving it out needs consent.
-    """
-    if reserved := wanted.keys() & {"dry_run", "if_revision"}:
-        raise click.UsageError(f"{min(reserved)} is not a field of a study")
+def apply(study: Study, patch: Fields, dry_run: bool = False, **condition: Any) -> Fields:
+    """Update the study by a merge patch, say what changed, and return the server's answer."""
     before = study.definition
-    if is_whole:
-        before, answer = _replace_definition(study, wanted, yes, dry_run)
-    else:
-        answer = study.update(**wanted, dry_run=dry_run)
+    answer = _update(study, patch, dry_run=dry_run, **condition)
     for warning in answer["warnings"] if dry_run else ():
         note(warning)
-    show_changes(before, answer, "Would change" if dry_run else "Changed")
+    for line in _shortened(_differences(before, answer, answer["changed"])):
+        note(f"{'Would change' if dry_run else 'Changed'} {line}")
     return answer
 
 
-def show_changes(before: Mapping[str, Any], answer: Fields, verb: str = "Changed") -> None:
-    """Print a line for each value that an update has changed."""
-    paths = [tuple(each.split(".", 1)) for each in answer["changed"]]
-    for line in _differences(before, answer, paths):
-        note(f"{verb} {line}")
-
-
-def _replace_definition(
-    study: Study, definition: Fields, yes: bool, dry_run: bool
-) -> tuple[Mapping[str, Any], Fields]:
-    """Return the study before and after. Nothing that changes meanwhile is removed unseen."""
+def replace_definition(study: Study, wanted: Fields, yes: bool, dry_run: bool = False) -> Fields:
+    """Give the study a whole definition, as `apply` does. What that removes needs consent."""
     attempts_left = _MAX_ATTEMPTS
     while True:
         before = study.definition
-        patch = _patch_to(before, definition) | {"if_revision": before["revision"]}
+        # With the revision, nothing that is added meanwhile is removed unseen.
+        patch, condition = _patch_to(before, wanted), {"if_revision": before["revision"]}
         try:
             if not (yes or dry_run):
-                _ask_before_removing(before, study.update(**patch, dry_run=True), definition)
-            return before, study.update(**patch, dry_run=dry_run)
+                after = _update(study, patch, dry_run=True, **condition)
+                _ask_before_removing(before, after, wanted)
+            return apply(study, patch, dry_run, **condition)
         except Conflict as error:
             # The tasks of a job array all update at once.
             attempts_left -= 1
@@ -129,20 +96,38 @@ def _replace_definition(
             study.details()
 
 
+def _update(study: Study, patch: Fields, **options: Any) -> Fields:
+    if reserved := patch.keys() & {"dry_run", "if_revision"}:
+        raise click.UsageError(f"{min(reserved)} is not a field of a study")
+    return study.update(**patch, **options)
+
+
 def _patch_to(current: Mapping[str, Any], definition: Fields) -> Fields:
     """Return the merge patch that gives the study this definition, under its own name."""
-    wanted: Fields = {name: None for name in _DEFINITION_FIELDS if _is_set(current.get(name))}
+    wanted: Fields = {name: None for name in DEFINITION_FIELDS if _is_set(current.get(name))}
     wanted |= {name: value for name, value in definition.items() if name != "name"}
     patch = _merge_patch({name: current.get(name) for name in wanted}, wanted)
     # Descriptors that were uploaded apart are not the file's to remove.
-    for name, change in _parameters(patch).items():
+    for name, change in parameters_of(patch).items():
         if "descriptors" not in wanted["parameters"][name]:
             change.pop("descriptors", None)
     return patch
 
 
+def _merge_patch(old: Fields, new: Fields) -> Fields:
+    """Return the JSON merge patch (RFC 7396) that turns one into the other."""
+    patch: Fields = dict.fromkeys(name for name in old if name not in new)
+    for name, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(name), dict):
+            if within := _merge_patch(old[name], value):
+                patch[name] = within
+        elif name not in old or canonical(old[name]) != canonical(value):
+            patch[name] = value
+    return patch
+
+
 def _ask_before_removing(before: Mapping[str, Any], after: Fields, definition: Fields) -> None:
-    fields = [*_DEFINITION_FIELDS, "tags"]
+    fields = [*DEFINITION_FIELDS, "tags"]
     if definition.get("metrics") or definition.get("direction"):
         fields.remove("direction")  # It is a shorthand for `metrics`.
     old, new = ({name: each.get(name) for name in fields} for each in (before, after))
@@ -151,11 +136,11 @@ def _ask_before_removing(before: Mapping[str, Any], after: Fields, definition: F
         removals.append(f"the queued trials {_brief(after['cancelled'])}, which no longer fit")
     if not removals:
         return
-    heading = printable(f"The study {before['name']} has what the file lacks. Updating removes:")
-    listing = "\n".join([heading, *(f"  {line}" for line in _shortened(removals))])
-    if not is_interactive():
-        raise Conflict(f"{listing}\nNothing was changed. Add these to the file, or pass --yes.")
-    note(listing)
+    heading = f"The study {before['name']} has what the file lacks. Updating removes:"
+    if not output.is_interactive():
+        remedy = "Nothing was changed. Add these to the file, or pass --yes."
+        raise Conflict(f"{_listing(heading, removals)}\n{remedy}")
+    note(_listing(heading, removals))
     click.confirm("Remove them?", abort=True, err=True)
 
 
@@ -173,7 +158,7 @@ def _removals(path: str, old: Any, new: Any, stated: Any) -> Iterator[str]:
                 yield from _removals(inner, list(value), list(now), None)
             elif isinstance(value, list) or (key in stated and now is not None):
                 yield from _removals(inner, value, now, stated.get(key))
-            elif key not in stated and _is_set(value) and not _is_same(value, now):
+            elif key not in stated and _is_set(value) and canonical(value) != canonical(now):
                 yield f"{inner}: {_brief(value)}"
 
 
@@ -181,75 +166,24 @@ def _is_set(value: Any) -> bool:
     return value is not None and value is not False and value != []
 
 
-def _parameters(definition: Fields) -> dict[str, Fields]:
-    """Return the parameters that are mappings. The server says what is wrong with others."""
-    given = definition.get("parameters")
-    listed = given.items() if isinstance(given, dict) else ()
-    return {name: each for name, each in listed if isinstance(each, dict)}
+def _differences(old: Any, new: Any, paths: Sequence[str], path: str = "") -> list[str]:
+    """Return a line for each value under these dotted paths that is not the same in both."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        pairs = ((old.get(key), new.get(key), f"{path}{key}.") for key in old | new)
+        return [line for one, other, at in pairs for line in _differences(one, other, paths, at)]
+    is_listed = any(path.startswith(f"{each}.") or each.startswith(path) for each in paths)
+    if not is_listed or canonical(old) == canonical(new):
+        return []
+    return [f"{path[:-1]}: from {_brief(old)} to {_brief(new)}"]
 
 
-def without_backfills(definition: Fields) -> Fields:
-    """Drop each `backfill`, which is only for the update that adds its parameter."""
-    copy: Fields = to_jsonable(definition)
-    for parameter in _parameters(copy).values():
-        parameter.pop("backfill", None)
-    return copy
-
-
-def _explain_conflict(error: Conflict, client: Client, file: Path, definition: Fields) -> Exception:
-    if not (fields := error.problem.get("fields")):
-        return error
-    current = client.load_study(definition["name"]).definition
-    paths = [tuple(field.split(".", 1)) for field in fields]
-    lines = _differences(current, without_backfills(definition), paths) or fields
-    heading = printable(f"The study {definition['name']} exists, and {file} differs from it:")
-    remedy = "--update applies these changes to it, and --if-exists new starts another study."
-    return Invalid("\n".join([heading, *(f"  {line}" for line in lines), remedy]))
-
-
-def _is_same(one: Any, other: Any) -> bool:
-    return canonical(one) == canonical(other)
-
-
-def _merge_patch(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    """Return the JSON merge patch (RFC 7396) that turns one into the other."""
-    patch: dict[str, Any] = dict.fromkeys(name for name in old if name not in new)
-    for name, value in new.items():
-        if isinstance(value, dict) and isinstance(old.get(name), dict):
-            if within := _merge_patch(old[name], value):
-                patch[name] = within
-        elif name not in old or not _is_same(old[name], value):
-            patch[name] = value
-    return patch
-
-
-def _differences(
-    old: Mapping[str, Any], new: Mapping[str, Any], paths: list[tuple[str, ...]]
-) -> list[str]:
-    """Return a line for each value under these paths that is not the same in both."""
-    lines: list[str] = []
-    for path in paths:
-        one: Any = old
-        other: Any = new
-        for key in path:
-            one, other = (
-                each.get(key) if isinstance(each, dict) else None for each in (one, other)
-            )
-        lines += _changes(".".join(path), one, other)
-    return _shortened(lines)
+def _listing(heading: str, lines: list[str]) -> str:
+    return "\n  ".join([printable(heading), *_shortened(lines)])
 
 
 def _shortened(lines: list[str]) -> list[str]:
     rest = [f"and {len(lines) - _MAX_LINES} more"] if len(lines) > _MAX_LINES else []
     return [*map(printable, lines[:_MAX_LINES]), *rest]
-
-
-def _changes(path: str, old: Any, new: Any) -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from _changes(f"{path}.{key}", old.get(key), new.get(key))
-    elif not _is_same(old, new):
-        yield f"{path}: from {_brief(old)} to {_brief(new)}"
 
 
 def _brief(value: Any) -> str:

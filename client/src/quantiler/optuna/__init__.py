@@ -1,6 +1,6 @@
 """Quantiler as a sampler for Optuna. Needs the `optuna` extra."""
 
-from quantiler.integration import requires_extra
+from quantiler._errors import requires_extra
 
 with requires_extra("optuna"):
     from quantiler.optuna._sampler import QuantilerSampler

@@ -5,24 +5,20 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from quantiler import Client, Conflict, Invalid, NotFound, Study, Trial
-from quantiler.integration import (
-    create_tagged_study,
-    declared_metrics,
-    goals,
-    log,
-    log_joining,
-    reported_metrics,
-    to_jsonable,
-    with_cost_declared,
-    with_guesses,
-    with_metadata,
-)
+from quantiler import Conflict, Invalid, NotFound, Study, Trial
+from quantiler._adapters import with_cost_declared, with_guesses
+from quantiler._connection import Connection
+from quantiler._definition import declared_metrics, goals
+from quantiler._results import Result
+from quantiler._studies import create, create_under_free_name, find, load, log_joining
+from quantiler._text import log
+from quantiler._values import to_jsonable
 from quantiler.optuna import _outcomes, _space
 
 _FINISHED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
@@ -44,21 +40,13 @@ def study_tag(study: optuna.Study) -> str:
 
 def trial_id(trial: FrozenTrial) -> str:
     """Return a trial's `client_id`. Numbers alone would not do, as every study starts at 0."""
-    return _id_from(_identity(trial))
-
-
-def _identity(trial: FrozenTrial) -> dict[str, Any]:
-    return {"number": trial.number, "started": str(trial.datetime_start)}
-
-
-def _id_from(identity: Mapping[str, Any]) -> str:
-    return f"optuna {identity.get('number')} {identity.get('started')}"
+    return f"optuna {trial.number} {trial.datetime_start}"
 
 
 def _mirrored_id(trial: Trial) -> str | None:
-    """Return the id of the Optuna trial whose result a trial on the server holds."""
-    identity = (trial.details.get("metadata") or {}).get("optuna")
-    return _id_from(identity) if isinstance(identity, dict) else None
+    """Return the `trial_id` of the Optuna trial whose result a trial on the server holds."""
+    mark = trial.details["metadata"].get("optuna")
+    return f"optuna {mark.get('number')} {mark.get('started')}" if isinstance(mark, dict) else None
 
 
 def _default_name(source: optuna.Study) -> str:
@@ -66,21 +54,21 @@ def _default_name(source: optuna.Study) -> str:
     return f"optuna-{name}" if _UUID.fullmatch(name) else name
 
 
+@dataclass
 class Mirror:
-    """Keeps the study `name` up to date, or without a name the one that has the `tag`."""
+    """Keeps the study `name` up to date, or without a name the one that has the `tag`.
 
-    def __init__(
-        self,
-        client: Client,
-        name: str | None,
-        tag: str,
-        definition: dict[str, Any],
-        guess: Mapping[str, Any],
-        fixed: Mapping[str, Any],
-    ) -> None:
-        self._client, self._name, self._tag = client, name, tag
-        self._definition = definition
-        self._guess, self._fixed = guess, fixed
+    The other fields are the arguments of `QuantilerSampler`.
+    """
+
+    connection: Connection
+    name: str | None
+    tag: str
+    definition: dict[str, Any]
+    guess: Mapping[str, Any]
+    fixed: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
         self.study: Study | None = None
         self.suggested: dict[int, Trial | None] = {}
         """By Optuna's number, for the trials that are running in this process."""
@@ -119,14 +107,13 @@ class Mirror:
         if trial.number not in self.suggested:
             self._read_changes(study)
             self.suggested[trial.number] = self._unreported.pop(trial_id(trial), None)
-        suggested = self.suggested[trial.number]
-        body = _outcomes.result(trial, state, values, study.definition)
+        result = _outcomes.result_of(trial, state, values, study.definition)
         self._follow_ranges(study, trial)
         try:
-            self._send(study, trial, suggested, body)
+            self._send(study, trial, self.suggested[trial.number], result)
         except Invalid:
             study.details()  # Another process may have added a parameter.
-            self._send(study, trial, suggested, body)
+            self._send(study, trial, self.suggested[trial.number], result)
         self._mirrored.add(trial_id(trial))
 
     def _read_changes(self, study: Study) -> None:
@@ -151,13 +138,14 @@ class Mirror:
         return study
 
     def _find(self, source: optuna.Study) -> Study | None:
-        if not self._name and (tagged := self._client.list_studies(tag=self._tag)):
-            return self._client.load_study(tagged[-1].id)
+        server, name = self.connection, self.name
+        if not name and (tagged := find(server, tag=self.tag)):
+            return load(server, tagged[-1].id)
         try:
-            study = self._client.load_study(self._name or _default_name(source))
+            study = load(server, name or _default_name(source))
         except NotFound:
             return None
-        if self._name:
+        if name:
             log_joining(study, "give the sampler another name, or none")
             return study
         # A study that lacks the tag is still this one's if it began with one of its trials.
@@ -165,29 +153,29 @@ class Mirror:
         return study if any(trial_id(trial) in first for trial in all_trials(source)) else None
 
     def _create(self, source: optuna.Study, trials: list[FrozenTrial]) -> Study | None:
-        given = self._definition
-        if not (parameters := self._guessed(trials) | self._declared()):
+        server, name, given = self.connection, self.name, self.definition
+        declared = with_guesses(given.get("parameters", {}), self.guess)
+        if not (parameters := self._parameters_of(trials) | declared):
             return None
         metrics = {} if "metrics" in given else _outcomes.metrics_of(source, trials)
-        definition = with_cost_declared({**metrics, **given, "parameters": parameters})
-        if not self._name:
-            return create_tagged_study(self._client, _default_name(source), self._tag, definition)
+        fields = {"name": name or _default_name(source), "parameters": parameters}
+        definition = with_cost_declared(metrics | given | fields)
+        if not name:
+            return create_under_free_name(server, definition, self.tag)
         with suppress(Conflict):  # Another process was first, with another branch.
-            self._client.create_study(name=self._name, if_exists="error", **definition)
-        return self._client.load_study(self._name)
+            return create(server, definition, "error")
+        return load(server, name)
 
-    def _guessed(self, trials: list[FrozenTrial]) -> dict[str, _space.Parameter]:
+    def _parameters_of(self, trials: list[FrozenTrial]) -> dict[str, _space.Parameter]:
+        """Return the parameters that the trials asked for, with the guesses that fit them."""
         guesses = {
-            name: guess
+            name: _space.guess_for(distribution, self.guess[name])
             for trial in trials
             for name, distribution in trial.distributions.items()
-            if name in self._guess
-            and (guess := _space.guess_for(distribution, self._guess[name])) is not _space.MISSING
+            if name in self.guess
         }
-        return with_guesses(_space.covering_parameters(trials, {}), guesses)
-
-    def _declared(self) -> dict[str, _space.Parameter]:
-        return with_guesses(self._definition.get("parameters", {}), self._guess)
+        fitting = {name: each for name, each in guesses.items() if each is not _space.MISSING}
+        return with_guesses(_space.covering_parameters(trials, {}), fitting)
 
     def _report_late(self, study: Study, trial: FrozenTrial) -> bool:
         """Report a suggestion that was told to another sampler. False if there was none."""
@@ -197,25 +185,23 @@ class Mirror:
         if trial.state == TrialState.FAIL:  # As for past failures, the cause is not on record.
             suggested.close()
             return True
-        body = _outcomes.result(trial, trial.state, trial.values, study.definition)
-        self._patch(study, self._guessed([trial]), may_alter=False)
+        result = _outcomes.result_of(trial, trial.state, trial.values, study.definition)
+        self._patch(study, self._parameters_of([trial]), may_alter=False)
         try:
-            self._send(study, trial, suggested, body)
+            self._send(study, trial, suggested, result)
         except (Conflict, Invalid) as error:
             log.warning("Quantiler could not use Optuna's trial %d: %s", trial.number, error)
         return True
 
     def _follow_ranges(self, study: Study, trial: FrozenTrial) -> None:
-        """The objective has the last word on ranges: a new process may narrow them."""
+        """Give the study the ranges that this process has asked for, even narrower ones."""
         asked_for = _space.covering_parameters([trial], self._asked_for)
         changed = {
             name: each for name, each in asked_for.items() if each != self._asked_for.get(name)
         }
         if changed:
-            guessed = self._guessed([trial])
-            self._patch(
-                study, {n: guessed.get(n, {}) | changed[n] for n in changed}, may_alter=True
-            )
+            guessed = self._parameters_of([trial])
+            self._patch(study, {n: guessed[n] | changed[n] for n in changed}, may_alter=True)
         self._asked_for = asked_for
 
     def _patch(self, study: Study, wanted: dict[str, _space.Parameter], may_alter: bool) -> None:
@@ -230,54 +216,39 @@ class Mirror:
             study.update(parameters=patch)
 
     def _send(
-        self, study: Study, trial: FrozenTrial, suggested: Trial | None, body: dict[str, Any]
+        self, study: Study, trial: FrozenTrial, suggested: Trial | None, result: Result
     ) -> None:
-        body = _with_point(body, trial, study, suggested.params if suggested else self._fixed)
         if suggested is None:
-            _add(study, [body])
+            _add(study, [_with_point(result, trial, study, self.fixed).body()])
         else:
-            suggested.send_result(body)
+            suggested.send_result(_with_point(result, trial, study, suggested.params))
 
     def _add_history(self, study: Study, trials: list[FrozenTrial]) -> None:
         # Why an old trial failed is not on record, and it may have been Ctrl-C.
-        trials = [trial for trial in trials if trial.state != TrialState.FAIL]
-        if not trials:
+        if not (trials := [trial for trial in trials if trial.state != TrialState.FAIL]):
             return
-        self._patch(study, self._guessed(trials), may_alter=False)
-        bodies = [
-            _with_point(
-                _outcomes.result(t, t.state, t.values, study.definition), t, study, self._fixed
-            )
-            for t in trials
-        ]
+        self._patch(study, self._parameters_of(trials), may_alter=False)
+        bodies = []
+        for trial in trials:
+            result = _outcomes.result_of(trial, trial.state, trial.values, study.definition)
+            bodies.append(_with_point(result, trial, study, self.fixed).body())
         for start in range(0, len(bodies), _BATCH):
             _add_those_that_fit(study, bodies[start : start + _BATCH])
 
 
 def _with_point(
-    body: dict[str, Any], trial: FrozenTrial, study: Study, suggested: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The server wants every parameter, also those of the branches that were not taken."""
+    result: Result, trial: FrozenTrial, study: Study, suggested: Mapping[str, Any]
+) -> Result:
+    """Return the result with a value for every parameter, also those of branches not taken."""
     used = _space.params_of(trial)
     unused = {
         name: suggested.get(name, _space.placeholder(parameter, f"{name} {trial.number}"))
         for name, parameter in study.definition["parameters"].items()
         if name not in used
     }
-    mark = _identity(trial) | ({"unused": list(unused)} if unused else {})
-    notes = {"optuna": mark} | (
-        {"user_attrs": trial.user_attrs} if _is_small(trial.user_attrs) else {}
-    )
-    # Past trials may not have set the attribute that holds the cost.
-    lacking = set(reported_metrics(study.definition)) - set(body.get("metrics", ()))
-    if body.keys().isdisjoint(("failed", "stopped")) and lacking == {study.definition.get("cost")}:
-        body = body | {"partial": True}
-    return with_metadata(body, notes) | {"params": used | unused}
-
-
-def _is_small(attributes: dict[str, Any]) -> bool:
-    """Optuna keeps them anyway, so bulky ones need not endanger the result."""
-    return bool(attributes) and len(json.dumps(to_jsonable(attributes))) < 64_000
+    mark = {"number": trial.number, "started": str(trial.datetime_start)}
+    mark |= {"unused": list(unused)} if unused else {}
+    return replace(result, params=used | unused, metadata=result.metadata | {"optuna": mark})
 
 
 def _add(study: Study, bodies: list[dict[str, Any]]) -> None:
@@ -287,7 +258,7 @@ def _add(study: Study, bodies: list[dict[str, Any]]) -> None:
 
 
 def _add_those_that_fit(study: Study, bodies: list[dict[str, Any]]) -> None:
-    """The server takes all or none, so a refused list is halved until the misfits are alone."""
+    """Add the trials. The server takes all or none, so bisect a list that it refuses."""
     try:
         _add(study, bodies)
     except Invalid as error:

@@ -1,21 +1,22 @@
-"""How an Optuna trial ended, as a Quantiler result."""
+"""An Optuna study's goals as metrics, and an ended trial as a result."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import json
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from quantiler.integration import (
-    declared_metrics,
-    failure_body,
-    goals,
-    result_body,
-    with_stopped_step,
-)
+from quantiler._definition import Fields, declared_metrics, goals, reported_metrics
+from quantiler._results import Result, read_result
+from quantiler._values import to_jsonable
+
+# Optuna keeps a trial's attributes anyway, so bulky ones need not endanger its result.
+_MAX_ATTRIBUTES_LENGTH = 64_000
 
 
 def directions(study: optuna.Study) -> list[str]:
+    """Return `minimize` or `maximize` for each objective."""
     return [direction.name.lower() for direction in study.directions]
 
 
@@ -32,29 +33,33 @@ def metrics_of(study: optuna.Study, trials: Iterable[FrozenTrial]) -> dict[str, 
     return {"metrics": {name: {"goal": goal} for name, goal in pairs} | constraints}
 
 
-def _constraints(trial: FrozenTrial) -> dict[str, float]:
-    """Those of `Trial.set_constraint`, in the releases of Optuna that have it."""
-    return {f"constraint:{key}": each for key, each in getattr(trial, "constraints", {}).items()}
-
-
-def result(
-    trial: FrozenTrial,
-    state: TrialState,
-    values: Sequence[float] | None,
-    definition: Mapping[str, Any],
-) -> dict[str, Any]:
-    """Return the body that reports the trial."""
+def result_of(
+    trial: FrozenTrial, state: TrialState, values: Sequence[float] | None, definition: Fields
+) -> Result:
+    """Return the result of a trial that has ended in this state, with these values."""
+    declared, constraints = declared_metrics(definition), _constraints(trial)
     if state == TrialState.FAIL:
-        return failure_body("failed in Optuna")
-    if not values:
-        return failure_body("pruned before it reported a value")
-    declared = declared_metrics(definition)
-    constraints = _constraints(trial)
-    # As in Optuna, a constraint that a trial did not set holds.
-    metrics: dict[str, Any] = {name: 0 for name in declared if name.startswith("constraint:")}
-    metrics |= {name: value for name, value in trial.user_attrs.items() if name in declared}
-    metrics |= constraints | dict(zip(goals(definition), values, strict=True))
-    body = result_body(metrics, definition)
-    if broken := [name for name, each in constraints.items() if each > 0 and name not in declared]:
-        return body | failure_body(f"broke {', '.join(broken)}")
-    return with_stopped_step(body, trial.last_step if state == TrialState.PRUNED else None)
+        result = Result(failure="failed in Optuna")
+    elif not values:
+        result = Result(failure="pruned before it reported a value")
+    else:
+        # As in Optuna, a constraint that a trial did not set holds.
+        metrics: dict[str, Any] = {name: 0 for name in declared if name.startswith("constraint:")}
+        metrics |= {name: value for name, value in trial.user_attrs.items() if name in declared}
+        metrics |= constraints | dict(zip(goals(definition), values, strict=True))
+        result = read_result(metrics, definition)
+        if broken := [name for name, x in constraints.items() if x > 0 and name not in declared]:
+            result.failure = f"broke {', '.join(broken)}"
+    if state == TrialState.PRUNED:
+        result.stopped_at = trial.last_step
+    else:  # Past trials may not have set the attribute that holds the cost.
+        lacking = set(reported_metrics(definition)) - result.metrics.keys()
+        result.partial = lacking == {definition.get("cost")}
+    if trial.user_attrs and len(json.dumps(to_jsonable(trial.user_attrs))) < _MAX_ATTRIBUTES_LENGTH:
+        result.metadata["user_attrs"] = trial.user_attrs
+    return result
+
+
+def _constraints(trial: FrozenTrial) -> dict[str, float]:
+    """Return those of `Trial.set_constraint`, in the releases of Optuna that have it."""
+    return {f"constraint:{key}": each for key, each in getattr(trial, "constraints", {}).items()}

@@ -12,8 +12,10 @@ import optuna
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-from quantiler import Client, Exhausted, Invalid, InvalidResult, Paused, Study, Trial
-from quantiler.integration import lease_seconds, log
+from quantiler import Exhausted, Invalid, InvalidResult, Paused, Study, Trial
+from quantiler._connection import Connection
+from quantiler._definition import lease_seconds
+from quantiler._text import log
 from quantiler.optuna import _space
 from quantiler.optuna._mirror import Mirror, study_tag, trial_id
 
@@ -55,27 +57,22 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
     ) -> None:
         if "if_exists" in definition:
             raise TypeError("the sampler takes no if_exists: without a name, it joins no study")
+        self._name, self._connection, self._definition = name, Connection(url, token), definition
         self._guess, self._fixed = dict(guess or {}), dict(fixed or {})
-        self._name = name
-        self._client = Client(url, token)
-        self._definition = definition
         self._random = optuna.samplers.RandomSampler(definition.get("seed"))
-        self._start()
+        self.__setstate__({})
 
-    def _start(self) -> None:
+    def __getstate__(self) -> dict[str, Any]:
+        kept = ("_name", "_connection", "_definition", "_guess", "_fixed", "_random")
+        return {name: getattr(self, name) for name in kept}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
         self._lock = threading.Lock()
         self._mirrors: dict[str, Mirror] = {}
         self._running: dict[str, _Running] = {}
         self._previous_handler: Any = signal.default_int_handler
         self._has_warned = False
-
-    def __getstate__(self) -> dict[str, Any]:
-        kept = ("_name", "_client", "_definition", "_guess", "_fixed", "_random")
-        return {name: getattr(self, name) for name in kept}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._start()
 
     def reseed_rng(self) -> None:
         self._random.reseed_rng()
@@ -149,11 +146,11 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
 
     def _mirror(self, study: optuna.Study) -> Mirror:
         tag = study_tag(study)
-        mirror = Mirror(self._client, self._name, tag, self._definition, self._guess, self._fixed)
-        return self._mirrors.setdefault(tag, mirror)
+        new = Mirror(self._connection, self._name, tag, self._definition, self._guess, self._fixed)
+        return self._mirrors.setdefault(tag, new)
 
     def _watch_for_ctrl_c(self) -> None:
-        """Only the main thread is interrupted, and only it may set a handler."""
+        """Set a handler that notes Ctrl-C. Only the main thread is interrupted, or may set one."""
         handler = signal.getsignal(signal.SIGINT)
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and callable(handler) and handler != self._on_ctrl_c:
@@ -172,13 +169,14 @@ class QuantilerSampler(optuna.samplers.BaseSampler):
         self._previous_handler(number, frame)
 
     def _first_value(self, mirror: Mirror, name: str, distribution: BaseDistribution) -> Any:
-        """What the user has said about a parameter that the server did not suggest."""
+        """Return the fixed value or the guess of a parameter that the server did not suggest."""
         is_new = mirror.study is None or name not in mirror.study.definition["parameters"]
         given = {**(self._guess if is_new else {}), **self._fixed}
         return _space.guess_for(distribution, given[name]) if name in given else _space.MISSING
 
     def _suggest(self, remote: Study, study: optuna.Study, trial: FrozenTrial) -> Trial | None:
-        fixed = {k: v for k, v in self._fixed.items() if k in remote.definition["parameters"]}
+        known = remote.definition["parameters"]
+        fixed = {name: each for name, each in self._fixed.items() if name in known}
         while True:
             try:
                 lease = lease_seconds(remote.definition)

@@ -13,21 +13,18 @@ from optuna.distributions import (
 )
 from optuna.trial import FrozenTrial
 
-from quantiler.integration import (
-    choice_index,
-    choice_labels,
-    label_index,
-    random_value,
-    to_jsonable,
-)
+from quantiler._adapters import Choices
+from quantiler._definition import listed_values, step_of
+from quantiler._values import to_jsonable
 
 Parameter = dict[str, Any]
 MISSING: Any = object()
 
 
 def parameter_of(distribution: BaseDistribution) -> Parameter:
+    """Return the parameter that has the distribution's values."""
     if isinstance(distribution, CategoricalDistribution):
-        return {"type": "categorical", "choices": choice_labels(distribution.choices)}
+        return Choices(distribution.choices).parameter
     if not isinstance(distribution, FloatDistribution | IntDistribution):
         raise TypeError(f"Quantiler cannot search {distribution!r}")
     kind = "int" if isinstance(distribution, IntDistribution) else "float"
@@ -38,7 +35,7 @@ def parameter_of(distribution: BaseDistribution) -> Parameter:
 def covering_parameters(
     trials: Iterable[FrozenTrial], known: Mapping[str, Parameter]
 ) -> dict[str, Parameter]:
-    """The smallest parameters that cover the known ones and all that the trials asked for."""
+    """Return the smallest parameters that cover the known ones and those of the trials."""
     found = dict(known)
     for trial in trials:
         for name, distribution in trial.distributions.items():
@@ -53,7 +50,7 @@ def covering_parameters(
 
 
 def patch_between(current: Parameter, wanted: Parameter) -> Parameter:
-    """The merge patch between two parameters. A type, such as someone's ordinal, stays."""
+    """Return the merge patch between two parameters. A type, such as someone's ordinal, stays."""
     if current["type"] != wanted["type"]:
         return {}
     patch = {
@@ -66,29 +63,31 @@ def patch_between(current: Parameter, wanted: Parameter) -> Parameter:
 
 
 def guess_for(distribution: BaseDistribution, guess: Any) -> Any:
-    """A user's guess as the server knows it, or MISSING if the distribution cannot give it."""
+    """Return a guess as the server knows it, or MISSING if the distribution cannot give it."""
     if isinstance(distribution, CategoricalDistribution):
-        index = choice_index(guess, distribution.choices)
-        return MISSING if index is None else choice_labels(distribution.choices)[index]
+        choices = Choices(distribution.choices)
+        return MISSING if (index := choices.index(guess)) is None else choices.labels[index]
     return value_in(distribution, to_jsonable(guess))
 
 
 def params_of(trial: FrozenTrial) -> dict[str, Any]:
+    """Return the values that a trial used, as the server knows them."""
     found = {}
     for name, value in trial.params.items():
         distribution = trial.distributions[name]
         if isinstance(distribution, CategoricalDistribution):
-            index = choice_index(value, distribution.choices)
-            index = int(distribution.to_internal_repr(value)) if index is None else index
-            value = choice_labels(distribution.choices)[index]
+            choices = Choices(distribution.choices)
+            if (index := choices.index(value)) is None:
+                index = int(distribution.to_internal_repr(value))
+            value = choices.labels[index]
         found[name] = to_jsonable(value)
     return found
 
 
 def value_in(distribution: BaseDistribution, suggested: Any) -> Any:
-    """The suggestion as this distribution would give it, or MISSING if it lies outside."""
+    """Return the suggestion as this distribution would give it, or MISSING if it lies outside."""
     if isinstance(distribution, CategoricalDistribution):
-        index = label_index(suggested, choice_labels(distribution.choices))
+        index = Choices(distribution.choices).index_of_label(suggested)
         return MISSING if index is None else distribution.choices[index]
     wanted = parameter_of(distribution)
     low, high, step = wanted["low"], wanted["high"], wanted["step"]
@@ -102,5 +101,15 @@ def value_in(distribution: BaseDistribution, suggested: Any) -> Any:
 
 
 def placeholder(parameter: Parameter, seed: str) -> Any:
-    """A value for a parameter that a trial never asked for. Random, so that it explains nothing."""
-    return random_value(parameter, random.Random(seed))
+    """Draw a value for a parameter that a trial never asked for, so that it explains nothing."""
+    generator = random.Random(seed)
+    if listed := listed_values(parameter):
+        return generator.choice(listed)
+    low, high = parameter["low"], parameter["high"]
+    if parameter.get("log"):
+        value = math.exp(generator.uniform(math.log(low), math.log(high)))
+    else:
+        value = generator.uniform(low, high)
+    if step := step_of(parameter):
+        value = low + min(round((value - low) / step), math.floor((high - low) / step)) * step
+    return int(value) if parameter["type"] == "int" else min(max(float(f"{value:.15g}"), low), high)

@@ -1,65 +1,34 @@
 """How Tune's trials ended, which Tune does not tell a searcher."""
 
-import atexit
-import json
 import os
-import threading
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
+
+from ray.tune import Callback
 
 from quantiler import Trial
 
 Report = dict[str, Any]
 
-# Tune saves its searcher about every ten seconds, unless TUNE_GLOBAL_CHECKPOINT_S says otherwise.
-_MAX_SILENCE_SECONDS = 120.0
+RUNNING = WeakValueDictionary[str, Trial]()
+"""The trials of every searcher in this process, by Tune's ids."""
 
 
-class LiveTrials(dict[str, Trial]):
-    """The trials that Tune is running, by its ids. They are cancelled if Tune is gone.
+class CancelUnfinished(Callback):
+    """Cancels the trials that an experiment leaves behind, whatever ends it."""
 
-    Tune tells a searcher nothing when an exception ends it, as with `fail_fast="raise"`. So its
-    trials are cancelled when the process exits, or when Tune has not called for a while. Should a
-    result still come, it counts.
-    """
-
-    _last_call = 0.0
-    _watcher: threading.Thread | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return LiveTrials, (dict(self),)
-
-    def note_call(self) -> None:
-        """Record that Tune is still there."""
-        self._last_call = time.monotonic()
-        if self and not (self._watcher and self._watcher.is_alive()):
-            self._watcher = threading.Thread(target=self._watch, name="quantiler-ray", daemon=True)
-            atexit.register(self._cancel)
-            self._watcher.start()
-
-    def _watch(self) -> None:
-        period = os.environ.get("TUNE_GLOBAL_CHECKPOINT_S", "auto")
-        silence = _MAX_SILENCE_SECONDS + (0 if period == "auto" else 2 * float(period))
-        while (left := self._last_call + silence - time.monotonic()) > 0:
-            time.sleep(min(left, _MAX_SILENCE_SECONDS))
-        self._cancel()
-        atexit.unregister(self._cancel)
-
-    def _cancel(self) -> None:
-        for trial in list(self.values()):
-            trial.close()
+    def on_experiment_end(self, trials: list[Any], **info: Any) -> None:
+        for each in trials:
+            if trial := RUNNING.pop(each.trial_id, None):
+                trial.close()
 
 
-def ended_trials(checkpoint_dir: str, session: str) -> set[str]:
-    """Return the ids of the trials that have ended, by the snapshot that Tune has just saved."""
-    snapshot = Path(checkpoint_dir, f"experiment_state-{session}.json")
-    if not snapshot.exists():
-        return set()
-    trials = [json.loads(state) for state, _ in json.loads(snapshot.read_text())["trial_data"]]
-    return {trial["trial_id"] for trial in trials if trial["status"] in ("TERMINATED", "ERROR")}
+# A searcher cannot hand Tune a callback, but Tune adds those that this variable lists.
+_LISTED, _OURS = os.environ.get("RAY_TUNE_CALLBACKS", ""), f"{__name__}.CancelUnfinished"
+if _OURS not in _LISTED:
+    os.environ["RAY_TUNE_CALLBACKS"] = f"{_LISTED},{_OURS}".lstrip(",")
 
 
 @dataclass

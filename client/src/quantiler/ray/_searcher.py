@@ -10,18 +10,13 @@ from typing import Any
 
 from ray.tune.search import Searcher
 
-from quantiler import Client, Conflict, Exhausted, InvalidResult, Paused, Study, Trial, TrialStopped
-from quantiler.integration import (
-    declared_metrics,
-    format_params,
-    lease_seconds,
-    log,
-    reported_goals,
-    reported_metrics,
-    with_cost_declared,
-    with_guesses,
-)
-from quantiler.ray._endings import Endings, LiveTrials, ended_trials
+from quantiler import Conflict, Exhausted, InvalidResult, Paused, Study, Trial, TrialStopped
+from quantiler._adapters import with_cost_declared, with_guesses
+from quantiler._connection import Connection
+from quantiler._definition import declared_metrics, lease_seconds, reported_goals, reported_metrics
+from quantiler._studies import create, load
+from quantiler._text import format_params, log
+from quantiler.ray._endings import RUNNING, Endings
 from quantiler.ray._space import Space
 
 _GOALS = {"min": "minimize", "max": "maximize", "obs": None}
@@ -61,13 +56,13 @@ class QuantilerSearch(Searcher):
     ) -> None:
         super().__init__(metric, mode)  # type: ignore[arg-type]
         self._name = name
-        self._client = Client(url, token)
+        self._connection = Connection(url, token)
         self._definition = definition
         self._points = list(points_to_evaluate or ())
         self._guess, self._fixed = dict(guess or {}), dict(fixed or {})
         self._space = Space({})
         self._study: Study | None = None
-        self._live = LiveTrials()
+        self._live: dict[str, Trial] = {}
         self._endings = Endings(None)
         self._ask_again_at = 0.0
 
@@ -100,12 +95,10 @@ class QuantilerSearch(Searcher):
         except Conflict:
             trial.close()
             raise
-        self._live[trial_id] = trial
-        self._live.note_call()
+        self._live[trial_id] = RUNNING[trial_id] = trial
         return config
 
     def on_trial_result(self, trial_id: str, result: dict[str, Any]) -> None:
-        self._live.note_call()
         metrics, missing = self._metrics_in(result)
         self._endings.continued(trial_id, result, self._losses(metrics))
         if trial_id in self._live and not missing and "training_iteration" in result:
@@ -128,13 +121,6 @@ class QuantilerSearch(Searcher):
         finally:
             trial.close()
 
-    def save_to_dir(self, checkpoint_dir: str, session_str: str = "default") -> None:
-        """Tune tells a searcher nothing when it aborts an experiment, but it does save it."""
-        for trial_id in ended_trials(checkpoint_dir, session_str) & self._live.keys():
-            self._live.pop(trial_id).close()
-        self._live.note_call()
-        super().save_to_dir(checkpoint_dir, session_str)
-
     def save(self, checkpoint_path: str) -> None:
         state = {
             "study": self._study and self._study.id,
@@ -147,13 +133,13 @@ class QuantilerSearch(Searcher):
         state = json.loads(Path(checkpoint_path).read_text())
         self._points = self._points[max(len(self._points) - state.get("points_left", 0), 0) :]
         if state["study"]:
-            study = self._study = self._client.load_study(state["study"])
-            self._live = LiveTrials({key: study.trial(n) for key, n in state["trials"].items()})
-            for trial in self._live.values():
-                trial.keep_alive()
+            self._study = load(self._connection, state["study"])
+            for trial_id, number in state["trials"].items():
+                self._live[trial_id] = RUNNING[trial_id] = self._study.trial(number)
+                self._live[trial_id].keep_alive()
 
     def _report(self, trial: Trial, trial_id: str, result: dict[str, Any] | None) -> None:
-        """Without a result, Tune has removed a trial that was waiting, or that it had paused."""
+        """Report a trial's end. It has no `result` if Tune removed it, waiting or paused."""
         if not (last := result or self._endings.last_report(trial_id)):
             return
         metrics, missing = self._metrics_in(last)
@@ -172,13 +158,11 @@ class QuantilerSearch(Searcher):
         return {name: sign * float(numbers[name]) for name in numbers if (sign := signs[name])}
 
     def _ask(self, study: Study) -> Trial:
-        fixed = self._space.params_of(self._fixed)
+        fixed, lease = self._space.params_of(self._fixed), lease_seconds(study.definition)
         while True:
             point = self._space.params_of(self._points[0]) if self._points else {}
             try:
-                trial = study.suggest(
-                    lease_seconds=lease_seconds(study.definition), fixed=fixed | point
-                )
+                trial = study.suggest(lease_seconds=lease, fixed=fixed | point)
             except Exhausted as error:
                 if not point or error.code != "space_exhausted":
                     raise
@@ -191,18 +175,21 @@ class QuantilerSearch(Searcher):
     def _open(self) -> Study:
         if self._study is None:
             parameters = self._space.parameters | self._definition.get("parameters", {})
-            if parameters:
-                guesses = self._space.params_of(self._guess)
-                if unknown := guesses.keys() - parameters.keys():
-                    raise ValueError(f"guess: {min(unknown)} is not one of {list(parameters)}")
-                parameters = with_guesses(parameters, guesses)
-                definition = {"name": self._name, **self._definition, "parameters": parameters}
-                if "direction" not in definition:
-                    definition["metrics"] = self._metrics()
-                self._study = self._client.create_study(**with_cost_declared(definition))
-            else:
-                self._study = self._client.load_study(self._name)
+            self._study = (
+                self._create(parameters) if parameters else load(self._connection, self._name)
+            )
         return self._study
+
+    def _create(self, parameters: dict[str, Any]) -> Study:
+        guesses = self._space.params_of(self._guess)
+        if unknown := guesses.keys() - parameters.keys():
+            raise ValueError(f"guess: {min(unknown)} is not one of {list(parameters)}")
+        definition = {"name": self._name, **self._definition}
+        definition["parameters"] = with_guesses(parameters, guesses)
+        if "direction" not in definition:
+            definition["metrics"] = self._metrics()
+        if_exists = definition.pop("if_exists", "join")
+        return create(self._connection, with_cost_declared(definition), if_exists)
 
     def _metrics(self) -> dict[str, Any]:
         metrics = dict(self._definition.get("metrics", {}))
@@ -217,7 +204,7 @@ class QuantilerSearch(Searcher):
         return _listed(self._metric or _ANONYMOUS_METRIC)
 
     def _metrics_in(self, result: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-        """The study's metrics in a report, and the keys that the report lacks."""
+        """Return the study's metrics in a report, and the keys that the report lacks."""
         definition = self._open().definition
         keys = {name: name for name in reported_metrics(definition)}
         is_unnamed = reported_goals(definition) == ["value"]

@@ -3,29 +3,21 @@
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 from ray.tune.impl.placeholder import inject_placeholders
 from ray.tune.search import sample
 from ray.tune.search.variant_generator import assign_value, parse_spec_vars
 
-from quantiler import Conflict
-from quantiler.integration import choice_index, choice_labels, label_index, to_jsonable
+from quantiler._adapters import Choices
+from quantiler._values import to_jsonable, without_none
 
 Path = tuple[Any, ...]
 
 # Tune hides an object from its searcher behind this token and a hash.
 _HIDDEN = inject_placeholders(object(), defaultdict(list))[0]
 _ABSENT: Any = object()
-
-
-@dataclass(frozen=True)
-class _Variable:
-    path: Path
-    parameter: dict[str, Any]
-    categories: list[Any] | None
 
 
 class Space:
@@ -41,76 +33,66 @@ class Space:
             name = _name(prefix + grids[0][0])
             raise ValueError(f"{name}: use tune.choice in place of tune.grid_search")
         self._config = config
-        self._variables: dict[str, _Variable] = {}
-        within = {}
+        self._paths: dict[str, Path] = {}
+        self._choices: dict[str, Choices] = {}
+        self._inner: dict[tuple[str, int], Space] = {}
+        """By a parameter's name and a choice's index, the space inside that choice."""
+        self.parameters: dict[str, dict[str, Any]] = {}
         for path, domain in domains:
-            if (name := _name(prefix + path)) in self._variables:
+            if (name := _name(prefix + path)) in self._paths:
                 raise ValueError(f"two entries of param_space are both called {name}")
-            categories = getattr(domain, "categories", None)
-            self._variables[name] = _Variable(path, _parameter(name, domain), categories)
-            for index, category in enumerate(categories or ()):
-                if _varies(category):
-                    within[name, index] = Space({index: category}, prefix + path)
-        self._within = within
-
-    @property
-    def parameters(self) -> dict[str, dict[str, Any]]:
-        found = {name: variable.parameter for name, variable in self._variables.items()}
-        for (name, index), inner in self._within.items():
-            when = {name: [found[name]["choices"][index]]}
-            found |= {key: {"when": when, **each} for key, each in inner.parameters.items()}
-        return found
+            self._paths[name] = path
+            if isinstance(parameter := _parameter(name, domain), Choices):
+                self._choices[name], parameter = parameter, parameter.parameter
+                for index, category in enumerate(domain.categories):
+                    if _varies(category):
+                        self._inner[name, index] = Space({index: category}, prefix + path)
+            self.parameters[name] = parameter
+        for (name, index), inner in self._inner.items():
+            when = {name: [self._choices[name].labels[index]]}
+            self.parameters |= {key: {"when": when, **x} for key, x in inner.parameters.items()}
 
     def config_for(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Tune merges this into `param_space`, so it holds only the entries that vary."""
-        known = self.parameters
-        return self.filled(params) | {k: v for k, v in params.items() if k not in known}
+        """Return the part of a trial's config that varies. Tune merges it into `param_space`."""
+        return self.filled(params) | {k: v for k, v in params.items() if k not in self.parameters}
 
     def params_of(self, config: Mapping[str, Any]) -> dict[str, Any]:
-        """The parameters that a config, or a part of one, sets. It may also name them by path."""
+        """Return the parameters that a config, or a part of one, sets. It may name them by path."""
         named = {key: each for key, each in config.items() if key not in self._config}
         return self.read(config) | named
 
     def filled(self, params: Mapping[str, Any]) -> dict[Any, Any]:
         """Return the config's entries that vary, with these parameters in their places."""
-        varying = {variable.path[0] for variable in self._variables.values()}
+        varying = {path[0] for path in self._paths.values()}
         config = {key: copy.deepcopy(each) for key, each in self._config.items() if key in varying}
-        for name, variable in self._variables.items():
+        for name, path in self._paths.items():
             value = params.get(name)
-            if variable.categories is not None and name in params:
-                if (index := label_index(value, variable.parameter["choices"])) is None:
-                    raise Conflict(f"{name}: the study suggests {value!r}, which param_space lacks")
-                inner = self._within.get((name, index))
-                value = inner.filled(params)[index] if inner else variable.categories[index]
-            assign_value(config, variable.path, value)
+            if name in self._choices and name in params:
+                index = self._choices[name].suggested_index(name, value)
+                inner = self._inner.get((name, index))
+                value = (inner.filled(params) if inner else self._choices[name].objects)[index]
+            assign_value(config, path, value)
         return config
 
     def read(self, config: Mapping[Any, Any]) -> dict[str, Any]:
         """Return the parameters that a nested config sets."""
         params = {}
-        for name, variable in self._variables.items():
-            if (value := _at(config, variable.path)) is _ABSENT:
+        for name, path in self._paths.items():
+            if (value := _at(config, path)) is _ABSENT:
                 continue
-            if variable.categories is None:
+            if not (choices := self._choices.get(name)):
                 params[name] = to_jsonable(value)
                 continue
-            choices = variable.parameter["choices"]
-            if (index := next(self._places(name, value), None)) is None:
-                raise ValueError(f"{name}: {value!r} is not one of {choices}")
-            params[name] = choices[index]
-            if inner := self._within.get((name, index)):
+            # The choice itself or its label, or else a choice with its own variables set.
+            fitting = (
+                i for (key, i), x in self._inner.items() if key == name and x.fits({i: value})
+            )
+            if (index := choices.index(value)) is None and (index := next(fitting, None)) is None:
+                raise ValueError(f"{name}: {value!r} is not one of {choices.labels}")
+            params[name] = choices.labels[index]
+            if inner := self._inner.get((name, index)):
                 params |= inner.read({index: value})
         return params
-
-    def _places(self, name: str, value: Any) -> Iterator[int]:
-        """The choices that the value could be: itself, by its label, or with variables set."""
-        variable = self._variables[name]
-        for among in (variable.categories or [], variable.parameter["choices"]):
-            if (index := choice_index(value, among)) is not None:
-                yield index
-        for (parent, index), inner in self._within.items():
-            if parent == name and inner.fits({index: value}):
-                yield index
 
     def fits(self, config: Mapping[Any, Any]) -> bool:
         """Return whether the config, or a part of one, could come from this space."""
@@ -151,7 +133,7 @@ def _shown(index: int, category: Any) -> Any:
     return f"option {index}" if _varies(category) else category
 
 
-def _parameter(name: str, domain: Any) -> dict[str, Any]:
+def _parameter(name: str, domain: Any) -> dict[str, Any] | Choices:
     sampler, step = domain.get_sampler(), None
     if isinstance(sampler, sample.Quantized):
         step = sampler.q
@@ -162,7 +144,7 @@ def _parameter(name: str, domain: Any) -> dict[str, Any]:
         )
     if isinstance(domain, sample.Categorical):
         shown = [_shown(index, each) for index, each in enumerate(domain.categories)]
-        return {"type": "categorical", "choices": choice_labels(shown)}
+        return Choices(domain.categories, shown)
     kind, low, high = "float", domain.lower, domain.upper
     if isinstance(domain, sample.Integer):
         kind = "int"
@@ -170,10 +152,5 @@ def _parameter(name: str, domain: Any) -> dict[str, Any]:
             high -= 1  # Tune leaves the upper bound out, unless it rounds to a coarser step.
         else:
             low, high = math.ceil(low / step) * step, math.floor(high / step) * step
-    parameter = {
-        "type": kind,
-        "low": low,
-        "high": high,
-        "log": isinstance(sampler, sample.LogUniform),
-    }
-    return parameter if step is None else parameter | {"step": step}
+    is_log = isinstance(sampler, sample.LogUniform)
+    return without_none(type=kind, low=low, high=high, log=is_log, step=step)

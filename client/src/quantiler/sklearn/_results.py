@@ -13,9 +13,9 @@ def insert_failures(
     has_failed: Sequence[bool],
     error_score: float,
 ) -> None:
-    """scikit-learn drops a batch in which every fit fails, and a batch here is often one candidate.
+    """Add rows for the failed candidates to `results`, the dict that becomes `cv_results_`.
 
-    `results` is changed in place, since it is the very dict that becomes `cv_results_`.
+    scikit-learn drops a batch in which every fit fails, and a batch here is often one candidate.
     """
     recorded = ~np.array(has_failed)
     for key in [key for key in results if key.startswith(("split", "mean_", "std_"))]:

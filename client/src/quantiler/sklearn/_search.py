@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import uuid
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,15 +13,12 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import RandomizedSearchCV
 from sklearn.utils import check_random_state
 
-from quantiler import Client, Exhausted, Study, Trial
-from quantiler.integration import (
-    create_tagged_study,
-    lease_seconds,
-    log_joining,
-    to_jsonable,
-    with_cost_declared,
-    with_guesses,
-)
+from quantiler import Exhausted, Study, Trial
+from quantiler._adapters import stable_repr, with_cost_declared, with_guesses
+from quantiler._connection import Connection
+from quantiler._definition import lease_seconds
+from quantiler._studies import create, create_under_free_name, log_joining
+from quantiler._values import to_jsonable, without_none
 from quantiler.sklearn._results import insert_failures
 from quantiler.sklearn._space import Space
 
@@ -101,15 +97,14 @@ class QuantilerSearchCV(RandomizedSearchCV):  # type: ignore[misc]
         """Return a hash of all that a candidate's score depends on."""
         settings = [type(self.estimator), self.estimator.get_params(), self.scoring]
         settings.append(self.refit if isinstance(self.refit, str) else None)
-        # As text, since a lambda cannot be pickled. Its address differs from run to run.
-        text = re.sub(r" at 0x[0-9a-fA-F]+", "", repr([settings, self.cv]))
+        text = stable_repr([settings, self.cv])  # A lambda cannot be pickled.
         splits = self.cv if isinstance(self.cv, Sequence) else None
         return joblib.hash([data, splits, text])
 
     def _run_search(
         self, evaluate_candidates: Callable[..., Results], *, callback_ctx: Any = None
     ) -> None:
-        """The method that scikit-learn documents for a search of one's own."""
+        """Run the search. scikit-learn documents this method as the one to override."""
         with self._task(callback_ctx, "search", max_subtasks=self.n_iter) as search:
             self._search(evaluate_candidates, search)
 
@@ -162,21 +157,19 @@ class QuantilerSearchCV(RandomizedSearchCV):  # type: ignore[misc]
         seed = self.random_state
         if seed is not None and not isinstance(seed, int):
             seed = int(check_random_state(seed).randint(2**31 - 1))
-        given = {"seed": seed, "learn_from": self.learn_from}
         definition = with_cost_declared(
             {
                 "parameters": with_guesses(space.parameters, space.guesses(self.guess or {})),
                 "direction": "maximize",
-                **{name: value for name, value in given.items() if value is not None},
+                **without_none(seed=seed, learn_from=self.learn_from),
                 **(self.definition or {}),
             }
         )
-        client = Client(self.url)
         if not self._data_hash:
             name = f"{type(self.estimator).__name__}-{uuid.uuid4().hex[:8]}"
-            return client.create_study(name=name, **definition)
+            return create(Connection(self.url), definition | {"name": name})
         tag = "data:" + joblib.hash([self._data_hash, json.dumps(to_jsonable(definition))])[:12]
-        study = create_tagged_study(client, str(definition.get("name", self.name)), tag, definition)
+        study = create_under_free_name(Connection(self.url), {"name": self.name} | definition, tag)
         log_joining(study, "give another name, or none")
         return study
 
@@ -210,7 +203,7 @@ class QuantilerSearchCV(RandomizedSearchCV):  # type: ignore[misc]
 
 
 class _SameSplits:
-    """A splitter that shuffles without a seed would score each candidate on other folds."""
+    """Splits once, since a shuffle without a seed would score each candidate on other folds."""
 
     def __init__(self, cv: Any) -> None:
         self._cv = cv

@@ -2,17 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from quantiler import Conflict
-from quantiler.integration import (
-    choice_index,
-    choice_labels,
-    label_index,
-    listed_values,
-    to_jsonable,
-)
+from quantiler._adapters import Choices
+from quantiler._definition import listed_values
+from quantiler._values import to_jsonable
 
 _WHICH = "param_distributions"
 """The parameter that picks one of several dicts."""
@@ -20,102 +14,82 @@ _TAIL = 0.001
 _DRAWS = 100
 
 
-@dataclass(frozen=True)
-class _Variable:
-    key: str
-    parameter: dict[str, Any]
-    choices: Sequence[Any] | None = None
-
-
 class Space:
-    """With several dicts, a key that more than one has is named with its place: `C [1]`."""
+    """A search's parameters. A key that several dicts have is named with its place: `C [1]`."""
 
     def __init__(self, given: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:
         grids = [given] if isinstance(given, Mapping) else list(given)
         if not all(isinstance(grid, Mapping) for grid in grids) or not any(grids):
             raise TypeError("param_distributions must be a dict with entries, or a list of dicts")
-        self.parameters: dict[str, dict[str, Any]] = {}
-        if len(grids) > 1:
-            self.parameters[_WHICH] = {"type": "categorical", "choices": list(range(len(grids)))}
-        self._variables: dict[str, _Variable] = {}
+        self.parameters = {_WHICH: Choices(range(len(grids))).parameter} if len(grids) > 1 else {}
+        self._keys: dict[str, str] = {}
+        self._choices: dict[str, Choices] = {}
         for index, grid in enumerate(grids):
+            when = {"when": {_WHICH: [index]}} if len(grids) > 1 else {}
             for key, distribution in grid.items():
                 name = f"{key} [{index}]" if sum(key in each for each in grids) > 1 else key
-                self._variables[name] = variable = _variable(key, distribution)
-                when = {"when": {_WHICH: [index]}} if len(grids) > 1 else {}
-                self.parameters[name] = variable.parameter | when
+                if isinstance(parameter := _parameter(key, distribution), Choices):
+                    self._choices[name], parameter = parameter, parameter.parameter
+                self._keys[name], self.parameters[name] = key, parameter | when
 
     def candidate_for(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        candidate = {}
-        for name, variable in self._variables.items():
-            if name in params and variable.choices is None:
-                candidate[variable.key] = params[name]
-            elif name in params and variable.choices is not None:
-                if (index := label_index(params[name], variable.parameter["choices"])) is None:
-                    raise Conflict(f"the study suggests {params[name]!r}, which {name} lacks")
-                candidate[variable.key] = variable.choices[index]
-        return candidate
+        """Return the estimator's settings for a trial's parameters."""
+        values = dict(params)
+        for name in self._choices.keys() & params.keys():
+            choices = self._choices[name]
+            values[name] = choices.objects[choices.suggested_index(name, params[name])]
+        return {key: values[name] for name, key in self._keys.items() if name in values}
 
     def guesses(self, guess: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the guess of each parameter that can take the value given for its key."""
         found: dict[str, Any] = {}
         for key, value in guess.items():
-            fitting = {
-                name: label
-                for name, variable in self._variables.items()
-                if variable.key == key
-                for label in _as_known(variable, value)
-            }
-            if not fitting:
+            names = (name for name in self._keys if self._keys[name] == key)
+            if not (fitting := {name: x for name in names for x in self._as_sent(name, value)}):
                 raise ValueError(f"guess: param_distributions has no {key} that can be {value!r}")
             found |= fitting
         return found
 
-
-def _as_known(variable: _Variable, value: Any) -> list[Any]:
-    """The value as the server knows it, in a list that is empty if the variable cannot have it."""
-    parameter = variable.parameter
-    if variable.choices is not None:
-        index = choice_index(value, variable.choices)
-        return [] if index is None else [parameter["choices"][index]]
-    value = to_jsonable(value)
-    if listed := listed_values(parameter):
-        return [value] if value in listed else []
-    return [value] if _is_number(value) and parameter["low"] <= value <= parameter["high"] else []
+    def _as_sent(self, name: str, value: Any) -> list[Any]:
+        """Return the value as the server knows it, in a list that is empty if it does not fit."""
+        if choices := self._choices.get(name):
+            return [] if (index := choices.index(value)) is None else [choices.labels[index]]
+        parameter, value = self.parameters[name], to_jsonable(value)
+        if listed := listed_values(parameter):
+            return [value] if value in listed else []
+        return (
+            [value] if _is_number(value) and parameter["low"] <= value <= parameter["high"] else []
+        )
 
 
 def _is_number(value: Any) -> bool:
     return type(value) in (int, float)
 
 
-def _variable(key: str, given: Any) -> _Variable:
+def _parameter(key: str, given: Any) -> dict[str, Any] | Choices:
     if isinstance(given, Mapping):
-        return _Variable(key, dict(given))
+        return dict(given)
     if isinstance(given, range) and len(given) > 1:
-        bounds = {"low": min(given[0], given[-1]), "high": max(given[0], given[-1])}
-        return _Variable(key, {"type": "int", **bounds, "step": abs(given.step)})
+        low, high = sorted((given[0], given[-1]))
+        return {"type": "int", "low": low, "high": high, "step": abs(given.step)}
     if hasattr(given, "xk"):  # rv_discrete(values=...)
-        return _listed(key, given.xk)
-    if hasattr(given, "ppf"):
-        return _Variable(key, _range(given))
-    if hasattr(given, "rvs"):  # All that it tells of itself is its draws.
+        given = given.xk
+    elif hasattr(given, "ppf"):
+        return _range(given)
+    elif hasattr(given, "rvs"):  # Its draws are all that can be known of it.
         draws = [given.rvs(random_state=seed) for seed in range(_DRAWS)]
-        return _listed(key, list({repr(draw): draw for draw in draws}.values()))
+        given = list({repr(draw): draw for draw in draws}.values())
     if isinstance(given, str) or not hasattr(given, "__len__") or not len(given):
         raise TypeError(f"{key}: give a list of values or a distribution, not {given!r}")
-    return _listed(key, given)
-
-
-def _listed(key: str, given: Any) -> _Variable:
-    choices = list(given)
-    values = [to_jsonable(each) for each in choices]
+    values = [to_jsonable(each) for each in given]
     # To scikit-learn 1 is a count and 1.0 a share, but an ordinal would take them for one value.
     if all(map(_is_number, values)) and len(set(map(repr, values))) == len(set(values)):
-        return _Variable(key, {"type": "ordinal", "values": sorted(set(values))})
-    return _Variable(key, {"type": "categorical", "choices": choice_labels(choices)}, choices)
+        return {"type": "ordinal", "values": sorted(set(values))}
+    return Choices(given)
 
 
 def _range(distribution: Any) -> dict[str, Any]:
-    """A SciPy distribution's support; where that has no end, all but its tails."""
+    """Return a SciPy distribution's support; where that has no end, all but its tails."""
     low, high = map(float, distribution.support())
     family = getattr(getattr(distribution, "dist", distribution), "name", None)
     if not math.isfinite(high - low):
@@ -126,10 +100,6 @@ def _range(distribution: Any) -> dict[str, Any]:
         low > 0 and abs(median - math.sqrt(low * high)) < abs(median - (low + high) / 2) / 2
     )
     if hasattr(distribution, "pmf"):
-        return {
-            "type": "int",
-            "low": int(low),
-            "high": int(high),
-            "log": is_log and family != "randint",
-        }
+        is_log = is_log and family != "randint"
+        return {"type": "int", "low": int(low), "high": int(high), "log": is_log}
     return {"type": "float", "low": low, "high": high, "log": is_log and low > 0}
