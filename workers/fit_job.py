@@ -151,7 +151,7 @@ class _Fitter:
         self._refills = lists.refills(study, lists.in_demand(study)) if makes_lists else []
         self._paused = {x.listed.digest: self._take_paused(x) for x in self._refills}
         self._left = {
-            each.listed.digest: lists.points_left(study, each.listed)
+            each.listed.digest: [x.params for x in lists.left(study, each.listed)]
             for each in self._refills
             if each.extends and not self._paused[each.listed.digest]
         }

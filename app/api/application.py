@@ -51,16 +51,16 @@ _RETRY_AFTER = {
 
 
 def create_app(runtime: Runtime, more_routers: Sequence[APIRouter] = ()) -> FastAPI:
-    """Builds the application from the API's routers, followed by `more_routers`."""
+    """Build the application from the API's routers, followed by `more_routers`."""
     app = FastAPI(
         title="Quantiler",
         summary="Create a study, ask what to try next, and report the result.",
         version=version("quantiler-server"),
         lifespan=lambda _: runtime.running(),
         openapi_url=None,  # served by a route of ours, behind the tokens
-        # With `include_router`, each request would be matched twice.
-        routes=[route for router in (*_ROUTERS, *more_routers) for route in router.routes],
     )
+    for router in (*_ROUTERS, *more_routers):
+        app.include_router(router)
     app.state.runtime = runtime
     app.openapi = cache(lambda: _openapi_document(app))  # type: ignore[method-assign]
     handle_errors(app)
@@ -70,7 +70,7 @@ def create_app(runtime: Runtime, more_routers: Sequence[APIRouter] = ()) -> Fast
 
 
 def _openapi_document(app: FastAPI) -> dict[str, Any]:
-    """Adds what FastAPI cannot read off the routes."""
+    """Return the document, with what FastAPI cannot read off the routes."""
     document = get_openapi(
         title=app.title, version=app.version, summary=app.summary, routes=app.routes
     )

@@ -19,12 +19,13 @@ from app.api.bulk import LARGE_STUDY_ROWS, BulkPool, has_large_body
 from app.api.callers import Callers
 from app.api.metrics import Metrics
 from app.api.waiters import Waiters
-from app.api.write_queues import Write, WriteQueues
+from app.api.write_queues import WriteQueues
 from app.domain.access import Grant
 from app.settings import Settings
 from app.storage import studies
 from app.storage.database import Database, DatabaseDown
 from app.studies.context import StudyRef
+from app.studies.group_commit import Write
 from app.studies.model.waiting import Wait, WaitBudget
 from app.tokens import Keyring
 
@@ -163,12 +164,9 @@ class StudyCall:
         write = Write(self.ref, lambda ref: function(ref, *args, **kwargs))
         return await self._runtime.writes.run(write)
 
-    async def quick_write(
-        self, function: Callable[Concatenate[StudyRef, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        """As `write`, for a function that is one short `writing` block and may share its commit."""
-        write = Write(self.ref, lambda ref: function(ref, *args, **kwargs), may_group=True)
-        return await self._runtime.writes.run(write)
+    async def quick_write(self, function: Callable[[StudyRef], T], trial: int | None = None) -> T:
+        """As `write`, for asking or for a write to one `trial`, which may share a commit."""
+        return await self._runtime.writes.run(Write(self.ref, function, True, trial))
 
     async def bulk(
         self, function: Callable[..., Response], *args: object, whole_study: bool = False

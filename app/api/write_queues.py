@@ -1,39 +1,26 @@
-"""A queue of writes for each study, with group commit.
+"""A queue of writes for each study.
 
 The study's lock makes its writes serial anyway. Queued here they fill neither the connection pool
-nor the threads, and those that have piled up share a transaction, and so one lock and one commit.
+nor the threads, and those that have piled up share a commit.
 """
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Awaitable, Callable
+from itertools import islice, takewhile
+from typing import Any
 
-from app.storage.database import DatabaseDown
-from app.studies.context import StudyRef
-from app.studies.transactions import writing
+from app.studies.group_commit import Write, commit_together
 
 _LARGEST_GROUP = 16
-
-Outcome = object
-"""What a write returned, or the exception that it raised."""
-
-
-class Write(NamedTuple):
-    """One caller's write to a study."""
-
-    ref: StudyRef
-    function: Callable[[StudyRef], object]
-    may_group: bool = False
-    """Set only for a function that consists of a single `writing` block."""
 
 
 class WriteQueues:
     """Runs each study's writes in their order of arrival, on one thread at a time."""
 
-    def __init__(self, run_in_thread: Callable[..., Awaitable[list[Outcome]]]) -> None:
+    def __init__(self, run_in_thread: Callable[..., Awaitable[list[object]]]) -> None:
         self._run_in_thread = run_in_thread
-        self._queues: dict[str, deque[tuple[Write, asyncio.Future[Outcome]]]] = {}
+        self._queues: dict[str, deque[tuple[Write, asyncio.Future[object]]]] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
     def is_busy(self, study: str) -> bool:
@@ -47,8 +34,7 @@ class WriteQueues:
             self._queues[study] = deque()
             self._tasks[study] = asyncio.create_task(self._drain(study))
         self._queues[study].append((write, done))
-        outcome = await done
-        if isinstance(outcome, Exception):
+        if isinstance(outcome := await done, Exception):
             raise outcome
         return outcome
 
@@ -56,37 +42,11 @@ class WriteQueues:
         queue = self._queues[study]
         try:
             while queue:
-                first, done = queue.popleft()
-                group = {done: first}
-                while first.may_group and queue and queue[0][0].may_group:
-                    write, done = queue.popleft()
-                    group[done] = write
-                    if len(group) == _LARGEST_GROUP:
-                        break
-                outcomes = await self._run_in_thread(commit_together, list(group.values()))
-                for done, outcome in zip(group, outcomes, strict=True):
+                head = takewhile(lambda each: each[0].may_group, islice(queue, _LARGEST_GROUP))
+                group = [queue.popleft() for _ in range(len(list(head)) or 1)]
+                outcomes = await self._run_in_thread(commit_together, [x for x, _ in group])
+                for (_, done), outcome in zip(group, outcomes, strict=True):
                     if not done.cancelled():
                         done.set_result(outcome)
         finally:
             del self._queues[study], self._tasks[study]
-
-
-def commit_together(writes: Sequence[Write]) -> list[Outcome]:
-    """Run the writes in one transaction. If one fails, all are undone and each runs by itself."""
-    if len(writes) > 1:
-        try:
-            with writing(writes[0].ref) as study:
-                return [each.function(each.ref._replace(within=study)) for each in writes]
-        except DatabaseDown as error:
-            # The commit may have gone through, so only the callers may try again.
-            return [error] * len(writes)
-        except Exception:
-            pass
-    return [_commit_alone(write) for write in writes]
-
-
-def _commit_alone(write: Write) -> Outcome:
-    try:
-        return write.function(write.ref)
-    except Exception as error:
-        return error

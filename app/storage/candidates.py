@@ -1,6 +1,6 @@
 """Candidate lists: the ranked points that a worker publishes and suggestions take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
@@ -71,17 +71,13 @@ def drop_lists(connection: Connection, study: int, digests: Sequence[str] | None
         connection.execute(which if digests is None else which.where(table.c.digest.in_(digests)))
 
 
-def untaken(
-    connection: Connection, study: int, listed: CandidateList, needed: int, *, repeats: bool
-) -> Iterator[Candidate | None]:
-    """Yield the list rank by rank. Without `repeats`, None is a point that a trial holds."""
-    start, width = listed.next_rank, needed
-    while start < listed.end_rank:
-        window = {"study": study, "which": listed.digest, "start": start, "end": start + width}
-        for row in connection.execute(_WINDOW if repeats else _WINDOW_WITH_CLAIMS, window).all():
-            yield Candidate(*row[:4]) if repeats or not row[-1] else None
-        # Held points come in runs, so look further ahead after meeting one.
-        start, width = start + width, needed + 32
+def window(
+    connection: Connection, study: int, digest: str, start: int, count: int, *, repeats: bool
+) -> list[Candidate | None]:
+    """Return a list's candidates from a rank on. Without `repeats`, None for each one held."""
+    ranks = {"study": study, "which": digest, "start": start, "end": start + count}
+    rows = connection.execute(_WINDOW if repeats else _WINDOW_WITH_CLAIMS, ranks)
+    return [Candidate(*row[:4]) if repeats or not row[-1] else None for row in rows]
 
 
 def extend(
@@ -93,8 +89,8 @@ def extend(
     """
     start, end = (rank - rank % _DELETED_TOGETHER for rank in (listed.start_rank, listed.next_rank))
     if start < end:
-        window = {"study": study, "which": listed.digest, "start": start, "end": end}
-        connection.execute(_DELETE, window)
+        taken = {"study": study, "which": listed.digest, "start": start, "end": end}
+        connection.execute(_DELETE, taken)
     if new:
         place = {"study_key": study, "digest": listed.digest}
         ranked = enumerate(new, listed.end_rank)

@@ -32,6 +32,7 @@ BATCH = 2_000
 _OF_STUDY = trials.c.study_key == bindparam("study")
 SELECT = select(*(trials.c[name] for name in TrialRow._fields)).where(_OF_STUDY)
 _BY_NUMBER = SELECT.where(trials.c.number == bindparam("which"))
+_BY_NUMBERS = SELECT.where(trials.c.number.in_(bindparam("which", expanding=True)))
 _INSERT = insert(trials)
 _UPDATE = update_statement(trials).where(_OF_STUDY, trials.c.number == bindparam("which"))
 # To models and to `best`, a result that is not confirmed is the same as an excluded one.
@@ -75,7 +76,7 @@ def get_many(connection: Connection, study: int, numbers: Sequence[int]) -> list
     found = {
         trial.number: trial
         for batch in batches(numbers)
-        for trial in fetch(connection, SELECT.where(trials.c.number.in_(batch)), study)
+        for trial in fetch(connection, _BY_NUMBERS, study, which=batch)
     }
     return [found[number] for number in numbers if number in found]
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from app.domain.access import FULL_ACCESS, Grant
 from app.domain.definition import StudyDefinition
 from app.domain.errors import TrialNotFound
-from app.storage import trials
+from app.storage import candidates, trials
+from app.storage.candidates import Candidate
 from app.storage.database import Connection, Database
-from app.storage.rows import StudyRow, TrialRow
+from app.storage.rows import CandidateList, Change, StudyRow, TrialRow
 from app.studies.definitions import CompiledDefinition, stored_definition
 
 
@@ -65,4 +66,16 @@ class StudyContext:
         raise TrialNotFound(
             f"The study has no trial {number}. {known} To record a result that nobody asked for, "
             "add it as a new trial."
+        )
+
+    def write_trials(self, changes: Sequence[Change]) -> None:
+        """Insert and update trials. This is for the ledger, through which all others go."""
+        trials.add(self.connection, [after for before, after in changes if before is None])
+        trials.update(self.connection, [(before, after) for before, after in changes if before])
+
+    def candidates(self, listed: CandidateList, start: int, count: int) -> list[Candidate | None]:
+        """Return the list's candidates from a rank on; None for one that may not be repeated."""
+        noisy = self.compiled.noisy
+        return candidates.window(
+            self.connection, self.key, listed.digest, start, count, repeats=noisy
         )

@@ -1,26 +1,26 @@
 from sqlalchemy import event
 
-from app.api.write_queues import Write, commit_together
 from app.domain.access import Grant
 from app.domain.errors import BudgetExhausted, Forbidden, ResultConflict
 from app.domain.trials import Ask, Result
+from app.storage.trial_pages import Selection
 from app.studies import lifecycle
-from app.studies.model import lists
-from app.studies.model.batch import ListRequest
+from app.studies.group_commit import Write, commit_together
 from app.studies.model.waiting import WaitBudget
-from app.studies.transactions import reading
+from app.studies.queries import listing
 from app.studies.trials import report
 from app.studies.trials.ask import suggest
 from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.meter import Meter
 
 
-def asking(ref, idempotency_key=None):
-    return Write(ref, lambda ref: suggest(ref, Ask(), WaitBudget(0), idempotency_key)[0])
+def asking(ref, idempotency_key=None, **options):
+    return Write(ref, lambda ref: suggest(ref, Ask(**options), WaitBudget(0), idempotency_key)[0])
 
 
-def telling(ref, number, value):
-    return Write(ref, lambda ref: report.report(ref, number, Result(value=value)))
+def telling(ref, number, value, **fields):
+    result = Result(value=value, **fields)
+    return Write(ref, lambda ref: report.report(ref, number, result), trial=number)
 
 
 def test_writes_share_one_commit_and_see_each_other(database):
@@ -48,13 +48,48 @@ def test_each_write_keeps_its_own_access(database):
     assert (allowed["number"], type(refused)) == (0, Forbidden)
 
 
-def test_asks_that_share_a_commit_need_no_statement_for_their_list(database):
-    study = InlineStudy(database, strategy="random")
+def with_candidates(database, **fields):
+    study = InlineStudy(database, strategy="random", seed=0, **fields)
     study.add_history(12)
     InlineWorker(database).work()
-    with Meter(database).running() as meter:
-        given = commit_together([asking(study.ref)] * 4)
-    assert sum("quantiler_candidate_lists" in each for each in meter.statements) == 0
-    assert {trial["source"] for trial in given} == {"model"}
-    with reading(study.ref) as opened:
-        assert lists.list_for(opened, ListRequest({})).next_rank == 4
+    return study
+
+
+def test_a_group_needs_no_more_statements_for_more_writes(database):
+    study, counts = with_candidates(database), []
+    for size in (2, 4):
+        running = [study.ask()["number"] for _ in range(size)]
+        writes = [x for n in running for x in (asking(study.ref), telling(study.ref, n, 0.5))]
+        with Meter(database).running() as meter:
+            outcomes = commit_together(writes)
+        counts.append(len(meter.statements))
+        assert [trial["state"] for trial in outcomes] == ["running", "completed"] * size
+        assert outcomes == [listing.read_trial(study.ref, each["number"]) for each in outcomes]
+    assert counts[0] == counts[1] <= 7
+
+
+def test_a_group_gives_what_its_writes_would_one_by_one(database):
+    """Each write here makes stale what the group has read ahead, or needs what it has not sent."""
+
+    def outcomes(commit):
+        study = with_candidates(database)
+        ref, first = study.ref, study.ask(client_id="node")["number"]
+        third = study.listed()[2].params
+        writes = [
+            asking(ref),
+            asking(ref, client_id="node", block="b"),
+            telling(ref, first, 0.5, params=third),
+            telling(ref, first, 0.5, params=third),
+            asking(ref),
+            asking(ref),
+            telling(ref, first + 3, 0.25),
+        ]
+        answers = commit(writes)
+        stored = listing.list_trials(ref, Selection(), 99, None)["trials"]
+        fields = ("number", "state", "params", "value", "block", "source", "resumed")
+        return [[x[name] for name in fields] for x in answers + stored], lifecycle.read(ref)[
+            "counts"
+        ]
+
+    singly = outcomes(lambda writes: [each.function(each.ref) for each in writes])
+    assert outcomes(commit_together) == singly

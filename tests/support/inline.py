@@ -7,10 +7,11 @@ import pytest
 from app.domain.access import FULL_ACCESS
 from app.domain.definition import StudyDefinition
 from app.domain.trials import Ask, NewTrial, Result
-from app.storage import candidates, jobs
+from app.storage import jobs
 from app.storage.database import clock
 from app.studies import lifecycle
 from app.studies.context import StudyRef
+from app.studies.model import lists
 from app.studies.model.waiting import WaitBudget
 from app.studies.transactions import reading
 from app.studies.trials import additions, report
@@ -42,8 +43,7 @@ class InlineStudy:
     def listed(self):
         """The candidates that are left in the default list."""
         with reading(self.ref) as study:
-            listed = study.row.default_list
-            return list(candidates.untaken(study.connection, study.key, listed, 99, repeats=True))
+            return lists.left(study, study.row.default_list)
 
     def model(self):
         return lifecycle.read(self.ref)["model"]

@@ -95,7 +95,9 @@ async def _ask(request: Request, study: str, body: Ask | None, key: str | None) 
     if ask.fixed:
         await call.read(check_fixed, ask, key)
     write = call.quick_write if ask.count <= _GROUPED_UP_TO else call.write
-    trials: list[Document] = await call.patiently(lambda x: write(suggest, ask, x, key), ask.wait)
+    trials: list[Document] = await call.patiently(
+        lambda budget: write(lambda ref: suggest(ref, ask, budget, key)), ask.wait
+    )
     runtime_of(request).metrics.count_suggestions(trials)
     return trials
 

@@ -1,6 +1,7 @@
 """Trials and their results."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -53,8 +54,8 @@ async def report_result(
     overwrite: Annotated[bool, Query(description="Correct an earlier result.")] = False,
 ) -> Json:
     """Report a result. It is answered only once it is stored, and is safe to send again."""
-    call = StudyCall(request, study)
-    return Json(await call.quick_write(report.report, number, result, overwrite=overwrite))
+    store = partial(report.report, number=number, result=result, overwrite=overwrite)
+    return Json(await StudyCall(request, study).quick_write(store, number))
 
 
 @router.put(
@@ -75,7 +76,8 @@ def _report_many(ref: StudyRef, body: bytes) -> Json:
 @router.post(_TRIAL + "/heartbeat", response_model=Verdict)
 async def renew_lease(request: Request, study: StudyPath, number: TrialPath) -> Json:
     """Renew the lease. An expired trial runs again, unless its place or its point is taken."""
-    return Json(await StudyCall(request, study).quick_write(progress.heartbeat, number))
+    renew = partial(progress.heartbeat, number=number)
+    return Json(await StudyCall(request, study).quick_write(renew, number))
 
 
 @router.post(_TRIAL + "/progress", response_model=Verdict)
@@ -86,9 +88,8 @@ async def report_progress(
     report: Annotated[Progress, examples.PROGRESS],
 ) -> Json:
     """Report an intermediate value, renew the lease, and learn whether to stop."""
-    return Json(
-        await StudyCall(request, study).quick_write(progress.report_progress, number, report)
-    )
+    store = partial(progress.report_progress, number=number, report=report)
+    return Json(await StudyCall(request, study).quick_write(store, number))
 
 
 @router.get(_TRIAL + "/progress", response_model=Curve)

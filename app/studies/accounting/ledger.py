@@ -74,12 +74,10 @@ def _write(study: StudyContext, changes: Sequence[Change]) -> list[Change]:
     study.row.updated_at, counters = study.now, study.row.counters
     written = [(before, _completed(study, before, after)) for before, after in changes]
     _check_blocks(study, written)
+    study.write_trials(written)
     new = [after for before, after in written if before is None]
-    trials.add(study.connection, new)
     if len(new) == trials.BATCH:  # a small write leaves this to the worker
         statistics.follow_trials(study.connection, new[0].number, new[-1].number + 1)
-    if updates := [(before, after) for before, after in written if before]:
-        trials.update(study.connection, updates)
     for before, after in written:
         if before:
             _count(study, before, -1)

@@ -16,7 +16,7 @@ from app.search.arrays import generator
 from app.search.designs.grid import GRID_RULE, shuffled_grid
 from app.search.designs.space_filling import DESIGN_RULE, design_point, grid_points
 from app.search.requests import Suggestion, allowed_space
-from app.storage import candidates, catalogues, jobs, trials
+from app.storage import catalogues, jobs, trials
 from app.storage.candidates import Candidate
 from app.storage.rows import CandidateList
 from app.studies.context import StudyContext
@@ -57,8 +57,7 @@ def design_runs(
     # Any trial that came or went by another way has changed the number of runs that are left.
     is_empty = listed.is_complete and listed.start_rank == listed.end_rank
     if listed.left == (request.count or left) or is_empty:
-        planned = candidates.untaken(study.connection, study.key, listed, count, repeats=True)
-        runs = islice(filter(None, planned), count)
+        runs = lists.left(study, listed)[:count]
         found = takewhile(lambda run: batch.admit_repeat(run.params, run.point_key), runs)
         return DesignRuns(list(found), listed)
     if not (waiting := budget.wait_for_design(study)):

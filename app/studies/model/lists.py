@@ -4,11 +4,10 @@ There is a list for each kind of request. The default list, for requests with no
 kept ready. Any other is kept filled while requests wait for it or keep coming.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
-from app.domain.base import Params
 from app.domain.limits import MAX_BATCH
 from app.domain.trials import Source
 from app.search.designs.sizes import optimal_size
@@ -118,8 +117,7 @@ def _next_points(
         return waiting
     found: list[Candidate] = []
     passed = free = 0
-    repeats = study.compiled.noisy
-    for each in candidates.untaken(study.connection, study.key, listed, count, repeats=repeats):
+    for each in _untaken(study, listed, count):
         passed, free = passed + 1, free + (each is not None)
         if each and batch.admit(each.params, each.point_key):
             found.append(each)
@@ -136,6 +134,14 @@ def _next_points(
     listed.next_rank += passed
     lag = study.row.model.data_version - listed.model_version
     return [Pick(each, Source.MODEL, lag) for each in found]
+
+
+def _untaken(study: StudyContext, listed: CandidateList, needed: int) -> Iterator[Candidate | None]:
+    start, width = listed.next_rank, needed
+    while start < listed.end_rank:
+        yield from study.candidates(listed, start, width)
+        # Points that trials hold come in runs, so look further ahead after meeting one.
+        start, width = start + width, needed + 32
 
 
 def _is_too_stale(study: StudyContext, model_version: int, budget: WaitBudget) -> bool:
@@ -227,10 +233,10 @@ def _is_low(listed: CandidateList) -> bool:
     return 2 * listed.left < max(listed.end_rank - listed.start_rank, 1) and not listed.is_complete
 
 
-def points_left(study: StudyContext, listed: CandidateList) -> list[Params]:
-    """Return the points of a list that are not yet taken."""
-    left = candidates.untaken(study.connection, study.key, listed, listed.left, repeats=True)
-    return [each.params for each in left if each]
+def left(study: StudyContext, listed: CandidateList) -> list[Candidate]:
+    """Return all of a list's candidates that are not yet taken."""
+    place = study.key, listed.digest, listed.next_rank, listed.left
+    return [each for each in candidates.window(study.connection, *place, repeats=True) if each]
 
 
 def store(
