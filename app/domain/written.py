@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from app.domain.metrics import Side
 
-_OUTCOMES = {"pass": 1.0, "true": 1.0, "yes": 1.0, "fail": 0.0, "false": 0.0, "no": 0.0}
+OUTCOMES = {"pass": 1.0, "true": 1.0, "yes": 1.0, "fail": 0.0, "false": 0.0, "no": 0.0}
 _SIDES: dict[str, Side] = {x: "below" if x in "<≤≦＜" else "above" for x in "<≤≦＜>≥≧＞"}
+_SIGNS = "".join(_SIDES) + "~≈= "
 _PLUS_MINUS = re.compile(r"±|\+/?[-−]")
 
 
@@ -18,6 +19,19 @@ class Written(NamedTuple):
     value: float
     sem: float | None = None
     censored: Side | None = None
+
+
+def written_text(
+    value: float, sem: float | None, side: Side | None, show: Callable[[float], str] = repr
+) -> str:
+    """Return a result as people write it. `show` writes each number."""
+    sign = {None: "", "below": "<", "above": ">"}[side]
+    return sign + show(value) + ("" if sem is None else f" ± {show(sem)}")
+
+
+def numbers_in(text: str) -> list[str]:
+    """Return the parts of a written result that should be numbers: two of `71 ± 1.5`."""
+    return _PLUS_MINUS.split(text.strip().lstrip(_SIGNS), maxsplit=1)
 
 
 def read_written(
@@ -47,7 +61,7 @@ def read_written(
 
 def _outcome(text: str, read_number: Callable[[str], float]) -> float:
     try:
-        value = _OUTCOMES[text.casefold()] if text.casefold() in _OUTCOMES else read_number(text)
+        value = OUTCOMES[text.casefold()] if text.casefold() in OUTCOMES else read_number(text)
     except ValueError:
         value = math.nan
     if value not in (0, 1):

@@ -1,13 +1,13 @@
 """Import and export of files.
 
-Every reader starts alike: `delimited` or `xlsx_reader` gives cells, `table` finds the header, and
-`columns` and `headers` say what each column holds. Then:
+Every reader starts from a `table.Table`. `delimited` or `xlsx_reader` gives it cells, `layout`
+finds its header, and `headers` says what each column holds. `numbers` and `values` read the cells.
 
-- Trials: `points` and `rows` read each row, `completion` applies one that names a trial, `repeats`
-  recognises one that was imported before, and `importing` stores the file.
-- A draft: `profiles` and `names` judge the columns, `guesses` and `roles` give them their roles,
-  and `draft` writes the definition.
-- `catalogue` and `descriptors` read their own tables.
+- An import: `rows` reads each row, `updates` applies one that names a trial, `repeats` recognises
+  one that was imported before, and `importing` adds the others and stores the file.
+- A draft: `profiles` and `names` judge the columns, `guesses` gives them their roles, and `draft`
+  writes the definition.
+- `descriptors` reads a table with a row for each choice.
 
 `export` writes sheets, `backup` the JSON export, and `restore` loads that.
 

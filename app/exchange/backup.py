@@ -22,10 +22,10 @@ from app.domain.base import (
 )
 from app.domain.definition import UUID_SHAPE, LeaseSeconds, StudyName, StudyNotes
 from app.domain.trials import Block, Metadata, SemByMetric, SideByMetric, Source, TrialState
+from app.storage import archive, catalogues, studies, trials
 from app.storage.rows import TrialRow
-from app.studies import archive, sources
+from app.studies import sources
 from app.studies.context import StudyContext
-from app.studies.trials import imports
 from app.studies.views import Document, notes_of
 
 FORMAT = "quantiler-study"
@@ -226,8 +226,19 @@ class SavedStudy(SavedHead):
 
 def write_backup(study: StudyContext, grant: Grant) -> bytes:
     """Write the export, with each item of its long lists on a line of its own."""
-    row, definitions = study.row, archive.definitions(study, grant)
-    current, defined_at = next((x, time) for x, time, is_current in definitions if is_current)
+    row, connection = study.row, study.connection
+    definitions = {}
+    for digest, document, since in studies.definition_history(connection, study.key):
+        if "learn_from" in document:
+            document["learn_from"] = sources.visible(connection, document["learn_from"], grant)
+        definitions[digest] = document, since
+    current, defined_at = definitions.pop(row.definition_digest)
+    linked = [
+        SavedSource(id=each.id, name=each.name, deleted=each.deleted_at is not None)
+        for each in studies.by_key(connection, row.sources or [])
+    ]
+    readable = [each for each in linked + awaited_sources(study) if grant.may_read(each.name)]
+    origins = archive.records(connection, study.key, archive.ORIGIN)
     head = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -236,17 +247,19 @@ def write_backup(study: StudyContext, grant: Grant) -> bytes:
         "filling_index": row.model.design_index,
         "definition": current,
         "defined_at": defined_at,
-        "sources": [each._asdict() for each in archive.source_studies(study, grant)],
-        "earlier_ids": {text: n for text, n in archive.origins(study).items() if text != row.id},
+        "sources": readable[: limits.MAX_SOURCES],
+        "earlier_ids": {text: count for text, count in origins if text != row.id},
     }
-    earlier = [(document, time) for document, time, is_current in definitions if not is_current]
     is_private = not sources.may_see_predictions(study, grant)
     fields = [name for name in TRIAL_FIELDS if not (is_private and name == "prediction")]
+    imports = archive.records(connection, study.key, archive.IMPORT)
     lists: dict[str, Iterable[object]] = {
-        "earlier_definitions": _without_repeats(current, earlier),
-        "imports": (each._asdict() for each in imports.earlier(study)),
-        "trials": (_trial(each, fields) for each in archive.whole_trials(study)),
-        "catalogue": archive.listed_points(study),
+        "earlier_definitions": _without_repeats(current, definitions.values()),
+        "imports": ({"file": file, "rows": rows} for file, rows in imports),
+        "trials": _trials(study, fields),
+        "catalogue": (
+            x.params for some in catalogues.in_batches(connection, study.key) for x in some
+        ),
     }
     output = io.BytesIO()
     output.write(to_json(head).removesuffix(b"}"))
@@ -260,7 +273,7 @@ def write_backup(study: StudyContext, grant: Grant) -> bytes:
 
 
 def _without_repeats(
-    current: Document, earlier: Sequence[tuple[Document, datetime]]
+    current: Document, earlier: Iterable[tuple[Document, datetime]]
 ) -> Iterator[Document]:
     """Yield the earlier definitions. Storage gives a large field that recurs as one object."""
     holders: dict[tuple[str, str, int], int] = {}
@@ -278,13 +291,20 @@ def _without_repeats(
             yield {"definition": definition, "since": since, "unchanged": unchanged}
 
 
-def _trial(whole: archive.WholeTrial, names: Sequence[str]) -> dict[str, Any]:
-    fields = {name: getattr(whole.trial, name) for name in names}
-    if whole.progress:
-        fields["progress"] = [
-            {"step": step, "metrics": metrics, "reported_at": time}
-            for step, metrics, time in whole.progress
-        ]
-    if whole.rungs:
-        fields["rungs"] = [{"rung": rung, "losses": losses} for rung, losses in whole.rungs]
-    return {name: x for name, x in fields.items() if x is not None and x is not False}
+def _trials(study: StudyContext, names: Sequence[str]) -> Iterator[Document]:
+    """Yield those fields of every trial, with its learning curve, by number."""
+    for batch in trials.in_batches(study.connection, study.key):
+        curves = archive.curves(study.connection, study.key, batch[0].number, batch[-1].number)
+        for trial in batch:
+            fields = {name: getattr(trial, name) for name in names} | curves.get(trial.number, {})
+            yield {name: x for name, x in fields.items() if x is not None and x is not False}
+
+
+def awaited_sources(study: StudyContext) -> list[SavedSource]:
+    """Return the sources that its restore did not find, unless `learn_from` has changed since."""
+    records = archive.records(study.connection, study.key, archive.AWAITED)
+    return [
+        SavedSource(id=text, name=name, deleted=deleted)
+        for text, (name, deleted, learn_from) in records
+        if learn_from == study.definition.learn_from
+    ]

@@ -1,9 +1,10 @@
-"""Cells and sheets as both file readers give them, and the limits on their size."""
+"""Cells, rows, columns and sheets as both file readers give them, and the limits on their size."""
 
 import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from app.domain.errors import TooLarge
 
@@ -24,10 +25,6 @@ class Aliased(Verbatim):
     """The caller's replacement for a cell. It tells nothing of how the file writes numbers."""
 
 
-class WrittenResult(str):
-    """A result such as `<0.05`, which an export writes with the file's decimal mark."""
-
-
 class Date(str):
     """A workbook's date or time, in ISO 8601."""
 
@@ -41,16 +38,78 @@ class ErrorCell(str):
 
 
 Cell = str | int | float | bool | None
-Row = tuple[int, list[Cell]]
-"""The row's number, from 1, and its cells."""
-
 UNCALCULATED = ErrorCell("=…")
+Role = Literal[
+    "parameter",
+    "metric",
+    "sem",
+    "block",
+    "metadata",
+    "trial",
+    "study",
+    "state",
+    "reason",
+    "excluded",
+    "ignored",
+    "key",
+    "descriptor",
+]
+
+
+class Row(NamedTuple):
+    """A row that holds something."""
+
+    number: int
+    """As a spreadsheet numbers it, from 1."""
+    cells: list[Cell]
+
+
+@dataclass(eq=False)
+class Column:
+    """A table's column, and what it holds."""
+
+    index: int
+    original: str
+    """Its header in the file."""
+    header: str
+    """Its header after the caller's renames."""
+    role: Role
+    name: str | None
+    """The parameter, the metric or the metadata's key."""
+    rank: int
+    """Where two columns hold the same, the one of lower rank is taken."""
+
+    @property
+    def letters(self) -> str:
+        """Its name in a spreadsheet, such as `C`."""
+        return column_letters(self.index)
+
+    @property
+    def label(self) -> str:
+        """What messages call it."""
+        return self.original or self.letters
+
+
+class Sheet(NamedTuple):
+    """A workbook's sheet, or a text file as split by one separator."""
+
+    read: Callable[[int | None], list[Row]]
+    """Gives that many rows from the top, or all."""
+    name: str | None = None
+    is_hidden: bool = False
+    separator: str | None = None
+    encoding: str | None = None
+
 
 # What spreadsheets read as a formula: OWASP, "CSV Injection".
 FORMULA_STARTS = "=+-@＝＋－＠"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?(e[+-][0-9]+)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 _NO_VALUE = frozenset(["", "-", "--", "–", "—", "−", "na", "n/a", "nan", "<na>", "null", "none"])
+TRUTHS = {
+    **dict.fromkeys(["true", "yes", "y", "t", "on", "1", "1.0", "wahr", "vrai", "verdadero"], True),
+    **dict.fromkeys(["false", "no", "n", "f", "off", "0", "0.0", "falsch", "faux", "falso"], False),
+}
 
 
 def plain_number(text: str) -> int | float | None:
@@ -86,6 +145,7 @@ def text_of(cell: Cell) -> str:
 
 
 def is_blank(cell: Cell) -> bool:
+    """Whether the cell is empty, or has only spaces that are not marked as text."""
     return cell is None or (type(cell) is str and not cell.strip())
 
 
@@ -112,20 +172,6 @@ TOP_ROWS = 60
 MAX_COLUMNS = 4_096
 MAX_CELLS = 10_000_000
 MAX_CELL_LENGTH = 2**20
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A workbook's sheet, or a text file as split by one separator."""
-
-    read: Callable[[int | None], list[Row]]
-    """The rows that hold something: at least that many from the top, or all."""
-    name: str | None = None
-    is_hidden: bool = False
-    separator: str | None = None
-    encoding: str | None = None
-    is_encoding_guessed: bool = False
-    """Whether the encoding may as well be another."""
 
 
 def check_size(rows: int, columns: int, cells: int, above: int = TOP_ROWS) -> None:

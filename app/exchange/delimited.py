@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import chardet
 
@@ -17,7 +17,6 @@ from app.exchange.cells import (
     Row,
     Sheet,
     Verbatim,
-    WrittenResult,
     check_size,
     needs_escape,
     text_of,
@@ -58,14 +57,53 @@ def read_text(data: bytes, given: str | None) -> list[Sheet]:
         raise Invalid(f"The file is neither CSV text nor xlsx: line {line} holds a NUL character.")
     if max(text.count("\n"), text.count("\r")) > _MAX_LINES:
         raise TooLarge(f"The file has more than {_MAX_LINES:,} lines. Import it in parts.")
+    lines = _LINE.findall(text)
+    if max(map(len, lines), default=0) > _MAX_LINE_LENGTH:
+        raise TooLarge(f"The file has a line of more than {_MAX_LINE_LENGTH:,} characters.")
     if declared := _SEPARATOR_LINE.match(text):
-        text, separators = text[declared.end() :], [declared[1]]
+        lines, separators = lines[1:], [declared[1]]
     else:
         separators = [each for each in _SEPARATORS if each in text] or [","]
-    is_guessed = not given and encoding == "cp1252"
+    is_exported = bool(_EXPORTED.search(text, 0, 2**20))
     encoding = "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
-    sheet = partial(Sheet, encoding=encoding, is_encoding_guessed=is_guessed)
-    return [sheet(partial(_rows, text, each), separator=each) for each in separators]
+    return [
+        Sheet(partial(_rows, lines, each, is_exported), separator=each, encoding=encoding)
+        for each in separators
+    ]
+
+
+def _rows(lines: list[str], separator: str, is_exported: bool, limit: int | None) -> list[Row]:
+    """Return the rows. Only a whole read checks the quotes: a separator may be the wrong one."""
+    reader = partial(csv.reader, lines, delimiter=separator, skipinitialspace=True)
+    inner_escape = _inner_formula(separator, "'")
+    rows: list[Row] = []
+    number = total = 0
+    try:
+        for number, fields in enumerate(reader(), 1):
+            joined, total = "".join(fields), total + len(fields)
+            if joined.strip():
+                while len(fields) > _WIDEST_PADDING and not fields[-1]:
+                    fields.pop()
+                if "'" in joined:
+                    fields = [
+                        unescaped(inner_escape.sub(r"\1", x) if is_exported else x) for x in fields
+                    ]
+                rows.append(Row(number, [*fields]))
+            check_size(len(rows), len(fields) if joined else 0, total)
+            if len(rows) == limit:
+                break
+        # A stray quote is harmless unless a cell spans lines, where it may have swallowed rows.
+        if limit is None and number < len(lines):
+            number = 0
+            for _ in reader(strict=True):
+                number += 1
+    except csv.Error:
+        if limit is None:
+            raise Invalid(
+                f"row {number + 1}: a quotation mark is not closed, or a cell is over "
+                f'{MAX_CELL_LENGTH:,} characters. Inside quotes, write " as "".'
+            ) from None
+    return rows
 
 
 def write_text(
@@ -78,7 +116,6 @@ def write_text(
     def written(cell: Cell) -> str:
         if isinstance(cell, str):
             text = cell.replace("\0", "\ufffd")
-            text = text.replace(".", decimal) if isinstance(cell, WrittenResult) else text
             escape = "'" if isinstance(cell, Verbatim) or needs_escape(text) else ""
             return escape + inner_formula.sub(r"\1'", text)
         return text_of(cell).replace(".", decimal)
@@ -92,7 +129,6 @@ def write_text(
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-@lru_cache(maxsize=16)
 def _inner_formula(separator: str, escape: str = "") -> re.Pattern[str]:
     """Match where a formula would start if the file were split by another separator.
 
@@ -101,48 +137,3 @@ def _inner_formula(separator: str, escape: str = "") -> re.Pattern[str]:
     others = ";,\t\r\n".replace(separator, "")
     start = rf"""(?:['"]*+[{re.escape(FORMULA_STARTS)}]|['" ]*+[=@＝＠])"""
     return re.compile(f"([{others}]){escape}(?={start})")
-
-
-def _lines(text: str) -> Iterator[str]:
-    for match in _LINE.finditer(text):
-        if match.end() - match.start() > _MAX_LINE_LENGTH:
-            raise TooLarge(f"The file has a line of more than {_MAX_LINE_LENGTH:,} characters.")
-        yield match[0]
-
-
-def _rows(text: str, separator: str, limit: int | None) -> list[Row]:
-    try:
-        return _split(text, separator, limit, strict=True)
-    except Invalid:
-        return _split(text, separator, limit, strict=False)
-
-
-def _split(text: str, separator: str, limit: int | None, *, strict: bool) -> list[Row]:
-    """Return the rows. Stray quotes are tolerated only if none spans lines and swallows rows."""
-    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
-    rows: list[Row] = []
-    number = total = 0
-    escaped = _inner_formula(separator, "'") if _EXPORTED.search(text, 0, 2**20) else None
-    try:
-        for fields in reader:
-            joined = "".join(fields)
-            if not strict and limit is None and ("\n" in joined or "\r" in joined):
-                raise csv.Error
-            number += 1
-            total += len(fields)
-            if joined.strip():
-                while len(fields) > _WIDEST_PADDING and not fields[-1]:
-                    fields.pop()
-                if escaped and "'" in joined:
-                    fields = [escaped.sub(r"\1", each) for each in fields]
-                rows.append((number, [*map(unescaped, fields)] if "'" in joined else [*fields]))
-            check_size(len(rows), len(fields) if joined else 0, total)
-            if len(rows) == limit:
-                break
-    except csv.Error:
-        if strict or limit is None:
-            raise Invalid(
-                f"row {number + 1}: a quotation mark is not closed, or a cell is over "
-                f'{MAX_CELL_LENGTH:,} characters. Inside quotes, write " as "".'
-            ) from None
-    return rows

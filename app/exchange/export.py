@@ -1,24 +1,24 @@
 """A study as a file to download: a sheet of its trials, or the JSON export."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal, NamedTuple, cast
 
-from app.domain.definition import StudyDefinition
 from app.domain.errors import TooLarge
 from app.domain.parameters import ListedParameter
 from app.domain.trials import TrialState
+from app.domain.written import written_text
 from app.exchange import xlsx_writer
 from app.exchange.backup import write_backup
-from app.exchange.cells import Cell, WrittenResult
+from app.exchange.cells import Cell, Role
 from app.exchange.delimited import write_text
 from app.exchange.headers import SHOWN, STUDY, TRIAL, HeaderMatcher
 from app.exchange.options import DecimalMark
-from app.exchange.reports import Role
 from app.exchange.values import Choices, metadata_cell
+from app.storage import archive
 from app.storage.rows import StudyRow, TrialRow
-from app.studies import archive
-from app.studies.context import StudyRef
+from app.studies.context import StudyContext, StudyRef
 from app.studies.transactions import reading
 
 DataFormat = Literal["csv", "xlsx", "json"]
@@ -29,6 +29,8 @@ MEDIA_TYPES: dict[Format, str] = {
     "json": "application/json",
     "html": "text/html; charset=utf-8",
 }
+_MAX_EXTRA_COLUMNS = 200
+_OPTIONAL = [f"quantiler_{name}" for name in ("block", "excluded", "more", "reason", *SHOWN)]
 
 
 class File(NamedTuple):
@@ -52,135 +54,81 @@ def export(
         name = "-".join([file_stem(study.row), *sorted(set(states))]) + "." + kind
         if kind == "json":
             return File(name, write_backup(study, ref.grant))
-        sheet = TrialSheet(study.row.id, study.definition, archive.trials_in(study, states))
+        trials = archive.in_states(study.connection, study.key, states)
+        header, rows = _sheet(study, trials, decimal if kind == "csv" else ".")
+    cells = ([*map(row.get, header)] for row in rows)
     if kind == "csv":
-        return File(name, write_text(sheet.header, sheet.rows(), decimal))
-    if len(sheet) >= xlsx_writer.MAX_SHEET_ROWS:
+        return File(name, write_text(header, cells, decimal))
+    if len(rows) >= xlsx_writer.MAX_SHEET_ROWS:
         raise TooLarge("format: these trials are more than an xlsx sheet holds; use csv or json")
-    return File(name, xlsx_writer.write_workbook(sheet.header, sheet.rows()))
+    return File(name, xlsx_writer.write_workbook(header, cells))
 
 
-_MAX_EXTRA_COLUMNS = 200
-_OPTIONAL = ("block", "excluded", "more", "reason", *SHOWN)
+def _sheet(
+    study: StudyContext, trials: Iterable[TrialRow], decimal: DecimalMark
+) -> tuple[list[str], list[dict[str, Cell]]]:
+    """Return the header, and each trial's cells by header, as an import reads them back."""
+    definition, matcher = study.definition, HeaderMatcher.of(study.definition)
+    header_of, declared = cache(matcher.header), definition.outcomes
+    listed = {k: x for k, x in definition.parameters.items() if isinstance(x, ListedParameter)}
+    choices = {name: Choices(parameter.options) for name, parameter in listed.items()}
+    state = "state" if matcher.role_of("state").role == "state" else "quantiler_state"
+    # Where that header would be misread, a standard error follows a ± instead.
+    errors = {x: f"{x} sem" for x in declared if matcher.role_of(f"{x} sem")[:2] == ("sem", x)}
+    extra: dict[tuple[Role, str], str] = {}  # undeclared metrics and metadata, as they appear
 
-
-class TrialSheet:
-    """A study's trials as a table that an import reads back.
-
-    Columns for metadata and undeclared metrics appear as trials have them.
-    """
-
-    def __init__(
-        self, study_id: str, definition: StudyDefinition, trials: Iterable[TrialRow]
-    ) -> None:
-        self._study_id, self._definition = study_id, definition
-        self._choices = {
-            name: Choices(parameter.options)
-            for name, parameter in definition.parameters.items()
-            if isinstance(parameter, ListedParameter)
-        }
-        self._matcher = matcher = HeaderMatcher.of(definition)
-        self._sem_headers = {
-            name: header
-            for name in definition.outcomes
-            if matcher.role_of(header := f"{name} sem")[:2] == ("sem", name)
-        }
-        """A metric whose header would be misread has its standard errors after a ± instead."""
-        self._with_sem: set[str] = set()
-        self._extra: dict[tuple[Role, str], None] = {}
-        self._optional: set[str] = set()
-        self._rows = [self._row(trial) for trial in trials]
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    @property
-    def header(self) -> list[Cell]:
-        definition, matcher = self._definition, self._matcher
-        return [
-            TRIAL,
-            *(matcher.header("parameter", name) for name in definition.parameters),
-            *(
-                matcher.header(role, name) if role == "metric" else self._sem_headers[name]
-                for role, name in self._results
-            ),
-            "state" if matcher.role_of("state").role == "state" else "quantiler_state",
-            *(matcher.header(role, name) for role, name in self._extra),
-            *self._optional_headers,
-            STUDY,
-        ]
-
-    @property
-    def _results(self) -> list[tuple[Role, str]]:
-        roles: tuple[Role, ...] = "metric", "sem"
-        every = ((role, name) for name in self._definition.outcomes for role in roles)
-        return [(role, name) for role, name in every if role == "metric" or name in self._with_sem]
-
-    @property
-    def _optional_headers(self) -> list[str]:
-        return [f"quantiler_{name}" for name in _OPTIONAL if f"quantiler_{name}" in self._optional]
-
-    def rows(self) -> Iterator[list[Cell]]:
-        last = [*self._results, "state", *self._extra, *self._optional_headers]
-        for cells, others in self._rows:
-            yield [*cells, *map(others.get, last), self._study_id]
-
-    def _row(self, trial: TrialRow) -> tuple[list[Cell], dict[object, Cell]]:
-        params, metrics, declared = trial.params, trial.metrics or {}, self._definition.outcomes
-        cells: list[Cell] = [trial.number]
-        for name in self._definition.parameters:
-            is_listed = name in params and name in self._choices
-            value = params.get(name)
-            cells.append(self._choices[name].cell(value) if is_listed else cast(Cell, value))
-        others: dict[object, Cell] = {"state": str(trial.state)}
-        extra: list[tuple[Role, str, Any]] = []
-        for name in metrics:
-            sem = (trial.sem or {}).get(name)
-            if sem is not None and name in self._sem_headers:
-                self._with_sem.add(name)
-                others["sem", name], sem = sem, None
+    def cells_of(trial: TrialRow) -> dict[str, Cell]:
+        row: dict[str, Cell] = {TRIAL: trial.number, state: str(trial.state), STUDY: study.row.id}
+        for name, value in trial.params.items():
+            cell = choices[name].cell(value) if name in choices else cast(Cell, value)
+            row[header_of("parameter", name)] = cell
+        others: dict[tuple[Role, str], Any] = {}
+        for name, number in (trial.metrics or {}).items():
+            sem, side = (trial.sem or {}).get(name), (trial.censored or {}).get(name)
+            if sem is not None and name in errors:
+                row[errors[name]], sem = sem, None
+            cell = number
+            if name in definition.binary_metrics:
+                cell = "pass" if number else "fail"
+            elif side or sem is not None:
+                cell = written_text(number, sem, side).replace(".", decimal)
             if name in declared:
-                others["metric", name] = self._result(trial, name, sem)
+                row[header_of("metric", name)] = cell
             else:
-                extra.append(("metric", name, self._result(trial, name, sem)))
-        extra += [("metadata", name, value) for name, value in (trial.metadata or {}).items()]
+                others["metric", name] = cell
+        others |= {("metadata", name): x for name, x in (trial.metadata or {}).items()}
         overflow: dict[str, dict[str, Any]] = {}
-        for role, name, value in extra:
-            if (role, name) in self._extra or len(self._extra) < _MAX_EXTRA_COLUMNS:
-                self._extra[role, name] = None
-                others[role, name] = metadata_cell(value)
+        for (role, name), value in others.items():
+            if (role, name) in extra or len(extra) < _MAX_EXTRA_COLUMNS:
+                row[extra.setdefault((role, name), header_of(role, name))] = metadata_cell(value)
             else:
                 overflow.setdefault(role, {})[name] = value
-        for name, cell in _own_cells(trial, overflow).items():
-            if cell is not None:
-                self._optional.add(f"quantiler_{name}")
-                others[f"quantiler_{name}"] = cell
-        return cells, others
+        return row | {key: x for key, x in _own_cells(trial, overflow).items() if x is not None}
 
-    def _result(self, trial: TrialRow, name: str, sem: float | None) -> Cell:
-        value, side = (trial.metrics or {})[name], (trial.censored or {}).get(name)
-        if name in self._definition.binary_metrics:
-            return "pass" if value else "fail"
-        if side is None and sem is None:
-            return value
-        sign = {None: "", "below": "<", "above": ">"}[side]
-        return WrittenResult(f"{sign}{value!r}" + ("" if sem is None else f" ± {sem!r}"))
+    rows = [*map(cells_of, trials)]
+    used = set[str]().union(*rows)
+    header = [TRIAL, *(header_of("parameter", name) for name in definition.parameters)]
+    for name in declared:
+        header += [header_of("metric", name), *used.intersection([errors.get(name)])]
+    return [*header, state, *extra.values(), *filter(used.__contains__, _OPTIONAL), STUDY], rows
 
 
 def _own_cells(trial: TrialRow, overflow: dict[str, Any]) -> dict[str, Cell]:
     started, finished = trial.started_at, trial.finished_at
     return {
-        "block": trial.block,
-        "excluded": trial.excluded or None,
-        "more": metadata_cell(overflow) if overflow else None,
-        "reason": metadata_cell(trial.reason) if trial.reason else None,
-        "unconfirmed": ", ".join(trial.unconfirmed or ()) or None,
-        "rule": trial.rule,
-        "created_at": _time_cell(trial.created_at),
-        "started_at": _time_cell(started),
-        "finished_at": _time_cell(finished),
-        "duration": (finished - started).total_seconds() if started and finished else None,
-        "cost": trial.cost,
+        "quantiler_block": trial.block,
+        "quantiler_excluded": trial.excluded or None,
+        "quantiler_more": metadata_cell(overflow) if overflow else None,
+        "quantiler_reason": metadata_cell(trial.reason) if trial.reason else None,
+        "quantiler_unconfirmed": ", ".join(trial.unconfirmed or ()) or None,
+        "quantiler_rule": trial.rule,
+        "quantiler_created_at": _time_cell(trial.created_at),
+        "quantiler_started_at": _time_cell(started),
+        "quantiler_finished_at": _time_cell(finished),
+        "quantiler_duration": (finished - started).total_seconds()
+        if started and finished
+        else None,
+        "quantiler_cost": trial.cost,
     }
 
 

@@ -3,15 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple, Self
 
 from app.domain.definition import Direction, StudyDefinition
-from app.domain.trials import PENDING, TrialState
-from app.exchange.cells import Cell, is_missing, normalized, text_of
-from app.exchange.reports import Role
+from app.domain.trials import TrialState
+from app.exchange.cells import Cell, Role, is_missing, normalized, text_of
 
 
 @dataclass(frozen=True)
@@ -137,13 +135,6 @@ def matched(pattern: str | None, header: str) -> str | None:
     return str(found[found.lastindex or 0]) if found else None
 
 
-def tool_of(headers: Sequence[str]) -> Tool:
-    for tool in TOOLS:
-        if all(any(matched(mark, header) for header in headers) for mark in tool.marks):
-            return tool
-    return ANY
-
-
 _WORDS = {
     TrialState.COMPLETED: "complete finished done ok success succeeded terminated",
     TrialState.FAILED: "fail failure crashed error errored",
@@ -154,10 +145,6 @@ _WORDS = {
     TrialState.EXPIRED: "preempted",
 }
 _STATES = {word: state for state, words in _WORDS.items() for word in (state, *words.split())}
-TRUTHS = {
-    **dict.fromkeys(["true", "yes", "y", "t", "on", "1", "1.0", "wahr", "vrai", "verdadero"], True),
-    **dict.fromkeys(["false", "no", "n", "f", "off", "0", "0.0", "falsch", "faux", "falso"], False),
-}
 
 
 def state_in(cell: Cell, tool: Tool = ANY) -> TrialState | None:
@@ -170,11 +157,6 @@ def state_in(cell: Cell, tool: Tool = ANY) -> TrialState | None:
     return _STATES.get(word) or tool.states.get(word)
 
 
-def is_pending(cell: Cell) -> bool:
-    """Whether a result's cell says that it is still to come, as EDBO+ does with `PENDING`."""
-    return state_in(cell) in PENDING
-
-
 def holds_states(cells: Iterable[Cell]) -> bool:
     """Whether a column holds trials' states, and not `solid` and `liquid`, or `pass` and `fail`."""
     words = {text_of(cell) for cell in cells if not is_missing(cell)}
@@ -184,14 +166,6 @@ def holds_states(cells: Iterable[Cell]) -> bool:
 def holds_pass(cells: Iterable[Cell]) -> bool:
     """Whether some cell says `pass`, beside which `fail` is a result and not a failed trial."""
     return any(isinstance(cell, str) and cell.strip().lower() == "pass" for cell in cells)
-
-
-def is_excluded(cell: Cell) -> bool | None:
-    """Return whether the cell excludes its trial; None if it says neither yes nor no."""
-    if is_missing(cell):
-        return False
-    word = normalized(text_of(cell)).replace(",", ".")
-    return word in ("x", "exclude", "excluded", "✓", "✔") or TRUTHS.get(word)
 
 
 TRIAL, STUDY = "quantiler_trial", "quantiler_study"
@@ -220,16 +194,16 @@ _SEM = re.compile(r"(.*\S)[ _-][(\[]?sem[)\]]?( ?[(\[][^()]*[)\]])?", re.IGNOREC
 
 
 class ColumnRole(NamedTuple):
-    """What a column holds."""
+    """What a header says of its column. The fields are those of `Column`."""
 
     role: Role
     name: str | None = None
     rank: int = 0
-    """Where two columns mean the same, the one of lower rank is taken."""
 
 
 @lru_cache(maxsize=4)  # finding one header's meaning asks for it five times
 def header_key(header: str) -> str:
+    """Return a key that ignores case, spacing, `_` and `-`."""
     return " ".join(re.split(r"[ _-]+", normalized(header))).strip() or str(header)
 
 
@@ -254,17 +228,21 @@ class HeaderMatcher:
 
     @classmethod
     def of(cls, definition: StudyDefinition) -> Self:
+        """Return the matcher for a study."""
         return cls(definition.parameters, definition.outcomes, list(definition.goals))
 
-    def within(self, headers: Sequence[str]) -> Self:
-        """Return a copy that follows the conventions of the tool that wrote these headers."""
-        other: Self = copy(self)
-        if not any(header_key(header) == "quantiler study" for header in headers):
-            other.tool = tool_of(headers)
-        other._tools_goals = [header for header in headers if matched(other.tool.goal, header)]
-        return other
+    def detect_tool(self, headers: Sequence[str]) -> None:
+        """From now on, follow the conventions of the tool that wrote these headers."""
+
+        def is_present(mark: str) -> bool:
+            return any(matched(mark, header) for header in headers)
+
+        if "quantiler study" not in map(header_key, headers):
+            self.tool = next((tool for tool in TOOLS if all(map(is_present, tool.marks))), ANY)
+        self._tools_goals = [header for header in headers if matched(self.tool.goal, header)]
 
     def role_of(self, header: str) -> ColumnRole:
+        """Return what a column with that header holds."""
         if not header or re.fullmatch(r"Unnamed: [0-9]+", header):
             return ColumnRole("ignored")
         if own := self._own(header) or self._declared(header):

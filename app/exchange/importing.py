@@ -1,323 +1,286 @@
-"""Importing trials: the file is read with no lock held, and then stored whole or not at all."""
+"""Importing a file's rows. It is read with no lock held, and then stored whole or not at all."""
 
-import math
-from datetime import datetime
+from collections.abc import Sequence
 from hashlib import blake2b
+from heapq import nsmallest
+from itertools import count
 
 from pydantic import ValidationError
 
-from app.domain.definition import StudyDefinition
+from app.domain.base import Params
 from app.domain.errors import Invalid, TooLarge
-from app.domain.trials import INFORMATIVE, NewTrial, TrialState, check_metadata
-from app.domain.validation import explain
-from app.exchange import completion
-from app.exchange.columns import Columns
+from app.domain.points import read_point
+from app.domain.trials import INFORMATIVE, Result, TrialState, point_key
 from app.exchange.headers import HeaderMatcher
 from app.exchange.options import ImportOptions
-from app.exchange.points import PREVIEWED, report_of
-from app.exchange.repeats import Addition, Matches, fingerprint, match, may_repeat
+from app.exchange.repeats import Addition, fingerprint, settle_repeats
 from app.exchange.reports import ImportReport, PreviewRow
-from app.exchange.rows import Record, RecordReader
+from app.exchange.rows import PREVIEWED, PointReader, Record, RecordReader
+from app.exchange.table import Table
+from app.exchange.updates import update_numbered
+from app.storage import archive, catalogues, progress, trials
 from app.storage.rows import Change, TrialRow
-from app.studies.accounting import scales
+from app.studies import catalogue
+from app.studies.accounting import ledger, scales
 from app.studies.context import StudyContext, StudyRef
 from app.studies.transactions import reading, writing
-from app.studies.trials import additions, imports
+from app.studies.trials import additions
 from app.studies.views import shown
 
-_REPEATED = "imported before; `allow_repeats=true` adds such rows again"
-_OTHER_TRIAL = (
-    "read as history: the trial of that number was created at another time, as happens when an "
-    "older backup is restored"
-)
-_OTHER_STUDY = (
-    "names a trial that was created at another time. If the sheet is from another study, leave "
-    'its numbers out with `columns={"quantiler_trial": null}`'
-)
 _FOR_BLANKS = {"skip": None, "queue": TrialState.QUEUED, "fail": TrialState.FAILED}
 _KEEP_SCALE = "If it is right as it stands, use `unusual_scale=accept`"
-_NO_TRIAL = "is not a trial of this study; leave the cell empty to add the row as history"
 
 
 def import_trials(ref: StudyRef, data: bytes, options: ImportOptions) -> ImportReport:
-    """Add a file's rows as trials, or complete the trials that they name. All or nothing."""
+    """Add a file's rows as trials or to the catalogue, or complete the trials that they name."""
+    kind = _CatalogueImport if options.into == "catalogue" else _TrialImport
     with reading(ref, snapshot=True) as study:
-        prepared = _Import(study, data, options)
-        report = prepared.report(study)
-    if options.dry_run or not report.imported:
-        return report
+        plan, version = kind(study, data, options), _version(study)
+        if options.dry_run or not plan.changes:
+            return plan.report(study)
+        plan.report(study)  # refuses a file with problems before the lock is taken
     with writing(ref) as study:
-        if prepared.is_stale(study):
-            prepared = _Import(study, data, options)  # under the lock, so that it cannot recur
-        report = prepared.report(study)
-        prepared.store(study)
+        if _version(study) != version or plan.is_stale(study):
+            plan = kind(study, data, options)  # under the lock, so that it cannot recur
+        report = plan.report(study)
+        plan.store(study)
     return report
 
 
-class _Import:
-    """The changes that a file makes to a study. Working them out writes nothing."""
+def _version(study: StudyContext) -> object:
+    """Return a value that changes when the study's definition does, or a file is imported."""
+    imports = archive.count_records(study.connection, study.key, archive.IMPORT)
+    return study.key, study.row.definition_digest, imports
+
+
+class _CatalogueImport:
+    """The points that a file adds to a catalogue."""
 
     def __init__(self, study: StudyContext, data: bytes, options: ImportOptions) -> None:
-        self._version = imports.version(study)
-        columns = Columns(data, options, HeaderMatcher.of(study.definition))
-        self._reader = reader = RecordReader(columns, study, options)
-        self._diagnostics, self._options = reader.diagnostics, options
-        self._file = blake2b(data, digest_size=16).hexdigest()
-        self._changes: dict[int, Change] = {}
-        """The updates of existing trials, by row."""
-        self._fingerprints: list[str] = []
-        """Of the rows that a later import is to recognise."""
-        records = list(reader.records())
-        known = imports.by_number(study, [x.number for x in records if x.number is not None])
-        self._drop_reused_numbers(records, known)
-        self._update_numbered(study, [x for x in records if x.number is not None], known)
-        drafts = (_drafted(study, reader, each) for each in records if each.number is None)
-        self._new = [each for each in drafts if each]
-        if not options.allow_repeats:
-            self._settle(study, match(study, reader, self._file, self._new, known))
-        if options.unusual_scale == "refuse":
-            self._check_scales(study, records)
-        self._fingerprints += [each.fingerprint for each in self._new]
+        for name in ("blank", "partial", "overwrite", "allow_repeats"):
+            if getattr(options, name) not in (None, False, "skip"):
+                raise Invalid(
+                    f"`{name}`: is for importing trials, and means nothing to a catalogue"
+                )
+        catalogue.require(study.compiled)
+        table = Table(data, options, HeaderMatcher(study.definition.parameters, (), ()))
+        self._reader = reader = PointReader(table, study, options)
+        diagnostics, optional = table.diagnostics, study.definition.open_contexts
+        reader.require_parameters(but=optional)
+        for column in table.columns:
+            if column.role != "parameter":
+                column.role, column.name = "ignored", None
+        given = []
+        for row in table.rows:
+            point, missing = reader.point(row)
+            reader.report_missing(row, [name for name in missing if name not in optional])
+            given += [] if diagnostics.is_bad(row) else [(row, point)]
+        points: dict[str, Params] = {}
+        checked = catalogue.checked(study.compiled, (x for _, x in given), lambda _: "params")
+        for (row, _), each in zip(given, checked, strict=True):
+            if isinstance(each, Invalid):
+                diagnostics.problem(row, None, each.detail.removeprefix("params").lstrip(".: "))
+            elif points.setdefault(point_key(each), each) is not each:
+                diagnostics.skip_row(row, "unchanged")
+        listed = catalogues.listed_keys(study.connection, study.key, points)
+        diagnostics.left_out["unchanged"] += len(listed)
+        self.changes = [point for key, point in points.items() if key not in listed]
 
     def is_stale(self, study: StudyContext) -> bool:
-        """Whether the definition, the earlier imports or a trial to update changed meanwhile."""
-        read = {before.number: before for before, _ in self._changes.values() if before}
-        return imports.version(study) != self._version or imports.by_number(study, [*read]) != read
-
-    def store(self, study: StudyContext) -> None:
-        new = additions.numbered(study, [each.trial for each in self._new])
-        changes = [*self._changes.values(), *((None, trial) for trial in new)]
-        imported = imports.Imported(self._file, self._fingerprints)
-        imports.store(study, changes, imported, *self._percent_metrics())
-
-    def _percent_metrics(self) -> tuple[list[str], list[str]]:
-        """Return the metrics whose 62% was read as 0.62, and those whose 62% was read as 62."""
-        columns = self._reader.metrics.items()
-        fractions = [name for name, column in columns if column.is_in_fractions]
-        return fractions, [name for name, column in columns if column.is_in_points]
-
-    def _check_scales(self, study: StudyContext, records: list[Record]) -> None:
-        """Make a problem of each result that would mix percentages with fractions."""
-        reader = self._reader
-        changes = self._changes | {each.record.row: (None, each.trial) for each in self._new}
-        rows = list(changes)
-        causes = {
-            (rows[each.position], each.metric): each.message
-            for each in scales.mismatches(study, [*changes.values()], *self._percent_metrics())
-        }
-        bounds = {
-            name: x.largest_fraction for name, x in reader.metrics.items() if x.is_in_fractions
-        }
-        for record in (each for each in records if each.row in changes):
-            for name, value in record.metrics.items():
-                cause = causes.get((record.row, name))
-                if not cause and abs(value) > bounds.get(name, math.inf):
-                    cause = "The column's percentages are read as fractions, 62% as 0.62."
-                if cause and name not in record.unconfirmed:
-                    text = f"may be on another scale. {cause} {_KEEP_SCALE}"
-                    reader.problem(record, reader.metric_columns[name], text, "unusual_scale")
-        bad_rows = self._diagnostics.bad_rows
-        self._changes = {row: x for row, x in self._changes.items() if row not in bad_rows}
-        self._new = [each for each in self._new if each.record.row not in bad_rows]
-
-    def _drop_reused_numbers(self, records: list[Record], known: dict[int, TrialRow]) -> None:
-        """Find the rows about trials that were lost when an older backup was restored."""
-
-        def to_milliseconds(time: datetime) -> datetime:
-            return time.replace(microsecond=time.microsecond // 1_000 * 1_000)
-
-        times = {number: to_milliseconds(trial.created_at) for number, trial in known.items()}
-        every_time = set(times.values())
-        for record in (each for each in records if each.number is not None):
-            if record.number in times:
-                is_other = record.created_at not in (None, times[record.number])
-            else:
-                # With the time of a trial that is here, the number is a typing mistake.
-                is_new_time = record.created_at and record.created_at not in every_time
-                is_other = bool(is_new_time) or record.may_precede_restore
-            if is_other and record.names_this_study:
-                record.number = None
-                self._diagnostics.warn_row(record.row, _OTHER_TRIAL)
-            elif is_other and record.metrics:
-                self._reader.problem(record, self._reader.trial_column, _OTHER_STUDY)
-        for number in known.keys() - {each.number for each in records}:
-            del known[number]
-
-    def _update_numbered(
-        self, study: StudyContext, records: list[Record], known: dict[int, TrialRow]
-    ) -> None:
-        reader = self._reader
-        answered: dict[int, Record] = {}
-        for record in records:
-            if record.row in self._diagnostics.bad_rows:
-                continue
-            trial = known.get(record.number or 0)
-            if trial is None:
-                reader.problem(record, reader.trial_column, _NO_TRIAL)
-            elif (first := answered.get(trial.number)) and first.cells == record.cells:
-                self._diagnostics.skip_row(record.row, "unchanged")
-            elif first and record.metrics:
-                cause = f"is in row {first.row} too; leave the cell empty to add a replicate"
-                reader.problem(record, reader.trial_column, cause)
-            elif self._update(study, record, trial) and first:
-                del self._changes[record.row]
-                reader.problem(record, reader.trial_column, f"is in row {first.row} too")
-            elif record.row in self._changes or record.metrics:
-                answered.setdefault(trial.number, record)
-
-    def _update(self, study: StudyContext, record: Record, trial: TrialRow) -> bool:
-        if ended := completion.completed(study, self._reader, record, trial):
-            self._changes[record.row] = trial, ended
-        return ended is not None
-
-    def _settle(self, study: StudyContext, matches: Matches) -> None:
-        """Apply the rows that are about existing trials, and keep the others as new."""
-        self._new = matches.new
-        changed = [x for x, trial in matches.revisions if self._update(study, x.record, trial)]
-        for each, trial in matches.repeats:
-            is_changed = each.fingerprint not in matches.known
-            self._repeat(study, each, trial, has_new_columns=is_changed)
-            changed += [each] if is_changed else []
-        if changed and may_repeat(study):
-            # The earlier record no longer fits the file, so this one takes its place.
-            changed = [each for each, _ in [*matches.revisions, *matches.repeats]]
-        self._fingerprints += [each.fingerprint for each in changed]
-
-    def _repeat(
-        self, study: StudyContext, each: Addition, trial: TrialRow | None, *, has_new_columns: bool
-    ) -> None:
-        """Skip a row that was imported before, unless it gained a column or a mark of exclusion."""
-        record, had = each.record, (trial and trial.metadata) or {}
-        gained = {name: x for name, x in (each.trial.metadata or {}).items() if name not in had}
-        has_new_error = trial and has_new_columns and record.sem.keys() - (trial.sem or {}).keys()
-        if trial and (record.excluded not in (None, trial.excluded) or has_new_error):
-            self._update(study, record, trial)
-        elif trial and has_new_columns and (gained or (record.block and not trial.block)):
-            try:
-                metadata = check_metadata(had | gained) or None
-                joined = trial._replace(metadata=metadata, block=trial.block or record.block)
-                self._changes[record.row] = trial, joined
-            except TooLarge as error:
-                self._reader.problem(record, None, error.detail)
-        else:
-            self._diagnostics.skip_row(record.row, "unchanged", _REPEATED)
+        """Whether the catalogue has changed since the file was read."""
+        before, now = self._reader.study.row.counters, study.row.counters
+        return (before.catalogue_end, before.catalogue_size) != (
+            now.catalogue_end,
+            now.catalogue_size,
+        )
 
     def report(self, study: StudyContext) -> ImportReport:
-        declared, added = study.definition.outcomes, len(self._new)
-        changes: dict[int, Change] = self._changes | {
-            each.record.row: (None, each.trial._replace(number=number))
-            for number, each in enumerate(self._new, study.row.counters.next_number)
-        }
+        """Return the answer, or raise for the file's problems."""
+        added, size = len(self.changes), study.row.counters.catalogue_size
+        return self._reader.report(
+            added, points=self.changes[:PREVIEWED], catalogue_size=size + added
+        )
+
+    def store(self, study: StudyContext) -> None:
+        """Write the changes."""
+        catalogue.store(study, self.changes)
+
+
+class _TrialImport:
+    """The trials that a file adds or updates."""
+
+    def __init__(self, study: StudyContext, data: bytes, options: ImportOptions) -> None:
+        table = Table(data, options, HeaderMatcher.of(study.definition))
+        self._reader = reader = RecordReader(table, study, options)
+        self._file = blake2b(data, digest_size=16).hexdigest()
+        records = [reader.record(row) for row in table.rows]
+        update_numbered(reader, records)
+        new = _additions(reader, [record for record in records if record.number is None])
+        recognised: list[Addition] = []
+        if not options.allow_repeats:
+            numbered = {record.number for record in records}
+            new, recognised = settle_repeats(reader, self._file, new, numbered)
+        for each in new:
+            each.record.change = None, each.trial
+        # The metrics whose 62% was read as 0.62, and those whose 62% was read as 62.
+        self._fractions = [name for name, x in reader.metrics.items() if x.is_in_fractions]
+        self._percentages = [name for name, x in reader.metrics.items() if x.is_in_points]
+        if options.unusual_scale == "refuse":
+            self._check_scales(self._sound(records))
+        self.changes = self._sound(records)
+        new = [each for each in new if each.record in self.changes]
+        self._fingerprints = [each.fingerprint for each in recognised + new]
+
+    def _sound(self, records: Sequence[Record]) -> dict[Record, Change]:
+        """Return the changes of the rows that have no problem: updates first, then new trials."""
+        is_bad = self._reader.diagnostics.is_bad
+        changes = [(x, x.change) for x in records if x.change and not is_bad(x.row)]
+        return dict(sorted(changes, key=lambda each: each[1][0] is None))
+
+    def _check_scales(self, changes: dict[Record, Change]) -> None:
+        """Make a problem of each result that would mix percentages with fractions."""
+        reader = self._reader
+        found = scales.mismatches(
+            reader.study, [*changes.values()], self._fractions, self._percentages
+        )
+        causes = {(each.position, each.metric): each.message for each in found}
+        for position, record in enumerate(changes):
+            for name, value in record.metrics.items():
+                cause = causes.get((position, name))
+                if name in self._fractions and abs(value) > reader.metrics[name].largest_fraction:
+                    cause = cause or "The column's percentages are read as fractions, 62% as 0.62."
+                if cause and name not in record.unconfirmed:
+                    text = f"may be on another scale. {cause} {_KEEP_SCALE}"
+                    column = reader.metric_columns[name]
+                    reader.diagnostics.problem(record.row, column, text, "unusual_scale")
+
+    def is_stale(self, study: StudyContext) -> bool:
+        """Whether a trial to update has changed since the file was read."""
+        read = {before.number: before for before, _ in self.changes.values() if before}
+        found = trials.get_many(study.connection, study.key, [*read])
+        return {trial.number: trial for trial in found} != read
+
+    def report(self, study: StudyContext) -> ImportReport:
+        """Return the answer, or raise for the file's problems."""
+        definition, numbers = study.definition, count(study.row.counters.next_number)
 
         def missing(trial: TrialRow) -> list[str]:
-            lacked = [name for name in declared if name not in (trial.metrics or ())]
+            lacked = [name for name in definition.outcomes if name not in (trial.metrics or ())]
             return lacked if trial.state == TrialState.COMPLETED else []
 
-        return report_of(
-            self._reader,
-            self._options,
-            added=added,
-            updated=len(changes) - added,
-            partial=sum(bool(missing(trial)) for _, trial in changes.values()),
-            preview=[
-                _preview(study.definition, row, changes[row], missing(changes[row][1]))
-                for row in sorted(changes)[:PREVIEWED]
-            ],
+        def preview(record: Record) -> PreviewRow:
+            before, trial = self.changes[record]
+            fields = {
+                "row": record.row.number,
+                "action": "update" if before else "add",
+                "number": trial.number if before else next(numbers),
+                "metrics": shown(definition, None, trial.metrics or {})[1],
+                "missing": missing(trial),
+            }
+            fields |= {name: getattr(trial, name) or {} for name in ("sem", "censored", "metadata")}
+            return PreviewRow.model_validate(trial._asdict() | fields)
+
+        added = sum(before is None for before, _ in self.changes.values())
+        first = nsmallest(PREVIEWED, self.changes, key=lambda record: record.row.number)
+        partial = sum(bool(missing(trial)) for _, trial in self.changes.values())
+        return self._reader.report(
+            added, len(self.changes) - added, partial=partial, preview=[*map(preview, first)]
         )
 
-
-def _preview(
-    definition: StudyDefinition, row: int, change: Change, missing: list[str]
-) -> PreviewRow:
-    before, trial = change
-    return PreviewRow.model_validate(
-        {
-            "row": row,
-            "action": "update" if before else "add",
-            "number": trial.number,
-            "state": trial.state,
-            "params": trial.params,
-            "metrics": shown(definition, None, trial.metrics or {})[1],
-            "sem": trial.sem or {},
-            "censored": trial.censored or {},
-            "block": trial.block,
-            "missing": missing,
-            "metadata": trial.metadata or {},
-        }
-    )
+    def store(self, study: StudyContext) -> None:
+        """Write the changes, and the record by which a later import recognises these rows."""
+        updates = [(before, after) for before, after in self.changes.values() if before]
+        new = additions.numbered(study, [x for before, x in self.changes.values() if not before])
+        counters = study.row.counters
+        counters.fractions = sorted({*(counters.fractions or ()), *self._fractions}) or None
+        counters.percentages = sorted({*(counters.percentages or ()), *self._percentages}) or None
+        ledger.record(study, [*updates, *((None, trial) for trial in new)])
+        for before, after in updates if study.definition.early_stopping else ():
+            if after.excluded and not before.excluded:
+                progress.drop_rungs(study.connection, study.key, after.number)
+        if self._fingerprints:
+            imported = [(self._file, self._fingerprints)]
+            archive.add_imports(study.connection, study.key, study.now, imported)
 
 
-def _drafted(study: StudyContext, reader: RecordReader, record: Record) -> Addition | None:
-    """Return the row's trial, or None if it is left out or has a problem."""
-    diagnostics = reader.diagnostics
-    state = _state(reader, record)
-    if state is None and record.row not in diagnostics.bad_rows:
-        cause = record.state if record.state and reader.has_result(record) else "no result"
-        diagnostics.skip_row(record.row, "without_result", f"{cause}, so not imported")
+def _additions(reader: RecordReader, records: Sequence[Record]) -> list[Addition]:
+    """Return the trials that these rows would add. The diagnostics say why a row has none."""
+    study, diagnostics, found = reader.study, reader.diagnostics, []
+    for batch in trials.batches(records):
+        read = [(record, each) for record in batch if (each := _read_new(reader, record))]
+        # Constraints are checked for many points at once, which is far quicker.
+        broken = study.compiled.broken_constraints([params for _, (_, params, _) in read])
+        for (record, (result, params, warnings)), texts in zip(read, broken, strict=True):
+            warnings += [f"params: {text}" for text in texts]
+            try:
+                trial, warnings = additions.new_trial(study, result, params, warnings)
+            except (Invalid, TooLarge) as error:
+                reader.refuse(record.row, error)
+                continue
+            for warning in warnings:
+                diagnostics.warn(f"row {record.row.number}: {warning}")
+            if record.excluded or record.unconfirmed:
+                held = list(record.unconfirmed) or None
+                trial = trial._replace(excluded=bool(record.excluded), unconfirmed=held)
+            digest = fingerprint(study, trial, record.row)
+            found.append(Addition(record, _with_duration(reader, record, trial), digest))
+    return [each for each in found if not diagnostics.is_bad(each.record.row)]
+
+
+def _read_new(reader: RecordReader, record: Record) -> tuple[Result, Params, list[str]] | None:
+    """Return a new trial's result, its point, and the warnings about that point."""
+    diagnostics, row, state = reader.diagnostics, record.row, _state(reader, record)
+    if state is None and not diagnostics.is_bad(row):
+        cause = record.state if record.state and record.has_result else "no result"
+        diagnostics.skip_row(row, "without_result", f"{cause}, so not imported")
         return None
-    point, missing = reader.point(record.row, record.cells)
-    if record.row in diagnostics.bad_rows or state is None:
+    point, missing = reader.point(row)
+    if diagnostics.is_bad(row) or state is None:
         return None
-    if missing and (state != TrialState.COMPLETED and (record.state or not point)):
+    if missing and state != TrialState.COMPLETED and (record.state or not point):
         # Optuna has a trial's parameters only as far as its objective got.
-        diagnostics.skip_row(record.row, "without_result", "unfinished and without all parameters")
+        diagnostics.skip_row(row, "without_result", "unfinished and without all parameters")
         return None
-    reader.report_missing(record.row, record.cells, missing)
-    if not (ending := reader.ending(record, state)) or missing:
+    reader.report_missing(row, missing)
+    if not (fields := reader.result_flags(record, state)) or missing:
         return None
-    has_metrics = bool(record.metrics) and state in INFORMATIVE
+    if record.metrics and state in INFORMATIVE:
+        fields |= {x: getattr(record, x) or None for x in ("metrics", "sem", "censored")}
+    reason = record.reason if state == TrialState.FAILED else None
     try:
-        given = NewTrial(
-            params=point,
-            metrics=record.metrics if has_metrics else None,
-            sem=record.sem if has_metrics and record.sem else None,
-            censored=record.censored if has_metrics and record.censored else None,
-            block=record.block,
-            reason=record.reason if state == TrialState.FAILED else None,
-            metadata=reader.metadata(record) or None,
-            **ending,
-        )
-        trial, warnings = additions.draft(study, given, reader.was_listed)
+        metadata = reader.metadata(row) or None
+        result = Result(block=record.block, reason=reason, metadata=metadata, **fields)
+        return result, *read_point(reader.definition, point, was_listed=reader.was_listed)
     except (Invalid, TooLarge, ValidationError) as error:
-        known = explain(error.errors()) if isinstance(error, ValidationError) else error
-        reader.problem(record, None, known.detail)
+        reader.refuse(row, error)
         return None
-    for warning in warnings:
-        diagnostics.warn(f"row {record.row}: {warning}")
-    if record.excluded or record.unconfirmed:
-        held = list(record.unconfirmed) or None
-        trial = trial._replace(excluded=bool(record.excluded), unconfirmed=held)
-    addition = Addition(
-        record, _timed(reader, record, trial), fingerprint(study, trial, record.row)
-    )
-    return None if record.row in diagnostics.bad_rows else addition
-
-
-def _timed(reader: RecordReader, record: Record, trial: TrialRow) -> TrialRow:
-    """Give history its duration as a metric where time is the cost, as it was never timed here."""
-    metrics = trial.metrics or {}
-    is_needed = reader.definition.cost == "duration" and trial.state in INFORMATIVE
-    if not is_needed or "duration" in metrics or "duration" in reader.definition.outcomes:
-        return trial
-    if (seconds := reader.seconds(record)) is None:
-        reader.diagnostics.warn_row(
-            record.row, "no cost, for lack of seconds in a column 'duration'"
-        )
-        return trial
-    return trial._replace(metrics=metrics | {"duration": seconds})
 
 
 def _state(reader: RecordReader, record: Record) -> TrialState | None:
-    has_result = reader.has_result(record)
-    if record.state == TrialState.COMPLETED and reader.columns.tool.is_program and not has_result:
-        return _FOR_BLANKS[reader.options.blank or "skip"]  # a run that logged other metrics
+    """Return the state of the trial that the row adds, or None if it adds none."""
+    tool, blank = reader.table.tool, reader.options.blank
+    if record.state == TrialState.COMPLETED and tool.is_program and not record.has_result:
+        return _FOR_BLANKS[blank or "skip"]  # a run that logged other metrics
     if record.state in (TrialState.COMPLETED, TrialState.FAILED):
         return record.state
     if record.state == TrialState.STOPPED:
-        return record.state if has_result else None
+        return record.state if record.has_result else None
     # Another tool's running trial shows its latest value; in our sheets someone has filled it in.
-    if has_result and (record.state in (None, TrialState.QUEUED) or record.is_exported):
+    if record.has_result and (record.state in (None, TrialState.QUEUED) or record.is_exported):
         return TrialState.COMPLETED
     if record.state is not None:
         return record.state if record.state == TrialState.QUEUED else None
-    return _FOR_BLANKS[reader.options.blank or reader.columns.tool.blank]
+    return _FOR_BLANKS[blank or tool.blank]
+
+
+def _with_duration(reader: RecordReader, record: Record, trial: TrialRow) -> TrialRow:
+    """Give history its duration as a metric where time is the cost, as it was never timed here."""
+    metrics, definition = trial.metrics or {}, reader.definition
+    is_needed = definition.cost == "duration" and trial.state in INFORMATIVE
+    if not is_needed or "duration" in metrics or "duration" in definition.outcomes:
+        return trial
+    if (seconds := reader.seconds(record.row)) is None:
+        remark = "no cost, for lack of seconds in a column 'duration'"
+        reader.diagnostics.warn_row(record.row, remark)
+        return trial
+    return trial._replace(metrics=metrics | {"duration": seconds})

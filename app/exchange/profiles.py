@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 from statistics import median
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from app.domain.base import JsonScalar, identity, is_number
 from app.domain.errors import brief
 from app.domain.limits import MAX_INTEGER
+from app.domain.written import OUTCOMES, numbers_in
 from app.exchange.cells import (
     Cell,
     Date,
@@ -25,10 +26,10 @@ from app.exchange.cells import (
     plain_number,
     text_of,
 )
-from app.exchange.columns import has_int_and_float
-from app.exchange.numbers import NumberFormat, is_infinite
+from app.exchange.numbers import NumberColumn, NumberFormat, has_int_and_float, is_infinite
 from app.exchange.reports import AmbiguousCell
-from app.exchange.values import NumberColumn
+
+Key = TypeVar("Key")
 
 FEW = 12
 _PARENTS_TRIED = 20
@@ -53,7 +54,6 @@ _IN_PLACE_OF_A_NUMBER = re.compile(
     r"not (detected|determined|measured|tested)|#[A-Z/0]+[!?]|#N/A",
     re.IGNORECASE,
 )
-_OUTCOMES = frozenset(["pass", "fail", "true", "false", "yes", "no", "1", "0"])
 _KEYWORDS = frozenset(["auto", "scale", "sqrt", "log2", "default", "all", "full", "max"])
 """What a numeric setting may take in place of a number."""
 
@@ -63,11 +63,10 @@ class Profile:
 
     def __init__(
         self,
-        cells: Sequence[Cell],
         number_format: NumberFormat,
-        percent: str | None,
+        name: str,
+        cells: Sequence[Cell],
         *,
-        name: str = "",
         is_result: bool = False,
         is_logged_setting: bool = False,
         tells_int_from_float: bool = False,
@@ -81,46 +80,49 @@ class Profile:
         self.written: dict[int, ValueError] = {}
         """Those that only a result may hold, such as `<0.05`; and why no parameter may."""
         self.remarks: list[str] = []
-        column = NumberColumn(cells, number_format, percent, name=name, is_result=is_result)
+        column = NumberColumn(number_format, name, cells, is_result=is_result)
         filled = [x if isinstance(x, str) else text_of(x) for x in cells if not is_missing(x)]
-        sample = [
-            x if type(x) is not str else x.strip() for x in filled[:: len(filled) // 1000 + 1]
-        ]
-        others = [text for text in sample if not column.looks_numeric(text)]
+        sample = [x.strip() if type(x) is str else x for x in filled[:: len(filled) // 1000 + 1]]
+        others = [text for text in sample if not all(map(column.is_number, numbers_in(text)))]
         words = [text for text in others if not _stands_for_a_number(text)]
         dates = [x for x in sample if isinstance(x, Date) or _DATE.fullmatch(x[:60])]
-        self.has_dates = sum(not column.is_duration(x) for x in dates) > 0.75 * len(sample)
+        self.has_dates = sum(not column.duration(x) for x in dates) > 0.75 * len(sample)
         has_keywords = any(text in _KEYWORDS for text in words) or (is_logged_setting and others)
         is_mixed = bool(has_keywords) or (tells_int_from_float and has_int_and_float(cells))
-        said = [word for word in map(normalized, sample if is_result else ()) if word in _OUTCOMES]
-        self.is_binary = len(said) * 2 > len(sample) and bool(set(said) - {"fail", "0", "1"})
+        said = [x for x in map(normalized, sample) if x in OUTCOMES or x in ("0", "1")]
+        has_outcomes = len(said) * 2 > len(sample) and bool(set(said) - {"fail", "0", "1"})
+        self.is_binary = is_result and has_outcomes
         if is_result:
             self.is_numeric = self.is_binary or len(words) < len(sample)
         else:
             is_mostly_numbers = len(sample) - len(others) > 2 * len(words)
             has_codes = any(map(_CODE.fullmatch, sample))
             # A few recurring classes, such as `<5` and `>5`, are a factor's levels.
-            are_classes = 2 * len(set(sample)) <= len(sample) and not any(
-                map(column.is_number, sample)
-            )
+            recur = 2 * len(set(sample)) <= len(sample)
+            are_classes = recur and not any(map(column.is_number, sample))
             self.is_numeric = is_mostly_numbers and not (is_mixed or has_codes or are_classes)
-        self.values: list[JsonScalar] = (
-            self._numbers(cells, column, percent)
+        self.values: list[Any] = (
+            [self._number(column, row, cell) for row, cell in enumerate(cells)]
             if self.is_numeric
             else self._categories(cells, number_format if is_mixed else None)
         )
         """None where a cell has no value."""
         self.distinct = [x for _, x in dict.fromkeys(map(identity, self.values)) if x is not None]
         self._present: list[Any] = [value for value in self.values if value is not None]
+        if self.is_numeric and column.is_in_fractions and not number_format.percent:
+            self.remarks.append("percentages are read as fractions, 62% as 0.62")
 
     def has(self, row: int) -> bool:
+        """Whether the row with that index has a value."""
         return self.values[row] is not None
 
     def fills(self, rows: Sequence[int]) -> bool:
+        """Whether none of these rows is empty."""
         return all(self.has(row) or row in self.unread for row in rows)
 
     @property
     def is_constant(self) -> bool:
+        """Whether all rows have the same value, or none has any."""
         is_even = len(self._present) in (0, len(self.values))
         return len(self.distinct) <= 1 < len(self.values) and is_even
 
@@ -135,7 +137,7 @@ class Profile:
         return len(self.distinct) >= 0.7 * len(self._present)
 
     @property
-    def doubles(self) -> bool:
+    def has_powers_of_two(self) -> bool:
         """Whether it holds sizes such as 16, 32, 64."""
         are_powers = all(type(x) is int and x > 0 and x & (x - 1) == 0 for x in self.distinct)
         return are_powers and len(self.distinct) > 1 and max(self._present) > 2
@@ -157,6 +159,7 @@ class Profile:
 
     @property
     def has_serial_dates(self) -> bool:
+        """Whether it holds recent days in their order, as spreadsheets number them."""
         numbers, (first, last) = self._present, _SERIAL_DAYS
         if not (self.is_numeric and len(self.distinct) > 1):
             return False
@@ -181,7 +184,7 @@ class Profile:
         numbers = self._present
         low, high = min(numbers), max(numbers)
         is_whole = all(isinstance(number, int) for number in numbers)
-        if self.doubles and len(self.distinct) > 2:
+        if self.has_powers_of_two and len(self.distinct) > 2:
             return {"type": "ordinal", "values": sorted(set(numbers))}
         parameter = {"type": "int" if is_whole else "float", "low": low, "high": high}
         # Spread over decades, and nearer the middle on a log scale than on a plain one.
@@ -189,31 +192,20 @@ class Profile:
         is_log = is_wide and median(numbers) < math.sqrt(math.sqrt(low * high) * (low + high) / 2)
         return parameter | ({"log": True} if is_log else {})
 
-    def _numbers(
-        self, cells: Sequence[Cell], column: NumberColumn, percent: str | None
-    ) -> list[JsonScalar]:
-        values: list[JsonScalar] = []
-        for row, cell in enumerate(cells):
-            try:
-                number = None if is_missing(cell) else float(column.read(cell))
-            except ValueError as error:
-                number = self._written(row, cell, column, error)
-            is_whole = number is not None and number % 1 == 0 and abs(number) <= MAX_INTEGER
-            values.append(int(number or 0) if is_whole else number)
-        if column.is_in_fractions and not percent:
-            self.remarks.append("percentages are read as fractions, 62% as 0.62")
-        return values
-
-    def _written(
-        self, row: int, cell: Cell, column: NumberColumn, why_no_number: ValueError
-    ) -> float | None:
+    def _number(self, column: NumberColumn, row: int, cell: Cell) -> float | None:
+        """Return the cell's number, or the likeliest one. Note why an import would refuse it."""
         try:
-            result = column.read_result(cell, is_binary=self.is_binary)
-        except ValueError as error:
-            self.unread[row] = error
-            return error.likely if isinstance(error, AmbiguousCell) else None
-        self.written[row] = why_no_number
-        return result.value
+            number = None if is_missing(cell) else float(column.read(cell))
+        except ValueError as why_no_number:
+            try:
+                number = column.read_result(cell, is_binary=self.is_binary).value
+                self.written[row] = why_no_number
+            except ValueError as error:
+                number = error.likely if isinstance(error, AmbiguousCell) else None
+                self.unread[row] = error
+        if number is not None and number % 1 == 0 and abs(number) <= MAX_INTEGER:
+            return int(number)
+        return number
 
     def _categories(
         self, cells: Sequence[Cell], among_numbers: NumberFormat | None
@@ -250,8 +242,8 @@ def _stands_for_a_number(text: str) -> bool:
 
 
 def condition(
-    child: Profile, parents: Mapping[str, Profile], rows: Sequence[int]
-) -> dict[str, Any] | None:
+    child: Profile, parents: Mapping[Key, Profile], rows: Sequence[int]
+) -> dict[Key, Any] | None:
     """Return a `when` that explains which cells are empty. A choice is likelier than a bound."""
     gaps = sum(not child.has(row) for row in rows)
     likely = [x for x in parents.items() if not x[1].is_numeric or len(x[1].distinct) <= FEW]
@@ -273,7 +265,7 @@ def condition(
     return None
 
 
-def sums(columns: Mapping[str, Profile], rows: Sequence[int]) -> list[tuple[list[str], float]]:
+def sums(columns: Mapping[Key, Profile], rows: Sequence[int]) -> list[tuple[list[Key], float]]:
     """Return the groups of columns that add up to the same in every row, and their sums."""
     numeric = {name: x for name, x in columns.items() if x.is_numeric and all(map(x.has, rows))}
     table = np.array([[each.values[at] for at in rows] for each in numeric.values()], float)

@@ -1,7 +1,6 @@
 """What a caller is told about a file."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -10,24 +9,9 @@ from app.domain.base import Value
 from app.domain.errors import brief
 from app.domain.metrics import Side
 from app.domain.trials import TrialState
-from app.exchange.cells import Cell, is_blank, text_of
+from app.exchange.cells import Column, Role, Row, is_blank, text_of
 from app.exchange.options import DecimalMark, DraftRole
 
-Role = Literal[
-    "parameter",
-    "metric",
-    "sem",
-    "block",
-    "metadata",
-    "trial",
-    "study",
-    "state",
-    "reason",
-    "excluded",
-    "ignored",
-    "key",
-    "descriptor",
-]
 FixOption = Literal["values", "decimal", "percent", "partial", "overwrite", "unusual_scale"]
 
 
@@ -199,60 +183,69 @@ class AmbiguousCell(ValueError):
 class Diagnostics:
     """A file's problems and warnings, gathered so that one answer lists them all."""
 
-    def __init__(self, warnings: Iterable[str] = ()) -> None:
-        self._problems: list[FileProblem] = []
-        self.problem_count = self.conflict_count = 0
+    def __init__(self) -> None:
+        self.mends: Counter[FixOption | None] = Counter()
+        """The number of problems, by the option that would settle them."""
         self.bad_rows: set[int] = set()
         self.left_out: Counter[str] = Counter()
+        self._problems: list[FileProblem] = []
         self._warnings: list[str] = []
         self._warning_count = 0
         self._rows: dict[str, list[int]] = {}
-        for warning in warnings:
-            self.warn(warning)
 
     def problem(
-        self, row: int, column: str | None, cell: Cell, cause: str, mend: FixOption | None = None
+        self, row: Row, column: Column | None, cause: str, mend: FixOption | None = None
     ) -> None:
-        self.problem_count += 1
-        self.bad_rows.add(row)
+        """Add a problem of one cell, or without a column of the whole row."""
+        self.mends[mend] += 1
+        self.bad_rows.add(row.number)
         if len(self._problems) < _PROBLEMS_KEPT:
+            label, cell = (column.label, row.cells[column.index]) if column else (None, None)
             value = None if is_blank(cell) else text_of(cell)[:200]
             self._problems.append(
-                FileProblem(row=row, column=column, value=value, cause=cause, mend=mend)
+                FileProblem(row=row.number, column=label, value=value, cause=cause, mend=mend)
             )
 
-    def unreadable(self, row: int, column: str, cell: Cell, error: ValueError) -> None:
+    def unreadable(self, row: Row, column: Column, error: ValueError) -> None:
+        """Add the problem of a cell whose reader raised that error."""
         mend = error.option if isinstance(error, AmbiguousCell) else "values"
-        self.problem(row, column, cell, str(error), mend)
+        self.problem(row, column, str(error), mend)
 
-    def warn(self, warning: str) -> None:
-        self._warning_count += 1
-        if len(self._warnings) < _WARNINGS_KEPT:
-            self._warnings.append(warning)
+    def is_bad(self, row: Row) -> bool:
+        """Whether the row has a problem."""
+        return row.number in self.bad_rows
 
-    def warn_row(self, row: int, remark: str) -> None:
+    def warn(self, *warnings: str) -> None:
+        """Add warnings."""
+        self._warning_count += len(warnings)
+        self._warnings += warnings[: _WARNINGS_KEPT - len(self._warnings)]
+
+    def warn_row(self, row: Row, remark: str) -> None:
         """Add a warning that many rows may share."""
-        self._rows.setdefault(remark, []).append(row)
+        self._rows.setdefault(remark, []).append(row.number)
 
-    def skip_row(self, row: int, count: str, remark: str | None = None) -> None:
+    def skip_row(
+        self, row: Row, count: Literal["unchanged", "without_result"], remark: str | None = None
+    ) -> None:
+        """Count a row that is left out."""
         self.left_out[count] += 1
         if remark:
             self.warn_row(row, remark)
 
     def reported(self) -> dict[str, Any]:
         """Return them as an answer's fields."""
-        shared = [f"{_listed(rows)}: {remark}" for remark, rows in self._rows.items()]
+        shared = [f"{_listed(sorted(rows))}: {remark}" for remark, rows in self._rows.items()]
         rest = self._warning_count - len(self._warnings)
         return {
             "problems": sorted(self._problems, key=lambda problem: problem.row),
-            "problem_count": self.problem_count,
+            "problem_count": self.mends.total(),
             "warnings": shared + self._warnings + ([f"and {rest} more"] if rest else []),
         }
 
     def summary(self) -> str:
         """Return the first few problems, for a refusal."""
         first = self.reported()["problems"][:_PROBLEMS_IN_DETAIL]
-        rest = self.problem_count - len(first)
+        rest = self.mends.total() - len(first)
         listed = "; ".join(str(each).rstrip(".") for each in first)
         return listed + (f"; and {rest} more" if rest else "")
 

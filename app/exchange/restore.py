@@ -1,12 +1,13 @@
 """Loading a JSON export. All of it is checked before any is stored."""
 
-import io
 import pickle
 import re
-from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
@@ -15,48 +16,46 @@ from app.domain import limits
 from app.domain.access import Grant
 from app.domain.base import GivenParams, Params, is_number
 from app.domain.definition import StudyDefinition
-from app.domain.errors import Invalid, QuantilerError, StudyConflict, TooLarge, brief
+from app.domain.errors import (
+    Forbidden,
+    Invalid,
+    QuantilerError,
+    StudyConflict,
+    StudyNotFound,
+    TooLarge,
+    brief,
+)
 from app.domain.parameters import RangeParameter
 from app.domain.trials import TrialState, point_key
 from app.domain.validation import explain
-from app.exchange.backup import (
-    COUNTER_FIELDS,
-    FORMAT,
-    FORMAT_VERSION,
-    ROW_FIELDS,
-    TRIAL_FIELDS,
-    CheckedTrial,
-    SavedDefinition,
-    SavedHead,
-    SavedImport,
-    SavedTrial,
-)
-from app.storage.database import Database
-from app.storage.rows import TrialRow
+from app.exchange import backup
+from app.exchange.backup import CheckedTrial, SavedDefinition, SavedHead, SavedImport, SavedSource
+from app.storage import archive, studies, trials
+from app.storage.database import Connection, Database
+from app.storage.rows import StudyRow, TrialRow
 from app.storage.studies import EncodedDefinition
-from app.storage.trials import batches
-from app.studies import archive
+from app.studies import catalogue, lifecycle
+from app.studies.accounting import ledger
+from app.studies.context import StudyContext, StudyRef
 from app.studies.definitions import CompiledDefinition
-from app.studies.trials.imports import Imported
-from app.studies.views import Document
+from app.studies.model import hooks
+from app.studies.transactions import writing
+from app.studies.views import Document, view_for
 
-LINE_BY_LINE_BYTES = 16 * 2**20
-"""A larger export is parsed one line at a time, if it is laid out as it was written."""
+T = TypeVar("T")
+
 _MAX_PARSED_BYTES = 256 * 2**20
 _BYTES_PER_CONTAINER = 24  # an export spends more on each object or array
-_OPENS_LIST = re.compile(rb',"(earlier_definitions|imports|trials|catalogue)":\[\r?\n$')
-_NESTED = "prediction", "corrections", "confirmation"
+_LISTS = ("earlier_definitions", "imports", "trials", "catalogue")
+# A long list as it was written, with each item on a line of its own.
+_LIST_OF_LINES = re.compile(rf',"({"|".join(_LISTS)})":\[\r?\n(?:\{{.*\}},?\r?\n)*+\]'.encode())
+_ITEM = re.compile(rb"\{.*\}")
 _POINT: TypeAdapter[Params] = TypeAdapter(GivenParams)
 
 
 def restore(database: Database, data: bytes, grant: Grant, name: str | None) -> Document:
     """Load an export as a new study, under `name` if that is given, and return the study."""
-    document = _parsed(data.removeprefix(b"\xef\xbb\xbf"))
-    document.setdefault("catalogue", [])
-    earlier, imported, trials, points = (
-        _pop_list(document, field)
-        for field in ("earlier_definitions", "imports", "trials", "catalogue")
-    )
+    document, lists = _parsed(data.removeprefix(b"\xef\xbb\xbf"))
     with _within(""):
         head = SavedHead.model_validate(document)
     with _within("definition"):
@@ -67,36 +66,69 @@ def restore(database: Database, data: bytes, grant: Grant, name: str | None) -> 
         compiled = CompiledDefinition(definition)
         compiled.strategy.check(definition, compiled.space)
     # Checked trials wait as pickles, which take a tenth of the memory.
-    waiting, count = [], 0
-    for batch in batches(_trials(definition, trials)):
-        waiting.append(pickle.dumps(batch))
-        count += len(batch)
-    whole = archive.WholeStudy(
-        compiled,
-        fields=head.model_dump(include=set(ROW_FIELDS)),
-        counters=head.model_dump(include=set(COUNTER_FIELDS)),
-        design_index=head.filling_index,
-        sources=[archive.SourceStudy(x.id.lower(), x.name, x.deleted) for x in head.sources],
-        definitions=_definitions(head, earlier, compiled),
-        imported=list(_imports(imported)),
-        origins=head.earlier_ids | {head.id: count},
-        trials=map(pickle.loads, waiting),
-        catalogue=list(_points(definition, points)),
-    )
+    waiting = [
+        *map(pickle.dumps, trials.batches(_checked(lists, "trials", partial(_trial, definition))))
+    ]
+    definitions = _definitions(head, lists["earlier_definitions"], compiled)
+    imports = [*_checked(lists, "imports", lambda _, given: SavedImport.model_validate(given))]
+    points = [*_checked(lists, "catalogue", partial(_point, definition))]
+    with database.snapshot() as connection:
+        found = [(each, _find_source(connection, each, grant)) for each in head.sources]
+    missing = {each.id.lower(): each for each, row in found if row is None}
+    fields = head.model_dump(include=set(backup.ROW_FIELDS))
+    fields["sources"] = list(dict.fromkeys(row.key for _, row in found if row)) or None
     try:
-        return archive.restore(database, whole, grant)
+        with lifecycle.creating(database, compiled, **fields) as study:
+            connection, key = study.connection, study.key
+            archive.drop_definitions(connection, key)
+            for digest, (encoded, since) in definitions.items():
+                studies.add_definition(connection, key, digest, encoded, since)
+            for field in backup.COUNTER_FIELDS:
+                setattr(study.row.counters, field, getattr(head, field))
+            study.row.model.design_index = head.filling_index
+            catalogue.store(study, points)
+            for batch in waiting:
+                _add_trials(study, pickle.loads(batch))
+            archive.add_imports(connection, key, study.now, [(x.file, x.rows) for x in imports])
+            origins = head.earlier_ids | {head.id: study.row.counters.next_number}
+            archive.add_records(connection, key, archive.ORIGIN, origins)
+            awaited = {k: [x.name, x.deleted, definition.learn_from] for k, x in missing.items()}
+            archive.add_records(connection, key, archive.AWAITED, awaited)
     except StudyConflict as error:
         raise StudyConflict(f"{error.detail.rstrip('.')}, with `?name=`.") from None
+    _link_dependents(database, key, origins, grant)
+    warnings = [
+        f"learn_from: the source {brief(each.name or text)} is not here, or you cannot read it. "
+        "It is used again once its export is restored. To learn from another study of that name, "
+        "set learn_from again."
+        for text, each in missing.items()
+        if not each.deleted
+    ]
+    with database.read() as connection:
+        return view_for(replace(study, connection=connection), grant) | {"warnings": warnings}
 
 
-@contextmanager
-def _within(position: str) -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        raise explain(error.errors(), position) from None
-    except QuantilerError as error:
-        raise type(error)(f"{position}.{error.detail}") from None
+def _parsed(data: bytes) -> tuple[Document, dict[str, Iterable[Any]]]:
+    """Return the export's head and its long lists, whose items are parsed as they are read."""
+    lists: dict[str, Iterable[Any]] = {
+        found[1].decode(): (_json(item[0]) for item in _ITEM.finditer(data, *found.span()))
+        for found in _LIST_OF_LINES.finditer(data)
+    }
+    document = _json(_LIST_OF_LINES.sub(b"", data))
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if isinstance(version, int | float) and version > backup.FORMAT_VERSION:
+        raise Invalid(
+            f"format_version: {brief(version)} comes from a newer release; this one reads up to "
+            f"{backup.FORMAT_VERSION}. Upgrade the server."
+        )
+    if version is None or document.get("format") != backup.FORMAT:
+        raise Invalid("The file is not an export. Export the whole study as JSON to make one.")
+    document.setdefault("catalogue", [])
+    for field in _LISTS:
+        items = document.pop(field, None)  # another program may have laid the file out afresh
+        if lists.setdefault(field, items) is items and not isinstance(items, list):
+            raise Invalid(f"{field}: must be a list")
+    return document, lists
 
 
 def _json(text: bytes) -> Any:
@@ -109,45 +141,29 @@ def _json(text: bytes) -> Any:
         raise Invalid(f"The file is not a whole JSON export: {error}.") from None
 
 
-def _by_lines(data: bytes) -> Any:
-    """Parse the export's outline. The items of its long lists are parsed as they are read."""
-    outline, start, spans = list[bytes](), 0, list[slice]()
-    lists: dict[str, list[slice]] = {}
-    for line in io.BytesIO(data):
-        if outline and line.startswith(b"{"):
-            spans.append(slice(start, start + len(line.rstrip(b",\r\n"))))
-        else:
-            outline.append(line)
-            if opened := _OPENS_LIST.search(line[-40:]):
-                spans = lists.setdefault(opened[1].decode(), [])
-        start += len(line)
-    items = {name: map(_json, map(data.__getitem__, each)) for name, each in lists.items()}
-    return _json(b"".join(outline)) | items
+@contextmanager
+def _within(position: str) -> Iterator[None]:
+    """Start the message of an error with its position in the export."""
+    try:
+        yield
+    except ValidationError as error:
+        raise explain(error.errors(), position) from None
+    except QuantilerError as error:
+        raise type(error)(f"{position}.{error.detail}") from None
 
 
-def _parsed(data: bytes) -> dict[str, Any]:
-    first_line = data[: data.find(b"\n") + 1]
-    is_as_written = first_line.startswith(b'{"format"') and _OPENS_LIST.search(first_line[-40:])
-    document = _by_lines(data) if is_as_written and len(data) > LINE_BY_LINE_BYTES else _json(data)
-    version = document.get("format_version") if isinstance(document, dict) else None
-    if is_number(version) and version > FORMAT_VERSION:  # type: ignore[operator]
-        raise Invalid(
-            f"format_version: {brief(version)} comes from a newer release; this one reads up to "
-            f"{FORMAT_VERSION}. Upgrade the server."
-        )
-    if version is None or document.get("format") != FORMAT:
-        raise Invalid("The file is not an export. Export the whole study as JSON to make one.")
-    return document
+def _checked(
+    lists: dict[str, Iterable[Any]], field: str, check: Callable[[int, Any], T]
+) -> Iterator[T]:
+    """Yield what `check` makes of each item of that list, given its index."""
+    for index, given in enumerate(lists[field]):
+        with _within(f"{field}.{index}"):
+            item = check(index, given)
+        yield item
 
 
 def _definition(document: dict[str, Any], name: str | None) -> StudyDefinition:
     return StudyDefinition.model_validate(document | ({"name": name} if name else {}))
-
-
-def _pop_list(document: dict[str, Any], field: str) -> Iterable[Any]:
-    if not isinstance(items := document.pop(field, None), list | map):
-        raise Invalid(f"{field}: must be a list")
-    return items
 
 
 def _definitions(
@@ -174,51 +190,26 @@ def _definitions(
     return found
 
 
-def _imports(listed: Iterable[Any]) -> Iterator[Imported]:
-    for index, given in enumerate(listed):
-        with _within(f"imports.{index}"):
-            saved = SavedImport.model_validate(given)
-        yield Imported(saved.file, saved.rows)
+def _point(definition: StudyDefinition, index: int, given: Any) -> Params:
+    if index == limits.MAX_CATALOGUE:
+        raise TooLarge(f"params: a catalogue has at most {limits.MAX_CATALOGUE:,} points")
+    point = _POINT.validate_python(given)
+    _check_point(definition, point, definition.open_contexts)
+    return point
 
 
-def _points(definition: StudyDefinition, listed: Iterable[Any]) -> Iterator[Params]:
-    for index, given in enumerate(listed):
-        if index == limits.MAX_CATALOGUE:
-            raise TooLarge(f"catalogue: at most {limits.MAX_CATALOGUE:,} points")
-        with _within(f"catalogue.{index}"):
-            point = _POINT.validate_python(given)
-            _check_point(definition, point, definition.open_contexts)
-        yield point
-
-
-def _trials(definition: StudyDefinition, listed: Iterable[Any]) -> Iterator[archive.WholeTrial]:
-    for number, given in enumerate(listed):
-        with _within(f"trials.{number}"):
-            whole = _trial(definition, number, given)
-        yield whole
-
-
-def _trial(definition: StudyDefinition, number: int, given: Any) -> archive.WholeTrial:
-    saved = SavedTrial.model_validate(given)
+def _trial(definition: StudyDefinition, number: int, given: Any) -> tuple[TrialRow, archive.Curve]:
+    saved = backup.SavedTrial.model_validate(given)
     if saved.number != number:
         raise Invalid(f"number: is {saved.number}; trials are numbered from 0, without gaps")
     _check_point(definition, saved.params)
     _check_result(definition, saved)
-    fields = {name: getattr(saved, name) for name in TRIAL_FIELDS}
-    if nested := {name for name in _NESTED if fields[name]}:
+    fields = {name: getattr(saved, name) for name in backup.TRIAL_FIELDS}
+    if nested := {name for name in ("prediction", "corrections", "confirmation") if fields[name]}:
         fields |= saved.model_dump(mode="json", include=nested, exclude_unset=True)
-    suggested = saved.suggested_params
-    trial = TrialRow(
-        study_key=0,
-        point_key=point_key(saved.params),
-        suggested_key=point_key(suggested) if suggested else None,
-        **fields,
-    )
-    return archive.WholeTrial(
-        trial,
-        [(each.step, each.metrics, each.reported_at) for each in saved.progress or ()],
-        [(each.rung, each.losses) for each in saved.rungs or ()],
-    )
+    fields["suggested_key"] = point_key(saved.suggested_params) if saved.suggested_params else None
+    curve = {name: [*map(dict, getattr(saved, name) or ())] for name in ("progress", "rungs")}
+    return TrialRow(study_key=0, point_key=point_key(saved.params), **fields), curve
 
 
 def _check_point(
@@ -254,3 +245,35 @@ def _check_result(definition: StudyDefinition, saved: CheckedTrial) -> None:
         raise Invalid("progress: a step is listed twice")
     if len({each.rung for each in rungs}) < len(rungs):
         raise Invalid("rungs: a rung is listed twice")
+
+
+def _add_trials(study: StudyContext, batch: Collection[tuple[TrialRow, archive.Curve]]) -> None:
+    connection, key = study.connection, study.key
+    # Curves first, as the cost of a stopped trial may be taken from its reports.
+    archive.add_curves(connection, key, {trial.number: curve for trial, curve in batch})
+    rows = [trial._replace(study_key=key) for trial, _ in batch]
+    study.row.counters.next_number += len(rows)
+    ledger.record(study, [(None, trial) for trial in rows])
+    archive.backdate(connection, key, {x.number: min(x.updated_at, study.now) for x in rows})
+
+
+def _find_source(connection: Connection, saved: SavedSource, grant: Grant) -> StudyRow | None:
+    """Find the study itself, or one that was restored from it. A namesake is another study."""
+    own = studies.find(connection, text := saved.id.lower(), lock=False)
+    copies = [] if saved.deleted else archive.studies_with(connection, archive.ORIGIN, [text])
+    rows = [*(own[:1] if own else ()), *studies.by_key(connection, copies)]
+    readable = (row for row in rows if grant.may_read(row.name))
+    return min(readable, key=lambda row: row.deleted_at is not None, default=None)
+
+
+def _link_dependents(database: Database, key: int, ids: Collection[str], grant: Grant) -> None:
+    """Make a restored study a source of those that were restored before it and wait for it."""
+    with database.read() as connection:
+        waiting = archive.studies_with(connection, archive.AWAITED, ids)
+        dependents = [row.id for row in studies.by_key(connection, waiting) if row.key != key]
+    for text in dependents:
+        with suppress(Forbidden, StudyNotFound), writing(StudyRef(database, text, grant)) as study:
+            if arrived := [each.id for each in backup.awaited_sources(study) if each.id in ids]:
+                study.row.sources = [*(study.row.sources or ()), key][: limits.MAX_SOURCES]
+                hooks.search_changed(study)
+                archive.drop_records(study.connection, study.key, archive.AWAITED, arrived)

@@ -1,262 +1,309 @@
-"""Finding the table in a file: its format, its sheet or separator, and its header row."""
+"""A file's table: its rows, what each column holds, and what is wrong with it."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from statistics import mode
-from typing import Any, NamedTuple
+from typing import Any
 
 from app.domain.errors import Invalid, brief, nearest_hint
 from app.exchange.cells import (
-    TOP_ROWS,
+    Aliased,
     Cell,
-    Date,
-    ErrorCell,
+    Column,
+    Role,
     Row,
-    Sheet,
     check_size,
     column_letters,
     is_blank,
-    normalized,
     text_of,
 )
-from app.exchange.delimited import read_text
-from app.exchange.numbers import interpretations
+from app.exchange.headers import SCIKIT_LEARN, HeaderMatcher, header_key, holds_states, matched
+from app.exchange.layout import find_header, footer_start, is_comment, starts_with_units
+from app.exchange.numbers import NumberFormat, has_int_and_float, value_key
 from app.exchange.options import ReadingOptions
-from app.exchange.reports import Diagnostics
+from app.exchange.reports import Diagnostics, FileColumn
 
-Recognise = Callable[[list[str]], int]
-"""How many of these headers are known."""
-
-_COLUMN_LABEL = re.compile(r"C[0-9]+(-[TD])?|(Factor|Component|Response) [0-9]+")
-_LOOKS_MEASURED = re.compile(r"[<>≤≥~≈=\s+-]*[0-9](?!/)")
-_UNITS_LABEL = re.compile(r"|units?|type|einheit(en)?|unités?", re.IGNORECASE)
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "is an old .xls workbook, or has a password. Save it as xlsx or CSV",
-    b"\x1f\x8b": "is compressed with gzip. Unpack it first",
-    b"%PDF-": "is a PDF. Send CSV or xlsx",
-    b"PAR1": "is in the Parquet format. Send CSV or xlsx",
-    b'{"format"': "is a JSON export of a whole study: restore it instead",
-}
+_MAY_BE_SPLIT = "has more cells than the header; put quotes around a number with a decimal comma"
+_TOO_WIDE = "lies beyond the last header; put quotes around a cell that holds the separator"
+_TOO_NARROW = "fewer cells than the header; the last were taken as empty"
 
 
-@dataclass(frozen=True)
 class Table:
-    """A header, and the rows below it."""
+    """The table in a file, after the caller's renames, aliases and filter.
 
-    sheet: Sheet
-    sheet_names: list[str]
-    header_row: int
-    headers: list[str]
-    rows: list[Row]
-    """Those below the header; none is shorter than it."""
-    uneven: dict[int, int]
-    """Rows of CSV that are unlike the others in width, and their cells beyond the header's."""
+    `rows` are those below the header that line up with it. None is shorter than the header.
+    """
 
-    above: list[str]
-    """The row before the header, in which design software says what each column is."""
-    units_row: int | None
-    """The number of a row of units under the header, which is not among `rows`."""
+    def __init__(self, data: bytes, options: ReadingOptions, matcher: HeaderMatcher) -> None:
+        self._options, self._renames = options, options.columns or {}
+        self.diagnostics = Diagnostics()
+        self.rows: list[Row] = []
 
-    def label(self, index: int) -> str:
-        return (self.headers[index] if index < len(self.headers) else "") or column_letters(index)
+        def recognise(headers: list[str]) -> int:
+            found = {matcher.role_of(x)[:2] for x in _renamed(headers, self._renames) if x}
+            return sum(role in ("parameter", "metric", "trial") for role, _ in found)
 
-    @property
-    def layout(self) -> dict[str, Any]:
+        self._sheet, self._sheet_names, self.header_row = find_header(data, options, recognise)
+        originals, surplus = self._read_rows()
+        self.headers = _renamed(originals, self._renames)
+        matcher.detect_tool(self.headers)
+        self.tool = matcher.tool
+        self.columns = [
+            Column(index, original, header, *matcher.role_of(header))
+            for index, (original, header) in enumerate(zip(originals, self.headers, strict=True))
+        ]
+        for name in self._renames:
+            self._find("columns", name)
+        self._replace_aliases()
+        self.filtered = self._filter()
+        for column in self.columns:
+            self._refine_role(column)
+        self._resolve_duplicates()
+        end = footer_start(self.rows, len(self.columns))
+        if numbers := ", ".join(str(row.number) for row in self.rows[end : end + 10]):
+            self.diagnostics.warn(f"row {numbers}: taken for a footnote or a summary, and not read")
+        self.rows = [x for x in self.rows[:end] if self._lines_up(x, surplus.get(x.number, 0))]
+        if self.tool is SCIKIT_LEARN and "params" in self.headers:
+            self._restore_integers()
+
+    def named(self, role: Role) -> dict[str, Column]:
+        """Return the columns with that role, by name."""
+        return {column.name or "": column for column in self.columns if column.role == role}
+
+    def column_of(self, role: Role) -> Column | None:
+        """Return the column with a role that only one has."""
+        return next(iter(self.named(role).values()), None)
+
+    def matching(self, pattern: str | None) -> list[Column]:
+        """Return the columns with such a header that hold no declared name."""
+        spare = (column for column in self.columns if column.role in ("metadata", "ignored"))
+        return [column for column in spare if matched(pattern, column.header)]
+
+    def cells(self, column: Column) -> list[Cell]:
+        """Return the column's cell in each row."""
+        return [cells[column.index] for _, cells in self.rows]
+
+    def number_format(self, columns: Iterable[Column]) -> NumberFormat:
+        """Return how the file writes numbers, as far as these columns show."""
+        cells = chain.from_iterable(map(self.cells, columns))
+        return NumberFormat(self._options, cells, self._sheet.separator)
+
+    def warn_of_blocks(self) -> None:
+        """Warn of a column that is named like a block, and is not read as one."""
+        if not (self.column_of("block") or self.tool.block):
+            for column in self.matching("blocks?|bloc"):
+                self.diagnostics.warn(
+                    f"column {brief(column.header)}: is kept as metadata. For the model to allow "
+                    "for each block's offset, rename it to quantiler_block"
+                )
+
+    def require(self, role: Role, names: Iterable[str], advice: str = "") -> None:
+        """Refuse a table that lacks a column for one of the names."""
+        found = self.named(role)
+        if missing := [name for name in names if name not in found]:
+            spare = [column.label for column in self.named("metadata").values()]
+            listed = ", ".join(f"the {role} {brief(name)}" for name in missing[:10])
+            hint = nearest_hint(missing[0], spare) if spare else ""
+            raise self.refusal(
+                f"no column holds {listed}. Rename one with "
+                f'`columns={{"header in the file": "name"}}`, or use `header_row`{advice}. {hint}'
+            )
+
+    def require_rows(self) -> None:
+        """Refuse a table without a row that can be read."""
+        if not self.rows:
+            problems = self.diagnostics.summary()
+            cause = (
+                f"no row fits this header: {problems}" if problems else "no rows follow the header"
+            )
+            raise self.refusal(cause + ".")
+
+    def refusal(self, cause: str) -> Invalid:
+        """Return the error for a fault of the header, or of the table as a whole."""
+        sheet = "" if self._sheet.name is None else f"sheet {brief(self._sheet.name)}, "
+        detail = f"{sheet}row {self.header_row}: {cause.strip()}"
+        if not all(column.original.isascii() for column in self.columns):
+            detail += f" {self.encoding_warning}"
+        return Invalid(detail.strip(), **self._layout())
+
+    def report(self) -> dict[str, Any]:
+        """Return the fields of a `FileReport`."""
+        return self._layout() | self.diagnostics.reported()
+
+    def _layout(self) -> dict[str, Any]:
         return {
-            "sheet": self.sheet.name,
-            "sheets": self.sheet_names,
+            "sheet": self._sheet.name,
+            "sheets": self._sheet_names,
             "header_row": self.header_row,
-            "encoding": self.sheet.encoding,
+            "encoding": self._sheet.encoding,
+            "tool": self.tool.name,
+            "columns": [FileColumn(column=x.label, role=x.role, name=x.name) for x in self.columns],
         }
 
-    @property
-    def encoding_warning(self) -> str | None:
-        """A warning if cp1252 was assumed, as nothing tells it from other Windows code pages."""
-        if not self.sheet.is_encoding_guessed:
-            return None
-        texts = chain(self.headers, (cell for _, cells in self.rows for cell in cells))
-        sample = next((x for x in texts if isinstance(x, str) and not x.isascii()), None)
+    def _read_rows(self) -> tuple[list[str], dict[int, int]]:
+        """Return the headers, and by how many cells each row of an unusual width exceeds them."""
+        every, warn = self._sheet.read(None), self.diagnostics.warn
+        above = next((cells for number, cells in every if number == self.header_row - 1), [])
+        self.above = [*map(text_of, above)]
+        """The row before the header, in which design software says what each column is."""
+        (_, header), *body = (row for row in every if row.number >= self.header_row)
+        headers, width, count = [*map(text_of, header)], len(header), len(body) + 1
+        # Every trial stores its metadata's keys, so long headers weigh as more cells.
+        check_size(count, 0, count * max(width, sum(map(len, headers)) // 32), above=1)
+        # Files that were joined end to end repeat their header.
+        body = [x for x in body if x.cells != header and not (width > 1 and is_comment(x.cells))]
+        usual = mode(len(cells) for _, cells in body) if body else 0
+        surplus = {number: len(cells) - width for number, cells in body if len(cells) != usual}
+        for _, cells in body:
+            cells += [None] * (width - len(cells))
+        self.rows = body
+        self.encoding_warning = self._encoding_warning(headers)
+        warn(*filter(None, [self.encoding_warning]))
+        if starts_with_units(body):
+            warn(f"row {body.pop(0).number}: taken for units, and not read")
+        if not body:
+            warn(f"no rows follow the header in row {self.header_row}")
+        return headers, surplus if self._sheet.separator else {}
+
+    def _encoding_warning(self, headers: list[str]) -> str:
+        """Warn if cp1252 was assumed, as nothing tells it from other Windows code pages."""
+        if self._options.encoding or self._sheet.encoding != "cp1252":
+            return ""
+        texts = chain(headers, (cell for _, cells in self.rows for cell in cells))
+        sample = next((x for x in texts if isinstance(x, str) and not x.isascii()), "")
         return sample and (
             f"The file is not Unicode, and was read as cp1252, which gives {brief(sample)}. If "
             "that is garbled, use `encoding`: cp1250 for Central European, cp1251 for Cyrillic."
         )
 
+    def find(self, name: str) -> Column | None:
+        """Return the column that an option names: by header, by meaning, or as `$C`."""
+        for field in ("original", "header", "name"):
+            if found := [x for x in self.columns if getattr(x, field) == name]:
+                return found[0]
+        found = [x for x in self.columns if f"${x.letters}" == name]
+        for field in ("original", "header"):
+            found += [x for x in self.columns if header_key(getattr(x, field)) == header_key(name)]
+        return found[0] if found else None
 
-class _Candidate(NamedTuple):
-    known: int
-    has_data: bool
-    is_visible: bool
-    regular_rows: int
-    """How many of the rows below have the header's width."""
-    header_row: int
-    sheet: Sheet
+    def _find(self, option: str, name: str) -> Column:
+        if column := self.find(name):
+            return column
+        hint = nearest_hint(name, (column.original for column in self.columns if column.original))
+        raise Invalid(f"`{option}`: the file has no column {brief(name)}. {hint}", **self._layout())
 
+    def _replace_aliases(self) -> None:
+        given = (self._options.values or {}).items()
+        everywhere = {old: new for old, new in given if not isinstance(new, dict)}
+        own = {self._find("values", name): new for name, new in given if isinstance(new, dict)}
+        for column in self.columns if everywhere else own:
+            aliases = (everywhere | own.get(column, {})).items()
+            exactly = {old: Aliased(x) if isinstance(x, str) and x else x for old, x in aliases}
+            by_key = {value_key(old): new for old, new in exactly.items()}
+            for _, cells in self.rows:
+                cell = cells[column.index]
+                cells[column.index] = exactly.get(text_of(cell), by_key.get(value_key(cell), cell))
 
-def read_table(data: bytes, options: ReadingOptions, recognise: Recognise) -> Table:
-    """Find the table whose header is recognised best."""
-    sheets = _sheets(data, options)
-    names = [sheet.name for sheet in sheets if sheet.name is not None]
-    if names and options.sheet is not None:
-        sheets = [sheets[_position(names, options.sheet)]]
-    found = [each for sheet in sheets if (each := _candidate(sheet, options.header_row, recognise))]
-    if not found:
-        if options.header_row:
-            raise Invalid(f"`header_row`: row {options.header_row} is empty", sheets=names)
-        raise Invalid("The file is empty, or none was sent.", sheets=names)
-    best = max(found, key=lambda each: each[:4])
-    ties = [each.sheet.name for each in found if each[:3] == best[:3] and each.regular_rows]
-    if names and len(ties) > 1:
-        raise Invalid(f"{brief(ties, 400)} could each be meant; use `sheet`", sheets=names)
-    return _table(best, names)
-
-
-def _sheets(data: bytes, options: ReadingOptions) -> list[Sheet]:
-    if data.startswith(b"PK\x03\x04"):
-        # openpyxl takes a while to load, and most processes never meet a workbook.
-        from app.exchange.xlsx_reader import read_workbook
-
-        return read_workbook(data)
-    for start, cause in _OTHER_FORMATS.items():
-        if data.startswith(start):
-            raise Invalid(f"The file {cause}.")
-    if data.startswith(b"--") and b"form-data" in data[:300]:
-        raise Invalid("The body is a form. Send the file's bytes alone: curl --data-binary @FILE.")
-    return read_text(data, options.encoding)
-
-
-def _position(names: list[str], wanted: str) -> int:
-    numbers = [str(number) for number in range(1, len(names) + 1)]
-    for spellings, key in (
-        (names, wanted),
-        ([*map(normalized, names)], normalized(wanted)),
-        (numbers, wanted),
-    ):
-        if key in spellings:
-            return spellings.index(key)
-    raise Invalid(
-        f"`sheet`: there is no {brief(wanted)}. {nearest_hint(wanted, names)}", sheets=names
-    )
-
-
-def _candidate(sheet: Sheet, header_row: int | None, recognise: Recognise) -> _Candidate | None:
-    """Return the row that is most like a header; of equals, the first."""
-    limit = TOP_ROWS + (header_row or 0)
-    rows = sheet.read(limit)[:limit]
-    widths = [_filled_width(cells) for _, cells in rows]
-    best: tuple[tuple[int, bool, bool, int], _Candidate] | None = None
-    for position, (number, cells) in enumerate(rows):
-        if header_row not in (None, number) or (not header_row and _only_labels(rows, position)):
-            continue
-        headers = _headers(cells)
-        named = {name for name in headers if name}
-        words = sum(not interpretations(name) for name in named)
-        below = widths[position + 1 :]
-        regular_rows = sum(widths[position] / 2 < width <= len(cells) for width in below) * (
-            len(named) > 1
-        )
-        rank = (
-            recognise(headers),
-            words * 2 > len(named) > 1,
-            regular_rows * 2 >= len(below) > 0,
-            words,
-        )
-        if best is None or rank > best[0]:
-            best = (
-                rank,
-                _Candidate(rank[0], bool(below), not sheet.is_hidden, regular_rows, number, sheet),
-            )
-    return best[1] if best else None
-
-
-def _only_labels(rows: list[Row], position: int) -> bool:
-    """Whether the row only numbers the columns, and their names are in the next."""
-    labels, *below = ([*filter(None, _headers(x))] for _, x in rows[position : position + 2])
-    names = below[0] if below else []
-    are_names = len(names) >= len(labels) and not any(map(interpretations, names))
-    return are_names and all(map(_COLUMN_LABEL.fullmatch, labels))
-
-
-def _filled_width(cells: list[Cell]) -> int:
-    return next((n for n in range(len(cells), 0, -1) if not is_blank(cells[n - 1])), 0)
-
-
-def _headers(cells: list[Cell]) -> list[str]:
-    return [text_of(cell) for cell in cells]
-
-
-def _table(found: _Candidate, names: list[str]) -> Table:
-    every = found.sheet.read(None)
-    rows = [row for row in every if row[0] >= found.header_row]
-    above = next((_headers(x) for number, x in every if number == found.header_row - 1), [])
-    header = rows[0][1]
-    headers = _headers(header)
-    # Every trial stores its metadata's keys, so long headers weigh as more cells.
-    check_size(len(rows), 0, len(rows) * max(len(header), sum(map(len, headers)) // 32), above=1)
-    # Files that were joined end to end repeat their header.
-    body = [row for row in rows[1:] if row[1] != header and not _is_comment(row[1], len(header))]
-    usual = mode(len(cells) for _, cells in body) if body else 0
-    uneven = {
-        number: len(cells) - len(header)
-        for number, cells in body
-        if found.sheet.separator and len(cells) not in (usual, len(header))
-    }
-    for _, cells in body:
-        cells.extend([None] * (len(header) - len(cells)))
-    units_row = body.pop(0)[0] if _starts_with_units(body) else None
-    return Table(found.sheet, names, found.header_row, headers, body, uneven, above, units_row)
-
-
-def _starts_with_units(body: list[Row]) -> bool:
-    """Whether the first row has no number, and text only over columns of numbers."""
-    if len(body) < 3:
-        return False
-    first, *rest = (_headers(cells) for _, cells in body[:8])
-    numeric = [
-        at
-        for at in range(len(first))
-        if sum(at < len(row) and bool(interpretations(row[at])) for row in rest) * 2 > len(rest)
-    ]
-    others = [text for at, text in enumerate(first) if at not in numeric]
-    is_numbers_text = len(numeric) > 1 and not any(interpretations(first[at]) for at in numeric)
-    is_data = any(isinstance(cell, ErrorCell | Date) for cell in body[0][1]) or any(
-        _LOOKS_MEASURED.match(first[at]) for at in numeric
-    )
-    return is_numbers_text and not is_data and all(map(_UNITS_LABEL.fullmatch, others))
-
-
-def _is_comment(cells: list[Cell], width: int) -> bool:
-    first = cells[0]
-    is_marked = width > 1 and isinstance(first, str) and first.startswith(("# ", "```"))
-    return is_marked and all(map(is_blank, cells[1:]))
-
-
-_MAY_BE_SPLIT = "has more cells than the header; put quotes around a number with a decimal comma"
-_TOO_WIDE = "lies beyond the last header; put quotes around a cell that holds the separator"
-
-
-def aligned_rows(table: Table, diagnostics: Diagnostics) -> Iterator[Row]:
-    """Yield the rows that line up with the header. A decimal comma may have split the others."""
-    width, separator = len(table.headers), table.sheet.separator
-    for row, cells in table.rows:
-        beyond = [index for index in range(width, len(cells)) if not is_blank(cells[index])]
-        surplus = table.uneven.get(row, 0)
-        if beyond and separator:
-            diagnostics.problem(row, table.label(beyond[0]), cells[beyond[0]], _TOO_WIDE)
-        elif surplus > 0 and separator == "," and _may_be_split(cells):
-            diagnostics.problem(row, None, None, _MAY_BE_SPLIT)
-        else:
-            if surplus < 0:
-                diagnostics.warn_row(
-                    row, "fewer cells than the header; the last were taken as empty"
+    def _filter(self) -> int:
+        """Keep the rows that pass the filter, and return how many did not."""
+        rows = self.rows
+        for name, wanted in (self._options.filter or {}).items():
+            column = self._find("filter", name)
+            keys = set(map(value_key, wanted if isinstance(wanted, list) else [wanted]))
+            rows = [row for row in rows if value_key(row.cells[column.index]) in keys]
+            if self.rows and not rows:
+                seen = dict.fromkeys(map(text_of, self.cells(column)[:1000]))
+                raise Invalid(
+                    f"`filter`: no row is left with {brief(wanted)} in {brief(name)}, "
+                    f"which holds {brief(list(seen)[:12], 300)}"
                 )
-            if beyond:
-                diagnostics.warn_row(row, "cells to the right of the last header were not read")
-            yield row, cells
+        left_out, self.rows = len(self.rows) - len(rows), rows
+        return left_out
+
+    def _refine_role(self, column: Column) -> None:
+        """Correct what the header says of a column by its cells."""
+        if column.header != column.original:
+            column.rank = -1  # the caller's word comes first
+        elif not column.header:
+            if f"${column.letters}" not in self._renames and not _is_padding(self.cells(column)):
+                column.role, column.name, column.rank = "metadata", f"column {column.letters}", 1
+        elif column.role == "state" and column.rank and not holds_states(self.cells(column)):
+            column.role, column.name, column.rank = "metadata", column.header, 1
+        elif column.role == "metadata" and matched(self.tool.block, column.header):
+            # A design without blocks has all its runs in the first.
+            blocks = set(map(value_key, self.cells(column)))
+            if not blocks <= {1, "block 1", ""}:
+                column.role, column.name = "block", None
+
+    def _resolve_duplicates(self) -> None:
+        """Make metadata of each column that claims what one of a lower rank holds."""
+        claims: dict[tuple[Role, str | None], list[Column]] = defaultdict(list)
+        for column in self.columns:
+            if column.role != "ignored":
+                claims[column.role, column.name].append(column)
+        for (role, name), columns in claims.items():
+            first, *others = sorted(columns, key=lambda column: column.rank)
+            for other in others:
+                is_tie = other.rank == first.rank and role != "metadata"
+                if is_tie and self.cells(other) != self.cells(first):
+                    raise self.refusal(
+                        f"columns {first.letters} and {other.letters} both hold "
+                        f"{brief(name or role)}. "
+                        f'Leave one out with `columns={{"${other.letters}": null}}`.'
+                    )
+                is_taken = role == "metadata" or ("metadata", other.header) in claims
+                suffix = f" ({other.letters})" if is_taken or len(others) > 1 else ""
+                other.role, other.name = "metadata", other.header + suffix
+
+    def _lines_up(self, row: Row, surplus: int) -> bool:
+        """Whether the row's cells stand under their headers. A decimal comma may have split one."""
+        separator, diagnostics = self._sheet.separator, self.diagnostics
+        outside = range(len(self.columns), len(row.cells))
+        beyond = [index for index in outside if not is_blank(row.cells[index])]
+        if beyond and separator:
+            diagnostics.problem(row, Column(beyond[0], "", "", "ignored", None, 0), _TOO_WIDE)
+        elif surplus > 0 and separator == "," and _may_be_split(row.cells):
+            diagnostics.problem(row, None, _MAY_BE_SPLIT)
+        elif surplus < 0:
+            diagnostics.warn_row(row, _TOO_NARROW)
+        elif beyond:
+            diagnostics.warn_row(row, "cells to the right of the last header were not read")
+        return not diagnostics.is_bad(row)
+
+    def _restore_integers(self) -> None:
+        """Tell `max_features` 1 from 1.0, which pandas writes alike, by the column `params`."""
+        dicts = [*map(text_of, self.cells(self.columns[self.headers.index("params")]))]
+        for index, header in enumerate(self.headers):
+            if name := matched(self.tool.parameter, header):
+                entry = re.compile(rf"'{re.escape(name)}': (?:np\.\w+\()?([0-9]+(?:\.0)?)[,)}}]")
+                spelled = [found and found[1] for found in map(entry.search, dicts)]
+                if has_int_and_float(spelled):
+                    for (_, cells), text in zip(self.rows, spelled, strict=True):
+                        cells[index] = text or cells[index]
 
 
-def _may_be_split(cells: list[Cell]) -> bool:
+def _renamed(headers: list[str], renames: dict[str, str | None]) -> list[str]:
+    """Return the headers after the option `columns`; empty for a column that is left out."""
+    if not renames:
+        return headers
+    # A name that fits one header exactly does not rename its other spellings too.
+    exact = {header_key(old) for old in renames.keys() & headers}
+    loose = {key: new for old, new in renames.items() if (key := header_key(old)) not in exact}
+    return [
+        renames.get(x, renames.get(f"${column_letters(index)}", loose.get(header_key(x), x))) or ""
+        for index, x in enumerate(headers)
+    ]
+
+
+def _is_padding(cells: Sequence[Cell]) -> bool:
+    """Whether a column is empty, or has the row numbers that pandas writes without a header."""
+    texts = [text_of(cell) for cell in cells if not is_blank(cell)]
+    return all(map(str.isdecimal, texts)) and len(set(texts)) == len(texts)
+
+
+def _may_be_split(cells: Sequence[Cell]) -> bool:
     """Whether two neighbours look like the halves of `0,5`."""
     texts = [text_of(cell).lstrip("-") for cell in cells]
     return any(one.isdecimal() and other[:1].isdecimal() for one, other in pairwise(texts))

@@ -5,8 +5,9 @@ import pytest
 from app.domain.errors import TooLarge
 from app.domain.limits import MAX_CATALOGUE
 from app.exchange import cells
+from app.exchange.headers import HeaderMatcher
 from app.exchange.options import ReadingOptions
-from app.exchange.table import read_table
+from app.exchange.table import Table
 from tests.exchange.files import TRAINING, FileStudy
 from tests.support.study import UNIT, ok, refused
 
@@ -64,6 +65,6 @@ def test_a_table_holds_a_full_catalogue_below_its_header(monkeypatch):
     monkeypatch.setattr(cells, "MAX_ROWS", 100)
     content = b"Stock\nx,y\n" + b"1,2\n" * 100
     options = ReadingOptions(header_row=2)
-    assert len(read_table(content, options, len).rows) == 100
+    assert len(Table(content, options, HeaderMatcher((), (), ())).rows) == 100
     with pytest.raises(TooLarge):
-        read_table(content + b"1,2\n", options, len)
+        Table(content + b"1,2\n", options, HeaderMatcher((), (), ()))

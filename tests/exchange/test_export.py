@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from app.domain.base import identity
 from app.exchange.delimited import read_text, write_text
 from app.exchange.numbers import NumberFormat
+from app.exchange.options import ReadingOptions
 from app.exchange.values import Choices
 from app.exchange.xlsx_reader import read_workbook
 from app.exchange.xlsx_writer import write_workbook
@@ -153,7 +154,7 @@ def test_any_choices_are_told_apart_in_both_formats(options):
     comma_separated = read_text(write_text(header, rows, "."), None)[-1]
     for sheet in (comma_separated, *read_workbook(write_workbook(header, rows))):
         cells = [row[1] for _, row in sheet.read(None)[1:]]
-        number_format = NumberFormat(None, cells, sheet.separator)
+        number_format = NumberFormat(ReadingOptions(), cells, sheet.separator)
         assert [identity(choices.read(x, number_format)) for x in cells] == [
             *map(identity, options)
         ]

@@ -120,3 +120,15 @@ def test_a_result_is_seen_among_many_remarks(api, header, remark):
     assert [(x["row"], x["mend"]) for x in draft["problems"]] == [
         (n, "values") for n in (2, 4, 5, 7)
     ]
+
+
+def test_a_row_that_a_decimal_comma_has_split_is_a_problem_and_sets_no_range(api):
+    draft = infer(api, "x,value\n0.1,1\n0,5,2\n0.2,3\n")
+    assert draft["definition"]["parameters"]["x"] == {"type": "float", "low": 0.1, "high": 0.2}
+    assert [problem["row"] for problem in draft["problems"]] == [3]
+
+
+def test_semicolons_are_the_separator_although_most_rows_end_in_empty_cells(api):
+    content = "base;dose;yield;note\nTEA;0,1;;\nDBU;0,2;0,9;ok\nTEA;0,3;;\nTEA;5;;\nDBU;0,4;;\n"
+    draft = infer(api, content)
+    assert [each["column"] for each in draft["columns"]] == ["base", "dose", "yield", "note"]

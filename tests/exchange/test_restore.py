@@ -9,7 +9,6 @@ import pytest
 from app import tokens
 from app.domain.access import FULL_ACCESS, Grant, Scope
 from app.domain.errors import QuantilerError
-from app.exchange.catalogue import import_catalogue
 from app.exchange.export import export
 from app.exchange.importing import import_trials
 from app.exchange.options import ImportOptions
@@ -310,7 +309,7 @@ def test_a_deleted_source_keeps_its_place_and_a_copy_stands_in_for_a_lost_one(ne
 
 
 @pytest.mark.slow
-def test_large_fields_are_exported_once_and_a_large_export_is_read_by_lines(database, monkeypatch):
+def test_large_fields_are_exported_once_and_a_large_export_is_read_by_lines(database):
     def ligand(shift):
         descriptors = {f"d{n}": [n + shift + k / 7 for k in range(50)] for n in range(40)}
         return {"type": "categorical", "choices": list(range(50)), "descriptors": descriptors}
@@ -319,7 +318,7 @@ def test_large_fields_are_exported_once_and_a_large_export_is_read_by_lines(data
         return export(StudyRef(database, name), "json", (), ".").content
 
     study = InlineStudy(database, {"ligand": ligand(0)}, name="described", catalogue=True)
-    import_catalogue(study.ref, b"ligand\n1\n2\n", ImportOptions())
+    import_trials(study.ref, b"ligand\n1\n2\n", ImportOptions(into="catalogue"))
     import_trials(study.ref, b"ligand,value\n1,2\n2,3\n", ImportOptions())
     size = len(exported("described"))
     for budget in range(1, 9):
@@ -333,7 +332,6 @@ def test_large_fields_are_exported_once_and_a_large_export_is_read_by_lines(data
     assert len(content) < 2.4 * size
     history = definitions_of(database, "described")
     lifecycle.delete(study.ref, purge=True)
-    monkeypatch.setattr("app.exchange.restore.LINE_BY_LINE_BYTES", 0)
     with pytest.raises(QuantilerError, match="not a whole JSON export"):
         restore(database, content[:-30], FULL_ACCESS, None)
     restore(database, content.replace(b"\n", b"\r\n"), FULL_ACCESS, None)

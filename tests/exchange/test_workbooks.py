@@ -10,8 +10,9 @@ import pytest
 import xlsxwriter
 
 from app.domain.errors import QuantilerError
+from app.exchange.headers import HeaderMatcher
 from app.exchange.options import ReadingOptions
-from app.exchange.table import read_table
+from app.exchange.table import Table
 from app.exchange.xlsx_reader import read_workbook
 from tests.exchange.files import YIELD, book_of, saved, with_part
 from tests.support.study import UNIT, refused
@@ -168,7 +169,7 @@ UNREASONABLE = {
     "bzip2": (lambda: with_part(SMALL, str, compression=zipfile.ZIP_BZIP2), 422, "damaged"),
     "cut short": (lambda: SMALL[:-200], 422, "damaged"),
     "another zip": (
-        lambda: with_part(SMALL, lambda _: "<a/>", "[Content_Types].xml"),
+        lambda: with_part(SMALL, lambda _: "<a/>", "_rels/.rels"),
         422,
         "no xlsx",
     ),
@@ -182,7 +183,7 @@ UNREASONABLE = {
 def test_unreasonable_files_are_refused(kind):
     make, status, words = UNREASONABLE[kind]
     with pytest.raises(QuantilerError, match=words) as refusal:
-        read_table(make(), ReadingOptions(), len)
+        Table(make(), ReadingOptions(), HeaderMatcher((), (), ()))
     assert refusal.value.status == status
 
 

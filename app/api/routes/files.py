@@ -14,7 +14,6 @@ from app.domain.errors import Invalid
 from app.domain.limits import MAX_WAIT_SECONDS
 from app.domain.trials import TrialState
 from app.exchange.backup import SavedStudy
-from app.exchange.catalogue import import_catalogue
 from app.exchange.descriptors import read_descriptors, update_descriptors
 from app.exchange.draft import infer
 from app.exchange.export import MEDIA_TYPES, Format, export
@@ -80,8 +79,7 @@ async def import_file(
 
 
 def _import(ref: StudyRef, data: bytes, options: ImportOptions) -> Json:
-    function = import_catalogue if options.into == "catalogue" else import_trials
-    return Json(function(ref, data, options), 200 if options.dry_run else 201)
+    return Json(import_trials(ref, data, options), 200 if options.dry_run else 201)
 
 
 @router.post("/infer", response_model=Draft, openapi_extra=_upload(Scope.READ))
