@@ -2,12 +2,14 @@
 
 from datetime import datetime, timedelta, timezone
 
+from app.figures import marks
 from app.figures.axes import count_axis, metric_axis, metric_titles
 from app.figures.canvas import Canvas, Json, NothingToDraw, faded
 from app.figures.options import FigureOptions
 from app.figures.sample import Sample
 from app.search.analysis.sentences import counted
 from app.storage import figures
+from app.storage.columns import AnyRow
 from app.storage.rows import TrialRow
 
 _STATES = {
@@ -38,21 +40,15 @@ def curves(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
         raise NothingToDraw(f"No trial has reported progress in {' or '.join(metrics)}.")
     canvas.panel_height = 300 if len(metrics) == 1 else 200
     for metric, title in metric_titles(canvas, sample, metrics).items():
-        traces = {name: _curve_trace(canvas, name) for name in (*_STATES, "best")}
+        groups: dict[str, dict[int, list[AnyRow]]] = {name: {} for name in (*_STATES, "best")}
         for row in chosen:
-            curve = [each for each in reports[row.number] if metric in each.metrics]
-            if curve:
-                trace = traces["best" if row.number in best else row.state]
-                trace["x"] += [*(each.step for each in curve), None]
-                trace["y"] += [*(each.metrics[metric] for each in curve), None]
-                trace["customdata"] += [row.number] * (len(curve) + 1)
-                # A dot ends each curve, so that one stopped at its first step can be seen.
-                trace["marker"]["size"] += [0] * (len(curve) - 1) + [5, 0]
-        values = [y for trace in traces.values() for y in trace["y"] if y is not None]
+            if curve := [each for each in reports[row.number] if metric in each.metrics]:
+                groups["best" if row.number in best else row.state][row.number] = curve
+        traces = [_curves(canvas, name, group, metric) for name, group in groups.items() if group]
+        values = [y for trace in traces for y in trace["y"] if y is not None]
         y_axis = metric_axis(canvas, metric, values, options.log).layout(title)
         panel = canvas.panel(count_axis("step", max(steps)), y_axis)
-        panel.shares = {"x": canvas.panels[0]} if canvas.panels[1:] else {}
-        panel.traces = [trace for trace in traces.values() if trace["x"]]
+        panel.traces, panel.shares = traces, {"x": canvas.panels[0]}
     canvas.description = f"{', '.join(metrics)} by step, in {counted(len(chosen), 'trial')}."
     if len(chosen) < len(having):
         canvas.notes.append(
@@ -60,22 +56,23 @@ def curves(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
         )
 
 
-def _curve_trace(canvas: Canvas, name: str) -> Json:
+def _curves(canvas: Canvas, name: str, curves: dict[int, list[AnyRow]], metric: str) -> Json:
     line = {"color": canvas.theme.orange, "width": 3}
     if name in _STATES:
         hue, _, dash = _STATES[name]
         line = {"color": faded(getattr(canvas.theme, hue), 0.65), "width": 1.3, "dash": dash}
-    return {
-        "type": "scatter",
-        "mode": "lines+markers",
-        "name": name,
-        "line": line,
-        "x": [],
-        "y": [],
-        "customdata": [],
-        "marker": {"size": [], "line": {"width": 0}},
-        "hovertemplate": "<b>Trial %{customdata}</b><br>step %{x}: %{y}<extra></extra>",
-    }
+    # A dot ends each curve, so that one stopped at its first step can be seen.
+    sizes = [size for curve in curves.values() for size in (*[0] * (len(curve) - 1), 5, 0)]
+    return marks.trace(
+        "lines+markers",
+        name,
+        marks.with_gaps([each.step for each in curve] for curve in curves.values()),
+        marks.with_gaps([each.metrics[metric] for each in curve] for curve in curves.values()),
+        line=line,
+        marker={"size": sizes, "line": {"width": 0}},
+        customdata=[number for number, curve in curves.items() for _ in range(len(curve) + 1)],
+        hovertemplate="<b>Trial %{customdata}</b><br>step %{x}: %{y}<extra></extra>",
+    )
 
 
 def timeline(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
@@ -100,23 +97,15 @@ def timeline(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
         if spans := {row.number: span(row) for row in started if row.state == state}:
             seconds = {key: (end - start).total_seconds() for key, (start, end) in spans.items()}
             numbers = [number for number in spans for _ in range(3)]
+            times = marks.with_gaps(map(on_clock, each) for each in spans.values())
             marker = {"symbol": symbol, "size": [0, size, 0] * len(spans), "opacity": 1}
-            panel.traces.append(
-                {
-                    "type": "scatter",
-                    "mode": "lines+markers",
-                    "name": state,
-                    "x": [x for each in spans.values() for x in (*map(on_clock, each), None)],
-                    "y": numbers,
-                    "customdata": numbers,
-                    "line": {"color": getattr(canvas.theme, hue), "width": size / 3},
-                    "marker": marker | {"line": {"width": int(symbol.endswith("open"))}},
-                    "hovertext": [
-                        f"<b>Trial {n}</b><br>{state}, {seconds[n]:,.1f} s" for n in numbers
-                    ],
-                    "hoverinfo": "text",
-                }
-            )
+            style = {
+                "line": {"color": getattr(canvas.theme, hue), "width": size / 3},
+                "marker": marker | {"line": {"width": int(symbol.endswith("open"))}},
+                "customdata": numbers,
+                "hovertext": [f"<b>Trial {n}</b><br>{state}, {seconds[n]:,.1f} s" for n in numbers],
+            }
+            panel.traces.append(marks.trace("lines+markers", state, times, numbers, **style))
     canvas.description = f"When {counted(len(started), 'trial')} started and ended."
     if total > options.limit:
         canvas.notes.append(f"The latest {options.limit:,} of the {total:,} trials are drawn.")

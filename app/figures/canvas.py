@@ -83,6 +83,8 @@ class Panel:
 
     x: Json
     y: Json
+    suffix: str
+    """What follows `x` and `y` in the names of its axes: nothing for the first, then 2, 3, ..."""
     traces: list[Json] = field(default_factory=list)
     failures: list[Json] = field(default_factory=list)
     """Traces for a strip below the panel, where a failed trial cannot be read as a result."""
@@ -90,7 +92,7 @@ class Panel:
     """Lines across the panel: the axis, the value on it, and the shape's style."""
     annotations: list[Json] = field(default_factory=list)
     shares: dict[str, "Panel"] = field(default_factory=dict)
-    """By `x` or `y`, the panel whose range that axis follows."""
+    """By `x` or `y`, the panel whose range that axis follows. It may be this one."""
 
 
 class Canvas:
@@ -109,7 +111,7 @@ class Canvas:
 
     def panel(self, x: Json, y: Json) -> Panel:
         """Add a panel with these axes. Panels fill the rows from the left."""
-        self.panels.append(panel := Panel(x, y))
+        self.panels.append(panel := Panel(x, y, str(len(self.panels) + 1 if self.panels else "")))
         return panel
 
     def arrange(self, count: int, least_width: int) -> None:
@@ -218,15 +220,11 @@ class Canvas:
             data += self._place(panel, layout, across, up, _STRIP_HEIGHT / height)
         return data, layout
 
-    def _suffix(self, panel: Panel) -> str:
-        index = next(index for index, each in enumerate(self.panels) if each is panel)
-        return str(index + 1) if index else ""
-
     def _place(
         self, panel: Panel, layout: Json, across: list[float], up: list[float], strip: float
     ) -> list[Json]:
         """Add the panel's axes and lines to the layout, and return its traces on those axes."""
-        own = self._suffix(panel)
+        own = panel.suffix
         x, y, below = f"x{own}", f"y{own}", str(len(self.panels) + int(own or 1))
         placed: list[Json] = [
             trace | {"xaxis": x, "yaxis": y} for trace in panel.traces or [_BLANK]
@@ -244,25 +242,20 @@ class Canvas:
         layout[f"xaxis{own}"] = self._axis(x_axis | panel.x)
         layout[f"yaxis{own}"] = self._axis({"domain": up, "anchor": x} | panel.y)
         for letter, other in panel.shares.items():
-            layout[f"{letter}axis{own}"]["matches"] = letter + self._suffix(other)
+            if other is not panel:
+                layout[f"{letter}axis{own}"]["matches"] = letter + other.suffix
         for letter, value, style in panel.lines:
             along = "y" if letter == "x" else "x"
-            layout["shapes"].append(
-                {
-                    "type": "line",
-                    f"{letter}ref": letter + own,
-                    f"{along}ref": f"{along}{own} domain",
-                }
-                | {f"{letter}0": value, f"{letter}1": value, f"{along}0": 0, f"{along}1": 1}
-                | style
-            )
+            at = {f"{letter}ref": letter + own, f"{letter}0": value, f"{letter}1": value}
+            span = {f"{along}ref": f"{along}{own} domain", f"{along}0": 0, f"{along}1": 1}
+            layout["shapes"].append({"type": "line"} | at | span | style)
         layout["annotations"] += [each | {"xref": x, "yref": y} for each in panel.annotations]
         seen = Counter[str]()
         for trace in placed:
             if "colorbar" in trace:
                 trace["colorbar"] |= {"x": across[1], "y": sum(up) / 2, "len": up[1] - up[0]}
             # By its uid, Plotly keeps a series hidden or selected when others come and go.
-            name = trace.get("name", "")
+            name = trace.get("name") or ""
             seen[name] += 1
             trace["uid"] = _digest(own, name, seen[name])
         return placed

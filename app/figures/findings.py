@@ -149,33 +149,23 @@ def _arm_names(sample: Sample, shown: Sequence[Json]) -> list[str]:
 def _intervals(name: str, rows: dict[int, Json], field: str, marker: Json) -> list[Json]:
     """Return a trace with a mark in each row at its `field`, and a bar over its `interval`."""
     values, ends = [x[field] for x in rows.values()], [x.get("interval") for x in rows.values()]
-    style = {"color": marker["color"], "thickness": 2}
-    trace = {
-        "type": "scatter",
-        "mode": "markers",
-        "name": name,
-        "marker": marker,
-        "x": values,
-        "y": list(rows),
-        "hoverinfo": "text",
-        "hovertext": [
-            f"{value:.4g}" + (" ({:.4g} to {:.4g})".format(*each) if each else "")
-            for value, each in zip(values, ends, strict=True)
-        ],
-    }
-    bars = {"error_x": marks.interval_bars(values, ends) | style} if any(ends) else {}
-    return [trace | bars] if rows else []
+    hover = [
+        f"{value:.4g}" + (" ({:.4g} to {:.4g})".format(*each) if each else "")
+        for value, each in zip(values, ends, strict=True)
+    ]
+    bars = {"error_x": marks.interval_bars(values, ends, marker["color"], 2)} if any(ends) else {}
+    trace = marks.trace("markers", name, values, rows, marker=marker, hovertext=hover, **bars)
+    return [trace] if rows else []
 
 
 def calibration(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
     """Draw what the model predicted for trials that it had not seen, against what they gave."""
     metric, theme = sample.metrics(options.metric)[0], canvas.theme
-    held = _analysis_of(sample, [metric]).held_out
-    table = np.column_stack([held.numbers, held.observed[metric], held.quantiles[metric]])
-    if not len(table := table[np.isfinite(table).all(axis=1)]):
+    held = _analysis_of(sample, [metric]).model.outcomes[metric].calibration
+    if not len(table := np.column_stack([held.numbers, held.observed, held.quantiles])):
         raise NothingToDraw("There are no held-out predictions yet.")
     if sample.metric(metric).is_binary:
-        _reliability(canvas, metric, observed=table[:, 1], predicted=table[:, 3])
+        _reliability(canvas, metric, held.observed, held.quantiles[:, 1])
         return
     is_inside = (table[:, 2] <= table[:, 1]) & (table[:, 1] <= table[:, 4])
     canvas.description = (
@@ -195,16 +185,10 @@ def calibration(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
         ("outside", table[~is_inside], "diamond", theme.red),
     ):
         numbers, observed, _, medians, _ = rows.T.tolist()
-        style = {"color": faded(colour, 0.3), "thickness": 1.5}
-        trace = {
-            "type": "scatter",
-            "mode": "markers",
-            "name": name,
-            "x": observed,
-            "y": medians,
-            "error_y": marks.interval_bars(medians, rows[:, 2:].tolist()) | style,
+        trace = marks.trace("markers", name, observed, medians, customdata=list(map(int, numbers)))
+        trace |= {
+            "error_y": marks.interval_bars(medians, rows[:, 2:].tolist(), faded(colour, 0.3), 1.5),
             "marker": {"symbol": symbol, "color": colour, "size": 5 if len(table) > 200 else 7},
-            "customdata": list(map(int, numbers)),
             "hovertemplate": "<b>Trial %{customdata}</b><br>observed %{x}<extra></extra>",
         }
         panel.traces += [trace] if numbers else []
@@ -217,16 +201,10 @@ def _reliability(canvas: Canvas, metric: str, observed: Floats, predicted: Float
     x_title, y_title = titles(canvas, [f"predicted chance of {metric}", "share of passes"]).values()
     whole = {"range": [-0.05, 1.05]}
     panel = canvas.panel(whole | {"title": x_title}, whole | {"title": y_title})
-    shares = {
-        "type": "scatter",
-        "mode": "markers",
-        "name": "groups of trials",
-        "x": [float(predicted[rows].mean()) for rows in groups],
-        "y": [float(observed[rows].mean()) for rows in groups],
-        "marker": {"color": theme.blue, "size": 9},
-        "hovertext": [f"{observed[rows].sum():.0f} of {len(rows)} passed" for rows in groups],
-        "hoverinfo": "text",
-    }
+    x, y = ([float(values[rows].mean()) for rows in groups] for values in (predicted, observed))
+    hover = [f"{observed[rows].sum():.0f} of {len(rows)} passed" for rows in groups]
+    marker = {"color": theme.blue, "size": 9}
+    shares = marks.trace("markers", "groups of trials", x, y, marker=marker, hovertext=hover)
     panel.traces = [_diagonal(canvas, [0, 1]), shares]
     canvas.description = (
         f"{counted(len(observed), 'held-out trial')} in {counted(count, 'group')} by their "
@@ -237,7 +215,7 @@ def _reliability(canvas: Canvas, metric: str, observed: Floats, predicted: Float
 
 def _diagonal(canvas: Canvas, ends: list[float]) -> Json:
     line = {"color": canvas.theme.grey, "width": 1, "dash": "dash"}
-    return {"type": "scatter", "mode": "lines", "x": ends, "y": ends, "line": line}
+    return marks.trace("lines", None, ends, ends, line=line)
 
 
 def _analysis_of(sample: Sample, metrics: Sequence[str]) -> Analysis:

@@ -27,30 +27,29 @@ def history(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
     x_axis = _x_axis(canvas, x_title, max(places.values()))
     sentences = [f"The results of {counted(len(sample.points), 'trial')}, by {x_title}."]
     for name, title in metric_titles(canvas, sample, metrics).items():
-        points = sample.measured(name)
+        points, metric, place = sample.measured(name), sample.metric(name), _place(places, name)
         axis = metric_axis(canvas, name, [each.metrics[name] for each in points], options.log)
         panel = canvas.panel(x_axis, axis.layout(title))
-        panel.shares = {"x": canvas.panels[0]} if canvas.panels[1:] else {}
+        panel.shares = {"x": canvas.panels[0]}
         if len(points) <= marks.DENSE and sources.may_see_predictions(sample.study, sample.grant):
-            label = "predicted chance (80%)" if sample.metric(name).is_binary else "predicted (80%)"
-            panel.traces += [x | {"name": label} for x in _predicted(canvas, points, name, places)]
-        if not sample.metric(name).is_binary and (steps := _improvements(sample, name)):
+            label = "predicted chance (80%)" if metric.is_binary else "predicted (80%)"
+            panel.traces += _predicted(canvas, label, points, name, places)
+        if not metric.is_binary and (steps := _improvements(sample, name)):
             line = {"color": theme.orange, "width": 2}
             panel.traces.append(_staircase("best so far", steps, name, places, line))
             sentences.append(
                 f"The best single result in {name} is {result_text(steps[-1].row, name)}, "
                 f"in trial {steps[-1].number}."
             )
-        panel.traces += marks.results(theme, points, _place(places, name), y=name)
-        panel.traces += marks.baseline(theme, sample, points, _place(places, name))
+        panel.traces += marks.results(theme, points, place, y=name)
+        panel.traces += marks.baseline(theme, sample, points, place)
         if name == sample.definition.single_goal:
-            best = [point for point in points if point.number in sample.leaders]
-            panel.traces += marks.highlighted(theme, "best", best, _place(places, name))
+            panel.traces += marks.best(theme, sample, points, place)
         panel.failures = marks.failures(theme, sample.points, lambda each: places[each.number])
-        marks.add_limits(theme, panel, "y", sample.metric(name))
+        marks.add_limits(theme, panel, "y", metric)
     canvas.description = " ".join(sentences)
     canvas.notes += sample.notes + marks.error_bar_notes(sample.points, metrics)
-    if any(each.get("estimates") for each in sample.best.trials.values()):
+    if sample.is_estimated:
         canvas.notes.append("The line follows single results, so under noise it overstates gains.")
 
 
@@ -58,16 +57,20 @@ def compare(canvas: Canvas, first: Sample, options: FigureOptions) -> None:
     """Draw each study's best result so far. Studies whose units differ get separate panels."""
     lines: dict[tuple[str, str], list[Json]] = defaultdict(list)
     samples = {each.name: each for each in (first, *map(first.beside, options.studies))}
-    names, without_goal = list(samples), []
+    shown, hues, without_goal, ends = labels(list(samples), 40), canvas.theme.series, [], []
     for index, sample in enumerate(samples.values()):
         goals, (x_title, places) = sample.definition.goals, _places(sample, options.x)
         if (metric := next(iter(options.metric or goals), "")) not in goals:
             without_goal.append(sample.name)
         elif steps := _improvements(sample, metric):
-            line = _staircase(sample.name, steps, metric, places, _line_style(canvas, index))
+            dash, hue = divmod(index, len(hues))
+            style = {"color": hues[hue], "dash": _DASHES[dash % len(_DASHES)], "width": 2}
+            line = _staircase(shown[index], steps, metric, places, style)
             marker = {"symbol": _SYMBOLS[index % len(_SYMBOLS)], "size": 6}
-            line |= {"mode": "lines+markers", "marker": marker}
-            lines[x_title, with_goal(metric, goals[metric])].append(line)
+            line |= {"mode": "lines+markers", "marker": marker, "hoverinfo": "x+y+name"}
+            y_title = with_goal(metric, goals[metric])
+            lines[x_title, y_title].append(line)
+            ends.append(f"{sample.name} reached {value_text(line['y'][-1])} ({y_title})")
     goal = f"the goal {brief(options.metric[0])}" if options.metric else "a goal"
     if len(without_goal) == len(samples):
         raise Invalid(f"metric: none of these studies has {goal}")
@@ -77,29 +80,12 @@ def compare(canvas: Canvas, first: Sample, options: FigureOptions) -> None:
         raise NothingToDraw("None of these studies has a result yet.")
     if len(lines) > 1:
         canvas.notes.append("Studies whose goals or costs differ have separate panels.")
-    _draw_lines(canvas, lines, dict(zip(names, labels(names, 40), strict=True)), options.log)
-
-
-def _draw_lines(
-    canvas: Canvas,
-    lines: dict[tuple[str, str], list[Json]],
-    names: dict[str, str],
-    log: bool | None,
-) -> None:
-    y_titles = titles(canvas, [metric for _, metric in lines], is_vertical=True)
-    ends = []
-    for (x_title, metric), traces in lines.items():
-        axis = metric_axis(canvas, metric, [y for trace in traces for y in trace["y"]], log)
-        x_axis = _x_axis(canvas, x_title, max(trace["x"][-1] for trace in traces))
-        panel = canvas.panel(x_axis, axis.layout(y_titles[metric]))
-        panel.traces = [x | {"name": names[x["name"]], "hoverinfo": "x+y+name"} for x in traces]
-        ends += [f"{x['name']} reached {value_text(x['y'][-1])} ({metric})" for x in traces]
+    y_titles = titles(canvas, [y_title for _, y_title in lines], is_vertical=True)
+    for (x_title, y_title), traces in lines.items():
+        axis = metric_axis(canvas, y_title, [y for each in traces for y in each["y"]], options.log)
+        x_axis = _x_axis(canvas, x_title, max(each["x"][-1] for each in traces))
+        canvas.panel(x_axis, axis.layout(y_titles[y_title])).traces = traces
     canvas.description = f"The best single result so far of each study: {'; '.join(ends)}."
-
-
-def _line_style(canvas: Canvas, index: int) -> Json:
-    dash, hue = divmod(index, len(canvas.theme.series))
-    return {"color": canvas.theme.series[hue], "dash": _DASHES[dash % len(_DASHES)], "width": 2}
 
 
 def _places(sample: Sample, x: str) -> tuple[str, dict[int, float]]:
@@ -129,10 +115,10 @@ def _improvements(sample: Sample, metric: str) -> list[Point]:
     """Return the trials that beat all before them in a goal."""
     goal, found = sample.metric(metric), list[Point]()
     for point in sample.measured(metric) if goal.goal else ():
-        loss = goal.loss(point.metrics[metric])
-        if sample.counts(point, metric) and (
-            not found or loss < goal.loss(found[-1].metrics[metric])
-        ):
+        is_lower = not found or goal.loss(point.metrics[metric]) < goal.loss(
+            found[-1].metrics[metric]
+        )
+        if is_lower and sample.counts(point, metric):
             found.append(point)
     return found
 
@@ -140,19 +126,13 @@ def _improvements(sample: Sample, metric: str) -> list[Point]:
 def _staircase(
     name: str, steps: list[Point], metric: str, places: dict[int, float], line: Json
 ) -> Json:
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": name,
-        "x": [*(places[step.number] for step in steps), max(places.values())],
-        "y": [step.metrics[metric] for step in (*steps, steps[-1])],
-        "line": line | {"shape": "hv"},
-        "hoverinfo": "skip",
-    }
+    x = [*(places[step.number] for step in steps), max(places.values())]
+    y = [step.metrics[metric] for step in (*steps, steps[-1])]
+    return marks.trace("lines", name, x, y, line=line | {"shape": "hv"}, hoverinfo="skip")
 
 
 def _predicted(
-    canvas: Canvas, points: list[Point], metric: str, places: dict[int, float]
+    canvas: Canvas, name: str, points: list[Point], metric: str, places: dict[int, float]
 ) -> list[Json]:
     """Return bars for what the model expected of each trial when it suggested it."""
     predicted = {
@@ -162,15 +142,11 @@ def _predicted(
         and not point.row.suggested_key
     }
     medians = [median for _, median, _ in predicted.values()]
-    thickness = max(1, min(5, canvas.width // (3 * len(points) + 1)))
-    style = {"color": faded(canvas.theme.green, 0.3), "thickness": thickness}
-    trace = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [places[number] for number in predicted],
-        "y": medians,
-        "error_y": marks.interval_bars(medians, list(predicted.values())) | style,
-        "marker": {"symbol": "line-ew-open", "color": canvas.theme.green, "size": thickness + 2},
-        "hoverinfo": "y+name",
-    }
+    colour, thickness = canvas.theme.green, max(1, min(5, canvas.width // (3 * len(points) + 1)))
+    bars = marks.interval_bars(medians, list(predicted.values()), faded(colour, 0.3), thickness)
+    marker = {"symbol": "line-ew-open", "color": colour, "size": thickness + 2}
+    x = [places[number] for number in predicted]
+    trace = marks.trace(
+        "markers", name, x, medians, error_y=bars, marker=marker, hoverinfo="y+name"
+    )
     return [trace] if predicted else []

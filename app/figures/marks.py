@@ -1,7 +1,8 @@
-"""Trials as marks. Each status has a shape of its own, so that none depends on colour alone."""
+"""Traces, and trials as marks. Each status has its own shape, so none depends on colour alone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from app.domain.metrics import Metric
 from app.figures.canvas import Json, Panel, Theme, faded
@@ -26,7 +27,21 @@ _ARROWS = {("y", "below"): "down", ("y", "above"): "up"}
 _ARROWS |= {("x", "below"): "left", ("x", "above"): "right"}
 
 
-def hover_text(point: Point) -> str:
+def trace(mode: str, name: str | None, x: Iterable[Any], y: Iterable[Any], **fields: Any) -> Json:
+    """Return a scatter trace. Hovering shows its `hovertext`, or the trial in its `customdata`."""
+    if "hovertext" in fields:
+        fields["hoverinfo"] = "text"
+    elif "customdata" in fields:
+        fields.setdefault("hovertemplate", "<b>Trial %{customdata}</b><extra></extra>")
+    return {"type": "scatter", "mode": mode, "name": name, "x": list(x), "y": list(y), **fields}
+
+
+def with_gaps(lines: Iterable[Iterable[Any]]) -> list[Any]:
+    """Join the coordinates of several lines for one trace, in which None ends a line."""
+    return [value for line in lines for value in (*line, None)]
+
+
+def _hover_text(point: Point) -> str:
     """Return the trial's number, results and settings, escaped."""
     pairs = [(name, result_text(point.row, name)) for name in point.metrics]
     pairs += [(x, text) for x in ("reason", "block") if (text := getattr(point.row, x))]
@@ -35,22 +50,13 @@ def hover_text(point: Point) -> str:
     return "<br>".join([f"<b>Trial {point.number}</b>", *map(escaped, lines)])
 
 
-def scatter(name: str, points: Sequence[Point], place: Place, marker: Json, is_dense: bool) -> Json:
-    """Return a trace with a mark for each point, whose `customdata` is the trial's number."""
-    hover: Json = {"hovertemplate": "<b>Trial %{customdata}</b><extra></extra>"}
-    if not is_dense:
-        hover = {"hovertext": list(map(hover_text, points)), "hoverinfo": "text"}
-    places = list(map(place, points))
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": name,
-        "x": [x for x, _ in places],
-        "y": [y for _, y in places],
-        "customdata": [point.number for point in points],
-        "marker": marker,
-        **hover,
-    }
+def _scatter(
+    name: str, points: Sequence[Point], place: Place, marker: Json, is_dense: bool
+) -> Json:
+    hover = {} if is_dense else {"hovertext": list(map(_hover_text, points))}
+    x, y = zip(*map(place, points), strict=True)
+    numbers = [point.number for point in points]
+    return trace("markers", name, x, y, customdata=numbers, marker=marker, **hover)
 
 
 def results(theme: Theme, points: Sequence[Point], place: Place, **metrics: str) -> list[Json]:
@@ -73,12 +79,11 @@ def results(theme: Theme, points: Sequence[Point], place: Place, **metrics: str)
             name = f"censored {side}" + ("" if is_counted else f", {name}")
             arrow = f"triangle-{_ARROWS[axis, side]}" + ("" if is_counted else "-open")
             marker |= {"symbol": arrow, "size": marker["size"] + 3}
-        trace = scatter(name, members, place, marker, is_dense)
+        traces.append(_scatter(name, members, place, marker, is_dense))
         for letter, metric in metrics.items():
             if any(sems := [(each.row.sem or {}).get(metric) for each in members]):
                 style = {"color": faded(marker["color"], 0.6), "thickness": 1.2, "width": 2}
-                trace[f"error_{letter}"] = {"array": sems, **style}
-        traces.append(trace)
+                traces[-1][f"error_{letter}"] = {"array": sems, **style}
     return traces
 
 
@@ -88,18 +93,23 @@ def error_bar_notes(points: Sequence[Point], metrics: Sequence[str]) -> list[str
     return ["A result's error bar is ± one standard error."] if has_bars else []
 
 
-def highlighted(theme: Theme, name: str, points: Sequence[Point], place: Place) -> list[Json]:
-    """Return a trace that rings the best trials and leaves their own marks in sight, or none."""
-    size = 14 if len(points) < 30 else 9
+def best(theme: Theme, sample: Sample, points: Sequence[Point], place: Place) -> list[Json]:
+    """Return a trace that rings the best points and leaves their marks in sight, or none."""
+    ringed = [point for point in points if point.number in sample.leaders]
+    size = 14 if len(ringed) < 30 else 9
     marker = {"symbol": "diamond-open", "size": size, "color": theme.orange, "line": {"width": 2}}
-    return [scatter(name, points, place, marker, len(points) > DENSE)] if points else []
+    return (
+        [_scatter(sample.leaders_name, ringed, place, marker, len(ringed) > DENSE)]
+        if ringed
+        else []
+    )
 
 
 def baseline(theme: Theme, sample: Sample, points: Sequence[Point], place: Place) -> list[Json]:
     """Return a trace that rings the runs of the study's baseline, or none."""
     runs = [point for point in points if point.params == sample.study.compiled.baseline]
     marker = {"symbol": "circle-open", "size": 14, "color": theme.green, "line": {"width": 1.5}}
-    return [scatter("baseline", runs, place, marker, len(runs) > DENSE)] if runs else []
+    return [_scatter("baseline", runs, place, marker, len(runs) > DENSE)] if runs else []
 
 
 def failures(theme: Theme, points: Sequence[Point], x: Callable[[Point], float]) -> list[Json]:
@@ -108,13 +118,17 @@ def failures(theme: Theme, points: Sequence[Point], x: Callable[[Point], float])
     return results(theme, failed, lambda point: (x(point), 0))
 
 
-def interval_bars(middles: Sequence[float], ends: Sequence[Sequence[float] | None]) -> Json:
+def interval_bars(
+    middles: Sequence[float], ends: Sequence[Sequence[float] | None], colour: str, thickness: float
+) -> Json:
     """Return error bars from each middle to the two ends of its interval, where it has one."""
     pairs = list(zip(middles, ends, strict=True))
     return {
         "array": [each[-1] - middle if each else None for middle, each in pairs],
         "arrayminus": [middle - each[0] if each else None for middle, each in pairs],
         "width": 0,
+        "color": colour,
+        "thickness": thickness,
     }
 
 

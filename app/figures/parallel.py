@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from app.domain.base import ParamValue
+from app.figures import marks
 from app.figures.axes import Axis, ChoiceAxis, NumberAxis, metric_axis, parameter_axis
 from app.figures.canvas import LETTER_WIDTH, Canvas, Json, NothingToDraw, faded
 from app.figures.options import FigureOptions
@@ -83,34 +84,20 @@ def _groups(
         hue = theme.red if status in (Status.FAILED, Status.INFEASIBLE) else theme.grey
         dash = {Status.COMPLETED: "solid", Status.FAILED: "dot"}.get(status, "dash")
         members = [each for each in others if each.status == status and each.number not in top]
-        groups.append(
-            (status.value, members, {"color": faded(hue, opacity), "width": 1, "dash": dash})
-        )
+        line = {"color": faded(hue, opacity), "width": 1, "dash": dash}
+        groups.append((status.value, members, line))
     leading = [each for each in others if each.number in top]
-    return [
-        *groups,
-        (f"top {share:.0%}", leading, {"color": faded(theme.blue, 0.75), "width": 1.6}),
-        (
-            sample.leaders_name,
-            best,
-            {"color": theme.orange, "width": 1.6 if len(best) > 3 else 3.5},
-        ),
-    ]
+    groups.append((f"top {share:.0%}", leading, {"color": faded(theme.blue, 0.75), "width": 1.6}))
+    line = {"color": theme.orange, "width": 1.6 if len(best) > 3 else 3.5}
+    return [*groups, (sample.leaders_name, best, line)]
 
 
 def _lines(name: str, points: Sequence[Point], columns: Sequence[_Column], line: Json) -> Json:
     """Return one trace, with a gap between each trial and the next."""
     heights = ([each.heights.get(point.number, _ABSENT) for each in columns] for point in points)
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": name,
-        "x": [*range(len(columns)), None] * len(points),
-        "y": [height for each in heights for height in (*each, None)],
-        "customdata": [point.number for point in points for _ in range(len(columns) + 1)],
-        "hovertemplate": "<b>Trial %{customdata}</b><extra></extra>",
-        "line": line,
-    }
+    x = marks.with_gaps(range(len(columns)) for _ in points)
+    numbers = [point.number for point in points for _ in range(len(columns) + 1)]
+    return marks.trace("lines", name, x, marks.with_gaps(heights), customdata=numbers, line=line)
 
 
 def _column(

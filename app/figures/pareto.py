@@ -43,7 +43,7 @@ def pareto(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
     canvas.description = f"{counted(len(sample.points), 'trial')} by {' and '.join(metrics)}."
     if len(goals) > 1:
         canvas.description += f" The Pareto front has {counted(len(sample.best.trials), 'trial')}."
-    if any(each.get("estimates") for each in sample.best.trials.values()):
+    if sample.is_estimated:
         canvas.notes.append("Results are noisy, so the best stand at their estimates (80%).")
     if any(point.status == Status.FAILED for point in sample.points):
         canvas.notes.append("Failed trials have no place here.")
@@ -59,18 +59,16 @@ def _traces(canvas: Canvas, sample: Sample, points: list[Point], x: str, y: str)
     def estimate(point: Point, name: str) -> float:
         return (best[point.number].get("estimates") or {}).get(name, point.metrics[name])
 
-    front = sorted(
-        (each for each in points if each.number in sample.leaders), key=lambda p: estimate(p, x)
-    )
-    rings = marks.highlighted(
-        theme, sample.leaders_name, front, lambda p: (estimate(p, x), estimate(p, y))
-    )
+    front = sorted((p for p in points if p.number in sample.leaders), key=lambda p: estimate(p, x))
+    rings = marks.best(theme, sample, front, lambda p: (estimate(p, x), estimate(p, y)))
     for trace in rings:
         for letter, metric in (("x", x), ("y", y)):
             intervals = [(best[each.number].get("intervals") or {}).get(metric) for each in front]
             if any(intervals) and len(front) <= _MAX_BARS:
-                style = {"color": faded(theme.orange, 0.6), "thickness": 1.5}
-                trace[f"error_{letter}"] = marks.interval_bars(trace[letter], intervals) | style
+                colour = faded(theme.orange, 0.6)
+                trace[f"error_{letter}"] = marks.interval_bars(
+                    trace[letter], intervals, colour, 1.5
+                )
         # Only with two goals is the front a line in the plane.
         if goals.keys() == {x, y} and all(goal.target is None for goal in goals.values()):
             shape = "hv" if goals[x].goal == "minimize" else "vh"

@@ -5,7 +5,7 @@ import random
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple, TypeVar
 
 from app.domain.base import Params, identity
@@ -86,6 +86,11 @@ class Sample:
         return () if self.best.within_noise else self.best.trials
 
     @property
+    def is_estimated(self) -> bool:
+        """Whether the best are chosen by estimates that allow for noise."""
+        return any(each.get("estimates") for each in self.best.trials.values())
+
+    @property
     def leaders_name(self) -> str:
         """What the legend calls them."""
         return "best" if self.definition.single_goal else "front"
@@ -154,8 +159,8 @@ class Sample:
         points = list(self.points)
         for name in names if self.notes else ():
             if self.definition.parameters[name].when:
-                found = figures.lowest_losses(self.study.connection, self.study.key, 20, name)
-                points += self._ended(self.rows([row.number for row in found]))
+                found = figures.by_loss(self.study.connection, self.study.key, 20, having=name)
+                points += self._ended(self.rows(found))
         return next((x for x in self.ranked(metric, points) if x.params.keys() >= set(names)), None)
 
     def metrics(self, given: Sequence[str]) -> list[str]:
@@ -213,46 +218,33 @@ class Sample:
         room = max(min(MAX_TRIALS, _MAX_VALUES // values_a_trial), 100)
         if len(every) <= room:
             return set(every)
-        lowest, improvements = self._leading(room // 20)
-        kept = {*lowest, *evenly(improvements, room // 5), *every[-(room // 20) :]}
+        if self.fixed:
+            losses = sorted((x.loss, x.number) for x in self._matching if x.loss is not None)
+            ranked = [number for _, number in losses]
+        else:
+            ranked = figures.by_loss(self.study.connection, self.study.key)
+        # A trial beat all before it if it came before every better one.
+        improvements = list(dict.fromkeys(accumulate(ranked, min)))
+        kept = {*ranked[: room // 20], *evenly(improvements, room // 5), *every[-(room // 20) :]}
         # One at random from each stretch, as a fixed stride would fall in step with plates and
         # arms. The seed keeps the points still from one update to the next.
         stride, rng = math.ceil(len(every) / (room - len(kept))), random.Random(0)
         spread = (start + rng.randrange(stride) for start in range(0, len(every), stride))
         kept.update(every[index] for index in spread if index < len(every))
-        return kept | set(self._front())
-
-    def _leading(self, count: int) -> tuple[list[int], list[int]]:
-        """Return the best trials in the first goal, and those that beat all before them."""
-        connection, key = self.study.connection, self.study.key
-        if self.fixed:
-            rows = [row for row in self._matching if row.loss is not None]
-        else:
-            rows = [*figures.lowest_losses(connection, key, count)]
-            rows += figures.improvements(connection, key)
-        ranked = [number for _, number in sorted({(row.loss, row.number) for row in rows})]
-        improvements: list[int] = []
-        for number in ranked:
-            if not improvements or number < improvements[-1]:
-                improvements.append(number)
-        return ranked[:count], improvements
-
-    def _front(self) -> list[int]:
-        """Return the best trials; of very many, an even spread along the first goal."""
-        if len(front := list(self.best.trials)) <= _MAX_FRONT:
-            return front
-        rows = figures.lowest_losses(self.study.connection, self.study.key, len(self._all))
-        ordered = [row.number for row in rows if row.number in self.best.trials]
-        return evenly(ordered or front, _MAX_FRONT)
+        front = [number for number in ranked if number in self.best.trials]
+        is_whole = len(self.best.trials) <= _MAX_FRONT or not front
+        return kept.union(evenly(list(self.best.trials) if is_whole else front, _MAX_FRONT))
 
     def _ended(self, rows: Sequence[TrialRow]) -> list[Point]:
         rows = [row for row in rows if row.state in INFORMATIVE]
         broken = self.study.compiled.broken_constraints([row.params for row in rows])
-        return [
-            Point(row.number, row.params, metrics or {}, self._status(row, bool(faults)), row)
-            for row, faults in zip(rows, broken, strict=True)
-            for metrics in [None if row.state == TrialState.FAILED else row.metrics]
-        ]
+        points = []
+        for row, faults in zip(rows, broken, strict=True):
+            metrics = {} if row.state == TrialState.FAILED else row.metrics or {}
+            points.append(
+                Point(row.number, row.params, metrics, self._status(row, bool(faults)), row)
+            )
+        return points
 
     def _status(self, row: TrialRow, breaks_constraint: bool) -> Status:
         definition = self.definition
@@ -264,10 +256,9 @@ class Sample:
             return Status.PARTIAL
         if breaks_constraint or not definition.is_feasible(row.metrics or {}, row.censored):
             return Status.INFEASIBLE
-        is_low = (
-            fidelity_share(definition, row.params) < 1 and definition.fidelity not in self.fixed
-        )
-        return Status.LOW_FIDELITY if is_low else Status.COMPLETED
+        if fidelity_share(definition, row.params) < 1 and definition.fidelity not in self.fixed:
+            return Status.LOW_FIDELITY
+        return Status.COMPLETED
 
 
 def _check(option: str, given: Sequence[str], known: Collection[str]) -> None:

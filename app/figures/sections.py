@@ -10,8 +10,6 @@ from app.domain.base import Params, ParamValue
 from app.domain.parameters import ListedParameter, RangeParameter
 from app.figures.sample import Point, Sample, evenly
 from app.search.arrays import Bools, Floats
-from app.search.space.constraints import Constraint
-from app.search.space.parser import parse_constraints
 
 _LEVELS = (0.1, 0.5, 0.9)
 _MAX_CHOICES = 60
@@ -90,13 +88,7 @@ def _balanced(sample: Sample, points: Floats, held: Sequence[str]) -> Floats:
     Piepel's direction (Technometrics, 1982). This is one Newton step, so exact for linear sums.
     """
     space = sample.study.compiled.space
-    parsed = parse_constraints(space.constraints, space.parameters)
-    gaps = [
-        clause.gap
-        for predicate in parsed
-        for clause in Constraint("", predicate, {}, is_measured=False).clauses(required_only=True)
-        if clause.relation == "=="
-    ]
+    gaps = space.equalities
     free = {
         column: parameter
         for column, (name, parameter) in enumerate(space.parameters.items())

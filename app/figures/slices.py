@@ -29,6 +29,7 @@ _USUAL_PANELS = 12
 _SLICE_POINTS, _CONTOUR_POINTS = 41, 36
 _LARGEST = 1e300  # so that differences stay finite
 _PAIRS_AMONG = 30
+_MODEL = "model (80%)"
 _NO_MODEL = "There is no model yet, so only the trials are drawn."
 
 
@@ -50,7 +51,7 @@ def slices(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
             found = section(sample, metric, [name], _SLICE_POINTS) if options.predictions else None
             panel = _slice(canvas, sample, name, metric, y_axis, found)
             panel.x["title"], panel.y["title"] = x_titles[name], y_title
-            panel.shares = {"y": canvas.panels[first]} if canvas.panels[first + 1 :] else {}
+            panel.shares = {"y": canvas.panels[first]}
             if len(metrics) == 1 and (len(canvas.panels) - 1) % canvas.columns:
                 panel.y |= {"title": None, "showticklabels": False}
             sections |= {name: found} if found else {}
@@ -87,10 +88,9 @@ def _slice(
     if len(ticks) * (longest := min(max(map(len, ticks)), 14) + 1) > canvas.letters:
         canvas.row_gap = max(canvas.row_gap, 60 + 6 * longest)  # Plotly will turn the labels
     measured = [point for point in active if metric in point.metrics]
-    best = [point for point in measured if point.number in sample.leaders]
     panel.traces += _prediction_band(canvas, x, y, found) if found else []
     panel.traces += marks.results(theme, measured, place, y=metric)
-    panel.traces += marks.highlighted(theme, sample.leaders_name, best, place)
+    panel.traces += marks.best(theme, sample, measured, place)
     panel.failures = marks.failures(theme, active, across)
     marks.add_limits(theme, panel, "y", sample.metric(metric))
     return panel
@@ -103,42 +103,22 @@ def _prediction_band(canvas: Canvas, x: Axis, y: NumberAxis, found: Section) -> 
     quantiles = np.maximum(found.quantiles, y.low / 2 if y.is_log else -np.inf).tolist()
     rows = [None if math.isnan(each[1]) else each for each in quantiles]
     medians = [row[1] for row in quantiles]
-    median = {
-        "type": "scatter",
-        "name": "model (80%)",
-        "x": places,
-        "y": medians,
-        "hovertext": [row and "{1:.4g} (80%: {0:.4g} to {2:.4g})".format(*row) for row in rows],
-        "hoverinfo": "text",
-    }
+    hover = [row and "{1:.4g} (80%: {0:.4g} to {2:.4g})".format(*row) for row in rows]
+    median = marks.trace("lines", _MODEL, places, medians, hovertext=hover)
     if isinstance(x, ChoiceAxis):
-        thickness = max(2, min(22, canvas.letters * 3 // len(x.values)))
-        bars = marks.interval_bars(medians, rows)
-        style = {"color": faded(colour, 0.25), "thickness": thickness}
-        marker = {
-            "symbol": "line-ew-open",
-            "color": colour,
-            "size": thickness,
-            "line": {"width": 2},
-        }
-        return [median | {"mode": "markers", "marker": marker, "error_y": bars | style}]
-    outline: list[tuple[float | None, float | None]] = []
-    for is_gap, run in groupby(zip(places, rows, strict=True), lambda each: each[1] is None):
-        if not is_gap:
-            edge = [(place, row) for place, row in run if row]
-            outline += [(place, row[2]) for place, row in edge]
-            outline += [*((place, row[0]) for place, row in reversed(edge)), (None, None)]
-    band = {
-        "type": "scatter",
-        "mode": "none",
-        "name": median["name"],
-        "hoverinfo": "skip",
-        "x": [place for place, _ in outline],
-        "y": [value for _, value in outline],
-        "fill": "toself",
-        "fillcolor": faded(colour, 0.2),
-    }
-    return [band, median | {"mode": "lines", "line": {"color": colour, "width": 2}}]
+        size = max(2, min(22, canvas.letters * 3 // len(x.values)))
+        bars = marks.interval_bars(medians, rows, faded(colour, 0.25), size)
+        marker = {"symbol": "line-ew-open", "color": colour, "size": size, "line": {"width": 2}}
+        return [median | {"mode": "markers", "marker": marker, "error_y": bars}]
+    # Each stretch that the constraints allow is one shape: along its top, back along its bottom.
+    stretches = groupby(range(len(rows)), lambda at: rows[at] is not None)
+    allowed = [list(stretch) for is_allowed, stretch in stretches if is_allowed]
+    outlines = [[(at, 2) for at in each] + [(at, 0) for at in each[::-1]] for each in allowed]
+    across = marks.with_gaps([places[at] for at, _ in each] for each in outlines)
+    up = marks.with_gaps([quantiles[at][level] for at, level in each] for each in outlines)
+    fill = {"fill": "toself", "fillcolor": faded(colour, 0.2), "hoverinfo": "skip"}
+    band = marks.trace("none", _MODEL, across, up, **fill)
+    return [band, median | {"line": {"color": colour, "width": 2}}]
 
 
 def contour(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
@@ -170,16 +150,15 @@ def contour(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
     canvas.arrange(len(surfaces), 380)
     canvas.panel_height, canvas.column_gap = 330, 150
     x_title, y_title = titles(canvas, names)[names[0]], titles(canvas, names, True)[names[1]]
-    best = [point for point in points if point.number in sample.leaders]
     for surface in surfaces:
         panel = canvas.panel(x.layout(x_title), y.layout(y_title))
-        panel.shares = dict.fromkeys("xy", canvas.panels[0]) if canvas.panels[1:] else {}
+        panel.shares = dict.fromkeys("xy", canvas.panels[0])
         trials = marks.results(theme, points, place)
         for trace in trials:  # so that it shows on every colour
             filled = trace["marker"]["symbol"].removesuffix("-open").removesuffix("-thin")
             trace["marker"] |= {"opacity": 1, "line": {"color": "#ffffff", "width": 1}}
             trace["marker"] |= {} if trace["name"] == Status.LOW_FIDELITY else {"symbol": filled}
-        panel.traces = surface + trials + marks.highlighted(theme, sample.leaders_name, best, place)
+        panel.traces = surface + trials + marks.best(theme, sample, points, place)
     canvas.notes += sample.notes
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from app.domain.base import ParamValue
+from app.domain.written import written_text
 from app.storage.rows import TrialRow
 
 
@@ -57,9 +58,9 @@ def value_text(value: ParamValue, digits: int = 6) -> str:
 
 def result_text(trial: TrialRow, metric: str) -> str:
     """Return a result with its standard error, or with the side on which it is censored."""
-    sign = {"below": "<", "above": ">"}.get((trial.censored or {}).get(metric, ""), "")
     value, sem = (trial.metrics or {})[metric], (trial.sem or {}).get(metric)
-    return sign + value_text(value) + (f" ± {value_text(sem, 3)}" if sem else "")
+    error = float(f"{sem:.3g}") if sem else None
+    return written_text(value, error, (trial.censored or {}).get(metric), value_text)
 
 
 def choice_texts(values: Sequence[ParamValue]) -> list[str]:

@@ -83,17 +83,11 @@ class Findings:
 
     @cached_property
     def outlook(self) -> str | None:
-        """What more trials are expected to gain, if the model has earned a say."""
-        goals, analysis = self.definition.goals, self.analysis
-        if (
-            analysis
-            and goals
-            and self.predictable == self.metrics
-            and not self.study.compiled.bandit
-        ):
+        """What more trials are expected to gain, if every goal is `predictable`."""
+        has_model = self.predictable == self.metrics and not self.study.compiled.bandit
+        if self.analysis and self.definition.goals and has_model:
             with suppress(ModelNotReady, Invalid):
-                found = forecast_gain(
-                    analysis, _OUTLOOK_TRIALS, None, encoded_catalogue(self.study)
-                )
+                catalogue = encoded_catalogue(self.study)
+                found = forecast_gain(self.analysis, _OUTLOOK_TRIALS, None, catalogue)
                 return outlook_summary(found, _OUTLOOK_TRIALS, self.definition.single_goal)
         return None

@@ -95,11 +95,11 @@ def _figure(findings: Findings, kind: str, caption: str, **options: Any) -> Figu
         drawn = draw(findings.sample, kind, FigureOptions(width=_WIDTH, caption=False, **options))
     except Invalid:
         return None
-    meta, height = drawn["layout"].pop("meta"), drawn["layout"]["height"]
+    meta = drawn["layout"].pop("meta")
+    if meta["empty"]:
+        return None
     text = to_json(drawn, inf_nan_mode="null").decode().replace("<", "\\u003c")
-    return (
-        None if meta["empty"] else Figure(caption, meta["description"], meta["notes"], height, text)
-    )
+    return Figure(caption, meta["description"], meta["notes"], drawn["layout"]["height"], text)
 
 
 def _baseline(findings: Findings) -> Iterator[Block]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 
 from app.domain.metrics import Metric
-from app.domain.parameters import RangeParameter
+from app.domain.parameters import Bounds, RangeParameter
 from app.domain.trials import TrialState
 from app.figures.text import value_text
 from app.report.findings import Findings
@@ -47,7 +47,8 @@ def asked(findings: Findings) -> Iterator[str]:
     definition = findings.definition
     chosen = listed(x for x in definition.parameters if x not in definition.contexts)
     if goals := [_goal(name, metric) for name, metric in definition.goals.items()]:
-        limits = [_limit(name, x) for name, x in definition.outcomes.items() if x.is_constrained]
+        limited = {name: x for name, x in definition.outcomes.items() if x.is_constrained}
+        limits = [f"{_subject(name, x)} {bounds_text(x)}" for name, x in limited.items()]
         keeping = f", with {listed(limits)}" if limits else ""
         yield f"The study looked for the settings of {chosen} that {listed(goals)}{keeping}"
     else:
@@ -61,13 +62,17 @@ def asked(findings: Findings) -> Iterator[str]:
 def _goal(name: str, metric: Metric) -> str:
     if metric.target is not None:
         return f"bring {name} close to {value_text(metric.target)}"
-    return f"{metric.goal} {f'the pass rate of {name}' if metric.is_binary else name}"
+    return f"{metric.goal} {_subject(name, metric)}"
 
 
-def _limit(name: str, metric: Metric) -> str:
-    ends = [("at least", metric.min), ("at most", metric.max)]
-    bounds = " and ".join(f"{words} {value_text(x)}" for words, x in ends if x is not None)
-    return f"{f'the pass rate of {name}' if metric.is_binary else name} {bounds}"
+def _subject(name: str, metric: Metric) -> str:
+    return f"the pass rate of {name}" if metric.is_binary else name
+
+
+def bounds_text(bounds: Metric | Bounds) -> str:
+    """Return "at least 1 and at most 2", or one half of that."""
+    ends = ("at least", bounds.min), ("at most", bounds.max)
+    return " and ".join(f"{words} {value_text(x)}" for words, x in ends if x is not None)
 
 
 def found(findings: Findings) -> Iterator[str | None]:
@@ -98,9 +103,8 @@ def found(findings: Findings) -> Iterator[str | None]:
         ranges = (f"{name} from {_span(findings, name)}" for name in goals)
         yield f"Each is a trade-off that no other trial beats in every goal, with {listed(ranges)}"
     for metric in findings.predictable:
-        assert findings.analysis
-        name, share = max(findings.analysis.importance[metric].items(), key=lambda each: each[1])
-        if share and len(findings.sample.varying) > 1 and metric not in findings.effects:
+        if len(findings.sample.varying) > 1 and metric not in findings.effects:
+            name = findings.sample.by_importance(metric)[0]
             yield f"The parameter that matters most to {metric} is {name}"
     yield from (each["summary"] for each in findings.effects.values())
 
@@ -163,12 +167,8 @@ def _about_the_model(findings: Findings) -> Iterator[str]:
     elif not analysis:
         yield "There is no model yet that could tell a pattern from noise"
     else:
-        shown = [
-            *findings.predictable,
-            *findings.noise,
-            *filter(findings.has_effects, findings.metrics),
-        ]
-        others = [name for name in findings.metrics if name not in shown]
+        told = findings.predictable + findings.noise
+        others = [x for x in findings.metrics if x not in told and not findings.has_effects(x)]
         # Where the model has no shares, its caveats say why.
         silent = [x for x in others if not any(analysis.importance.get(x, {}).values())]
         yield from (caveat for name in silent for caveat in analysis.caveats.get(name, []))

@@ -8,7 +8,7 @@ from app.domain.parameters import Bounds, ListedParameter, Parameter
 from app.figures.sample import evenly
 from app.figures.text import choice_texts, result_text, shortened, value_text
 from app.report.findings import Findings
-from app.report.prose import listed
+from app.report.prose import bounds_text, listed
 from app.search.analysis.sentences import rounded
 from app.search.designs.terms import label_of
 from app.storage.rows import TrialRow
@@ -109,11 +109,10 @@ def front(findings: Findings) -> Table:
         [str(row.number), *(_best_result(findings, row, x) for x in names), *_point(findings, row)]
         for row in shown
     ]
-    caption = "The front" + (
-        f": {len(shown)} of its {total:,} trials" if len(shown) < total else ""
+    caption = (
+        f"The front: {len(shown)} of its {total:,} trials" if len(shown) < total else "The front"
     )
-    is_estimated = any(each.get("estimates") for each in findings.best.trials.values())
-    caption += ", by estimate (80% interval)" if is_estimated else ""
+    caption += ", by estimate (80% interval)" if findings.sample.is_estimated else ""
     return Table(caption, ["Trial", *names, *_point_header(findings)], rows)
 
 
@@ -157,10 +156,9 @@ def _domain(parameter: Parameter) -> str:
 
 
 def _condition(condition: Bounds | Sequence[ParamValue]) -> str:
-    if not isinstance(condition, Bounds):
-        return " or ".join(choice_texts(condition[:8])) + " or others" * (len(condition) > 8)
-    ends = ("at least", condition.min), ("at most", condition.max)
-    return " and ".join(f"{words} {value_text(x)}" for words, x in ends if x is not None)
+    if isinstance(condition, Bounds):
+        return bounds_text(condition)
+    return " or ".join(choice_texts(condition[:8])) + " or others" * (len(condition) > 8)
 
 
 def _is_wide(findings: Findings) -> bool:

@@ -13,11 +13,6 @@ _CURVE_POINTS = 60
 _LONG = ("metadata", "corrections", "suggested_params")
 
 _OF_STUDY = trials.c.study_key == bindparam("study")
-_BY_LOSS = (
-    select(trials.c.number, trials.c.loss)
-    .where(_OF_STUDY, trials.c.loss.is_not(None))
-    .order_by(trials.c.loss, trials.c.number)
-)
 
 _OF_TRIAL = progress.c.study_key == bindparam("study"), progress.c.number == bindparam("number")
 _CURVE = select(progress.c.step, progress.c.metrics).where(*_OF_TRIAL).order_by(progress.c.step)
@@ -40,25 +35,16 @@ def points(connection: Connection, study: int, numbers: Collection[int]) -> list
     return [TrialRow(**row) for row in rows.mappings()]
 
 
-def lowest_losses(
-    connection: Connection, study: int, limit: int, having: str | None = None
-) -> Sequence[AnyRow]:
-    """Return the number and loss of the best trials, or of those whose point names `having`."""
-    query = _BY_LOSS
+def by_loss(
+    connection: Connection, study: int, limit: int | None = None, having: str | None = None
+) -> list[int]:
+    """Return the numbers of the trials that count, best first; or of those `having` a name."""
+    query = select(trials.c.number).where(_OF_STUDY, trials.c.loss.is_not(None))
     if having is not None:
         key = JsonText.encode(having) + ":"
         query = query.where(type_coerce(trials.c.params, Text).contains(key, autoescape=True))
-    return connection.execute(query.limit(limit), {"study": study}).all()
-
-
-def improvements(connection: Connection, study: int) -> Sequence[AnyRow]:
-    """Return the number and loss of each trial that beat all before it."""
-    # Along the index by loss, those are the trials that came before every better one.
-    order = trials.c.loss, trials.c.number
-    earliest = func.min(trials.c.number).over(order_by=order, rows=(None, 0)).label("earliest")
-    ranked = _BY_LOSS.order_by(None).add_columns(earliest).subquery()
-    query = select(ranked.c.number, ranked.c.loss).where(ranked.c.number == ranked.c.earliest)
-    return connection.execute(query, {"study": study}).all()
+    query = query.order_by(trials.c.loss, trials.c.number).limit(limit)
+    return list(connection.scalars(query, {"study": study}))
 
 
 def spent(connection: Connection, study: int, numbers: Collection[int]) -> dict[int, float]:
