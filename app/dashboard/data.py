@@ -63,11 +63,6 @@ async def read_findings(request: Request, study: str, metric: str) -> Json:
     return _uncached(await StudyCall(request, study).read(overview.findings, metric))
 
 
-@router.get("/studies/{study}/comparison")
-async def read_comparison(request: Request, study: str) -> Json:
-    return _uncached(await StudyCall(request, study).read(overview.comparison))
-
-
 @router.get("/studies/{study}/failures")
 async def read_failures(request: Request, study: str) -> Json:
     return _uncached(await StudyCall(request, study).read(overview.failures))

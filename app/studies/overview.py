@@ -75,6 +75,7 @@ def status(ref: StudyRef) -> Document:
             },
             "pulse": _pulse(study, ref.grant),
             "latest_block": samples.latest_block(connection, study.key, since),
+            "comparison": comparison_of(study),
             "has_curves": bool(figures.latest_with_progress(connection, study.key, 1)),
             "recent": {"suggested": len(suggested), "fallbacks": suggested.count(Source.FALLBACK)},
         }
@@ -172,7 +173,7 @@ def findings(ref: StudyRef, metric: str) -> Document | None:
     with reading_model(ref) as study:
         analysis = stored_analysis(study)
         predicted = samples.latest_predictions(study.connection, study.key, _LATEST_PREDICTIONS)
-    if analysis is None or metric not in analysis.held_out.quantiles:
+    if analysis is None or metric not in analysis.model.outcomes:
         return None
     judged = [
         (trial.prediction["metrics"][metric]["quantiles"], trial.metrics[metric])
@@ -186,12 +187,6 @@ def findings(ref: StudyRef, metric: str) -> Document | None:
         "accuracy": accuracy and asdict(accuracy),
         "forecasts": {"count": len(judged), "inside": inside},
     }
-
-
-def comparison(ref: StudyRef) -> Document:
-    """Return the latest confirmation's comparison, which is null if there was none."""
-    with reading(ref, snapshot=True) as study:
-        return {"comparison": comparison_of(study)}
 
 
 def failures(ref: StudyRef) -> Document:

@@ -32,7 +32,7 @@ def test_looking_at_a_study_changes_nothing(http):
     study = Study(http, strategy="random")
     trial = study.ask()
     before = read(study, "/pulse")["updated_at"]
-    for part in ("", "/waiting", "/comparison", "/failures"):
+    for part in ("", "/waiting", "/failures"):
         read(study, part)
     assert read(study, "/findings", metric="value") is None
     assert read(study, "/pulse")["updated_at"] == before

@@ -177,7 +177,7 @@ def test_no_data_is_served_without_the_right_token(guarded):
         assert guarded.http.get(page).status_code == 401
         assert guarded.http.get(page, headers=limited).status_code == 200
     refused(guarded.http.get("/ui/studies"), 401, "unauthorized")
-    parts = ["", "/pulse", "/trials", "/waiting", "/comparison", "/failures"]
+    parts = ["", "/pulse", "/trials", "/waiting", "/failures"]
     for part in (*parts, "/findings?metric=value"):
         path = f"/ui/studies/{guarded.theirs.id}{part}"
         refused(guarded.http.get(path), 401, "unauthorized")

@@ -130,6 +130,7 @@ interface Study {
   recent: { suggested: number; fallbacks: number };
   pulse: { updated_at: string; worker_alive: boolean; model_forbidden: string | null };
   is_bandit: boolean;
+  comparison: { verdict: string; pending: number } | null;
   has_curves: boolean;
   latest_block: string | null;
   created_at: string;

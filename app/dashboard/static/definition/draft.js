@@ -3,7 +3,6 @@
 import {
   AliasFields,
   FileProblems,
-  OptionsScope,
   ReadingFields,
   SHEET_TYPES,
   useDryRun,
@@ -14,7 +13,7 @@ import { html, useLayoutEffect, useState } from "../lib/html.js";
 import { lines } from "../lib/parse.js";
 import { keepChosenFile, keepFile, useKeptFile } from "../lib/store.js";
 import { Button, Notice, useAction } from "../ui/basics.js";
-import { Field, FileField, More, useFields } from "../ui/fields.js";
+import { Field, FileField, More, useFields, Within } from "../ui/fields.js";
 import { Confirm } from "../ui/form.js";
 import { studyFields } from "./study.js";
 
@@ -72,7 +71,7 @@ export function DraftFromFile({ edits }) {
         isBackup(chosen)
           ? html`<${Notice} kind="good">This is a backup of a whole study. Give it a name, or leave the name empty to keep its own.<//>`
           : html`
-            <${OptionsScope} key=${chosen.file.name} options=${chosen.options} onChange=${(to) => keepFile(DRAFT, chosen.file, to)}>
+            <${Within} key=${chosen.file.name} values=${chosen.options} onChange=${(to) => keepFile(DRAFT, chosen.file, to)}>
               <${Sheet} file=${chosen.file} edits=${edits} />
             <//>`
       }`

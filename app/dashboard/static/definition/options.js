@@ -108,17 +108,8 @@ export function readStudyOptions(form) {
  * have. With `exists`, the seed stays.
  */
 export function OptionFields({ metrics, gridSize, exists }) {
-  const {
-    cost,
-    strategy,
-    early_stopping: stopping,
-    lease_seconds: lease,
-    seed,
-  } = useFields().values;
-  const costs = [...new Set(["", "duration", ...metrics, cost])].map((name) => [
-    name,
-    COSTS.get(name) ?? name,
-  ]);
+  const { cost, strategy, early_stopping, lease_seconds, seed } = useFields().values;
+  const costs = [...new Set(["", "duration", ...metrics, cost])].map((x) => [x, COSTS.get(x)]);
   const syntax = html`Such as <code>${"a + b <= 100"}</code>. Put names with spaces or signs in backticks: <code>${"`Time (h)` < 12 or solvent != 'THF'"}</code>.`;
   return html`
     <div class="fields">
@@ -132,7 +123,7 @@ export function OptionFields({ metrics, gridSize, exists }) {
       hint="Such as the compounds in stock. You upload the list in the study's Catalogue tab." />
     <${Field} label="Constraints, one on each line" name="constraints" type="area" hint=${syntax} />
     <${More} title="Strategy, early stopping, lease and seed"
-      isUsed=${exists || strategy.name !== "auto" || stopping.name || lease || seed}>
+      isUsed=${exists || strategy.name !== "auto" || early_stopping.name || lease_seconds || seed}>
       <${StrategyFields} gridSize=${gridSize} />
       <${StoppingFields} />
       <div class="fields wide">
@@ -182,10 +173,10 @@ function StrategyFields({ gridSize }) {
   const [strategies] = useLoaded(() => get("ui/strategies"), []);
   const { name: chosen } = values.strategy;
   const names = new Set([...Object.keys(STRATEGIES), ...Object.keys(strategies ?? {}), chosen]);
-  const menu = [...names].map((name) => [name, STRATEGIES[name] ?? name]);
+  const menu = [...names].map((name) => [name, STRATEGIES[name]]);
   const option = ({ name, about, choices, preset }) => html`
     <${Field} label=${name} name=${name} hint=${about} placeholder=${asText(preset)}
-      options=${choices && [["", "By default"], ...choices.map((each) => [String(each), String(each)])]} />`;
+      options=${choices && [["", "By default"], ...choices.map(String)]} />`;
   return html`
     <${Group} name="strategy">
       <div class="fields wide">

@@ -4,15 +4,7 @@ import { DraftDescriptors } from "../files/descriptors.js";
 import * as format from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { asText, compact, isNumber, items, parseList, parseNumber } from "../lib/parse.js";
-import {
-  byLabel,
-  isOutside,
-  optionLabel,
-  optionsOf,
-  parseValue,
-  positionIn,
-  valueText,
-} from "../lib/study.js";
+import { byLabel, isOutside, optionsOf, parseValue, positionIn, valueText } from "../lib/study.js";
 import { Field, More, Rows, useFields } from "../ui/fields.js";
 
 const TYPES = [
@@ -108,7 +100,7 @@ export function ParameterFields({ names, exists, hasHistory, hasBaseline }) {
   const { name, type, role, guess, when, described, options, known } = values;
   const listed = type === "bool" ? ["false", "true"] : LISTS[type] && items(options);
   const menu = (none, chosen) =>
-    listed && [["", none], ...[...new Set([...listed, chosen])].filter(Boolean).map((x) => [x, x])];
+    listed && [["", none], ...[...new Set([...listed, chosen])].filter(Boolean)];
   const roles = Object.entries(ROLES).map(([key, [label]]) => [key, label]);
   const backfill = html`
     <${Field} label="Past trials had" name="backfill" options=${menu("Choose…", values.backfill)}
@@ -263,20 +255,11 @@ const KINDS = [
 /** `parameters` are all of the study's, by name. */
 const conditionRows = (when, parameters) =>
   Object.entries(when ?? {}).map(([parent, condition]) => {
+    const row = { ...BLANK, parent };
     if (!Array.isArray(condition))
-      return {
-        ...BLANK,
-        parent,
-        kind: "bounds",
-        min: asText(condition.min),
-        max: asText(condition.max),
-      };
-    const options = optionsOf(parameters[parent] ?? {}) ?? [];
-    return {
-      ...BLANK,
-      parent,
-      values: condition.map((each) => optionLabel(each, options)).join("\n"),
-    };
+      return { ...row, kind: "bounds", min: asText(condition.min), max: asText(condition.max) };
+    const texts = condition.map((each) => valueText(parameters[parent] ?? {}, each));
+    return { ...row, values: texts.join("\n") };
   });
 
 /** @param {import("../lib/parse.js").Reader} owner */
@@ -302,10 +285,9 @@ const Conditions = ({ names }) =>
 
 function Condition({ names }) {
   const { kind, values } = useFields().values;
-  const parents = [["", "Choose…"], ...names.map((name) => [name, name])];
   return html`
     <div class="parameter">
-      <${Field} label="Used only when" name="parent" api="" options=${parents} />
+      <${Field} label="Used only when" name="parent" api="" options=${[["", "Choose…"], ...names]} />
       <${Field} label="Test" name="kind" options=${KINDS} />
       ${
         kind === "values"

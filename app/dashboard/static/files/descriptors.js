@@ -6,14 +6,13 @@ import { html, useLayoutEffect, useState } from "../lib/html.js";
 import { useStudy } from "../lib/live.js";
 import { keepChosenFile, keepFile, useKeptFile } from "../lib/store.js";
 import { Button, Notice, toast, useAction } from "../ui/basics.js";
-import { Field, FileField, More, useFields } from "../ui/fields.js";
+import { Field, FileField, More, useFields, Within } from "../ui/fields.js";
 import { ConfirmButton, Dialog } from "../ui/form.js";
 import {
   AliasFields,
   asQuery,
   FileProblems,
   OPTION_LABELS,
-  OptionsScope,
   ReadingFields,
   SHEET_TYPES,
   useDryRun,
@@ -30,7 +29,7 @@ const DescriptorPicker = ({ onChoose }) => html`
 /** What the server found in the sheet, and the options for reading it. */
 function DescriptorReport({ found }) {
   const some = (names) => format.shorten(format.list(names.map((name) => format.value(name))), 200);
-  const keys = [["", "Detect"], ...(found.columns ?? []).map(({ column }) => [column, column])];
+  const keys = [["", "Detect"], ...(found.columns ?? []).map(({ column }) => column)];
   // A row that names no choice may be one that has no row, by another name.
   const unmatched = found.missing?.length ? found.unlisted.slice(0, UNMATCHED_ASKED) : [];
   const asked = unmatched.map((name) => ({
@@ -79,7 +78,7 @@ export function DraftDescriptors({ described, choices, onChange }) {
     ${
       sheet &&
       html`
-      <${OptionsScope} options=${sheet.options} onChange=${(options) => setSheet({ ...sheet, options })}>
+      <${Within} values=${sheet.options} onChange=${(options) => setSheet({ ...sheet, options })}>
         <${DraftSheet} ...${sheet} onRead=${onChange} />
       <//>`
     }
@@ -120,7 +119,7 @@ export function DescriptorsDialog({ name, onClose }) {
         chosen
           ? html`
             <h3>${chosen.file.name}</h3>
-            <${OptionsScope} options=${chosen.options} onChange=${(to) => keepFile(key, chosen.file, to)}>
+            <${Within} values=${chosen.options} onChange=${(to) => keepFile(key, chosen.file, to)}>
               <${StudySheet} file=${chosen.file} parameter=${name} onSaved=${onSaved} onCancel=${close} />
             <//>`
           : study.descriptors[name] &&

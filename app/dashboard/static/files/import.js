@@ -7,13 +7,12 @@ import { useStudy } from "../lib/live.js";
 import { keepChosenFile, keepFile, useKeptFile } from "../lib/store.js";
 import { studyLink } from "../lib/study.js";
 import { Badge, Button, Cell, Note, Notice, Table, useAction } from "../ui/basics.js";
-import { Field, FileField, More, useFields } from "../ui/fields.js";
+import { Field, FileField, More, useFields, Within } from "../ui/fields.js";
 import {
   AliasFields,
   asQuery,
   FileProblems,
   OPTION_LABELS,
-  OptionsScope,
   ReadingFields,
   SHEET_TYPES,
   useDryRun,
@@ -48,7 +47,7 @@ export function Import({ into, label, hint }) {
     ${
       chosen &&
       html`
-      <${OptionsScope} key=${chosen.file.name} options=${chosen.options} onChange=${(to) => keepFile(key, chosen.file, to)}>
+      <${Within} key=${chosen.file.name} values=${chosen.options} onChange=${(to) => keepFile(key, chosen.file, to)}>
         <${ChosenSheet} into=${into} file=${chosen.file} onDone=${onDone} onCancel=${() => keepFile(key)} />
       <//>`
     }

@@ -6,7 +6,7 @@ import * as format from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { useLoaded } from "../lib/live.js";
 import { Cell, Notice, Table } from "../ui/basics.js";
-import { Field, Fields, useFields } from "../ui/fields.js";
+import { Field, useFields } from "../ui/fields.js";
 
 export const OPTION_LABELS = {
   on_invalid: "Skip rows with problems",
@@ -130,19 +130,12 @@ export function useDryRun(path, file, options, offered) {
   return { answer: last?.answer, isCurrent: last?.file === file && last?.asked === asked };
 }
 
-/** The fields inside edit these options. */
-export function OptionsScope({ options, onChange, children }) {
-  const set = (changes) => onChange({ ...options, ...changes });
-  const scope = { values: options, set, clearError() {}, messages: {}, path: "", api: "" };
-  return html`<${Fields.Provider} value=${scope}>${children}<//>`;
-}
-
 /** `found` is the server's last answer. */
 export function ReadingFields({ found: { sheets = [], sheet } }) {
   const names = [...new Set([...sheets, useFields().values.sheet])].filter(Boolean);
   return html`
     <div class="fields">
-      ${names.length > 1 && html`<${Field} label=${OPTION_LABELS.sheet} name="sheet" options=${[DETECT, ...names.map((x) => [x, x])]} />`}
+      ${names.length > 1 && html`<${Field} label=${OPTION_LABELS.sheet} name="sheet" options=${[DETECT, ...names]} />`}
       <${Field} label=${OPTION_LABELS.header_row} name="header_row" type="number" min="1" placeholder="Detect" />
       <${Field} label=${OPTION_LABELS.decimal} name="decimal" options=${DECIMALS} />
       <${Field} label=${OPTION_LABELS.percent} name="percent" options=${PERCENTS} />

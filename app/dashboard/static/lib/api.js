@@ -79,6 +79,15 @@ export const send = async (method, path, options = {}) =>
 
 export const get = (path, query = {}) => send("GET", path, { query });
 
+/**
+ * For `catch`: a refusal with one of these statuses is an answer too, which `answer(error)` gives.
+ * @param {(error: ApiError) => any} answer
+ */
+export const onStatus = (statuses, answer) => (error) => {
+  if (!statuses.includes(error.status)) throw error;
+  return answer(error);
+};
+
 /** Sends the same key until it succeeds, so that a retry after a lost answer adds nothing. */
 export async function postIdempotent(path, body) {
   const key = kept(`idempotency ${JSON.stringify([path, body])}`);

@@ -76,6 +76,9 @@ export function inFormWords(text) {
 export const explain = (error) =>
   error.problem ? (BY_CODE[error.problem.code] ?? inFormWords(error.message)) : error.message;
 
+/** For `onStatus`: says why there is nothing to show. */
+export const asAbsence = (error) => ({ absence: explain(error) });
+
 /**
  * Sorts the server's error into sentences by field. The empty name has those about no field.
  * @param {string[][]} fields pairs of a field's path in the request and in the form

@@ -1,10 +1,13 @@
 // Loading data, and keeping it up to date without burdening the server or the browser.
 
-import { get } from "./api.js";
+import { get, onStatus } from "./api.js";
+import { isSame } from "./edits.js";
 import { createContext, useContext, useLayoutEffect, useRef, useState } from "./html.js";
 import { Store } from "./store.js";
 
 const PAUSE_MS = 2000;
+// Times such as "5 min ago" age even while nothing happens.
+const REREAD_AFTER_MS = 60_000;
 
 /** Why some of what is shown may be out of date. */
 export const outages = new Store(/** @type {{loader: object, text: string}[]} */ ([]));
@@ -103,6 +106,20 @@ export function useLoaded(load, inputs, { polls = false } = {}) {
     };
   }, []);
   return [data, loader.reload];
+}
+
+/** Reads a study: `last` itself if nothing has changed, or `{absence}` if it cannot be read. */
+export function loadStudy(name, last) {
+  const path = `ui/studies/${last?.id ?? encodeURIComponent(name)}`;
+  async function read() {
+    const isRecent = Date.now() - last?.readAt < REREAD_AFTER_MS;
+    if (isRecent && isSame(await get(`${path}/pulse`), last.pulse)) return last;
+    return { ...(await get(path)), readAt: Date.now() };
+  }
+  const gone = "There is no such study. It may have been deleted.";
+  return read().catch(
+    onStatus([403, 404], ({ status, message }) => ({ absence: status === 404 ? gone : message })),
+  );
 }
 
 /**

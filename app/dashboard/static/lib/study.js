@@ -19,7 +19,7 @@ export function describeBreach(metric, { metrics, censored }) {
 }
 
 /** @param {{min?: number | null, max?: number | null}} bounds */
-export const describeBounds = ({ min = null, max = null }) =>
+const describeBounds = ({ min = null, max = null }) =>
   [min !== null && `at least ${format.value(min)}`, max !== null && `at most ${format.value(max)}`]
     .filter(Boolean)
     .join(" and ");

@@ -1,10 +1,8 @@
 // Several studies on one chart.
 
-import { get } from "../lib/api.js";
-import { isSame } from "../lib/edits.js";
 import * as format from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { useLoaded } from "../lib/live.js";
+import { loadStudy, useLoaded } from "../lib/live.js";
 import { useView } from "../lib/store.js";
 import { describeGoal, goalsOf, studyLink, titleOf } from "../lib/study.js";
 import { RemoteFigure } from "../study/figure.js";
@@ -21,12 +19,15 @@ export function ComparePage({ name }) {
   const [view, setView] = useView("compare", { goal: "", log: false, byCost: false });
   async function load(last) {
     const all = [];
-    for (const each of names.slice(0, MOST)) all.push(await follow(each, last?.[all.length]));
+    for (const each of names.slice(0, MOST)) {
+      const known = last?.[all.length];
+      all.push(known?.absence ? known : await loadStudy(each, known));
+    }
     return last?.every((entry, index) => entry === all[index]) ? last : all;
   }
   const [loaded] = useLoaded(load, [], { polls: true });
   if (!loaded) return null;
-  const studies = loaded.filter(Boolean);
+  const studies = loaded.filter(({ absence }) => !absence);
   const [first, ...others] = studies.map(({ id }) => id);
   const namesOf = (study) => goalsOf(study).map((goal) => goal.name);
   // Several goals can be chosen among only if every study has them.
@@ -57,7 +58,7 @@ export function ComparePage({ name }) {
       }
       <${Card} title="Best observed so far" about="The best single result of each study, as it went on.">
         <div class="toolbar">
-          ${shared.length > 1 && html`<${Field} label="Goal" options=${shared.map((each) => [each, each])} value=${metric} onChange=${(goal) => setView({ goal })} />`}
+          ${shared.length > 1 && html`<${Field} label="Goal" options=${shared} value=${metric} onChange=${(goal) => setView({ goal })} />`}
           ${areCosted && html`<${Field} label="Against cost" type="checkbox" value=${view.byCost} onChange=${(byCost) => setView({ byCost })} />`}
           <${Field} label="Log scale" type="checkbox" value=${view.log} onChange=${(log) => setView({ log })} />
         </div>
@@ -67,16 +68,4 @@ export function ComparePage({ name }) {
         <${Table} label="Compared studies" kind="loose studies" heads=${["Study", "Goal", "Progress", "Best so far"]}>${studies.map(row)}<//>
       </div>
     </div>`;
-}
-
-/** The study: `last` itself if nothing has changed, and null if it cannot be read. */
-async function follow(name, last) {
-  const path = `ui/studies/${encodeURIComponent(name)}`;
-  try {
-    if (last === null || (last && isSame(await get(`${path}/pulse`), last.pulse))) return last;
-    return await get(path);
-  } catch (error) {
-    if (error.status !== 404 && error.status !== 403) throw error;
-    return null;
-  }
 }

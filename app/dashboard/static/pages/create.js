@@ -19,7 +19,7 @@ import {
   studyFields,
 } from "../definition/study.js";
 import { importKey } from "../files/import.js";
-import { ApiError, exchange, get, may, send, session } from "../lib/api.js";
+import { ApiError, exchange, get, may, onStatus, send, session } from "../lib/api.js";
 import { useEdits } from "../lib/edits.js";
 import { inFormWords } from "../lib/errors.js";
 import { html } from "../lib/html.js";
@@ -66,11 +66,12 @@ function StudyForm({ like, saved }) {
     rows.map((row) => (row.name === row.given ? row.name : row.name.trim()));
 
   async function create(body) {
-    const study = await (isBackup(chosen) ? restore(chosen?.file, body) : createNew(body)).catch(
-      (error) => {
-        throw error.status === 409 ? new ApiError(409, { detail: TAKEN }) : error;
-      },
-    );
+    const { status, answer: study } = await (isBackup(chosen)
+      ? exchange("POST", "studies/restore", { file: chosen?.file, query: body })
+      : exchange("POST", "studies", { body })
+    ).catch(onStatus([409], (error) => error));
+    // A program that sends a study's definition again joins it. A person means a new one.
+    if (status !== 201) throw new ApiError(409, { detail: TAKEN });
     const hasSheet = chosen && !isBackup(chosen);
     if (hasSheet)
       keepFile(importKey(study), chosen.file, importOptions(chosen.options, edits.values));
@@ -144,22 +145,8 @@ function StudyForm({ like, saved }) {
 
 /** A hook: how many runs each design of this space takes. Null while the space is not valid. */
 function useDesignSizes(space) {
-  async function load() {
-    if (!space) return null;
-    // Creating the study will say what is wrong, beside its field.
-    return send("POST", "designs", { body: space }).catch((error) => {
-      if (error.status !== 422) throw error;
-      return null;
-    });
-  }
+  // Creating the study will say what is wrong, beside its field.
+  const load = async () =>
+    space && send("POST", "designs", { body: space }).catch(onStatus([422], () => null));
   return useLoaded(load, [JSON.stringify(space)])[0];
-}
-
-const restore = (file, { name }) => send("POST", "studies/restore", { file, query: { name } });
-
-/** A program that sends a study's definition again joins it. A person means a new one. */
-async function createNew(body) {
-  const { status, answer } = await exchange("POST", "studies", { body });
-  if (status !== 201) throw new ApiError(409, {});
-  return answer;
 }

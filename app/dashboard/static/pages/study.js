@@ -1,9 +1,8 @@
 // One study: its heading, its tabs, and the loop that keeps it up to date.
 
-import { get, may } from "../lib/api.js";
-import { isSame } from "../lib/edits.js";
-import { html, useLayoutEffect, useRef, useState } from "../lib/html.js";
-import { StudyContext, useLoaded, useStudy } from "../lib/live.js";
+import { may } from "../lib/api.js";
+import { html, useLayoutEffect, useState } from "../lib/html.js";
+import { loadStudy, StudyContext, useLoaded, useStudy } from "../lib/live.js";
 import { useView } from "../lib/store.js";
 import { goalsOf, metricNamed, titleOf } from "../lib/study.js";
 import { ActivityTab } from "../study/activity.js";
@@ -32,26 +31,9 @@ const TABS = [
   { key: "files", label: "Files", Tab: FilesTab },
   { key: "settings", label: "Settings", Tab: SettingsTab },
 ];
-// Times such as "5 min ago" age even while nothing happens.
-const REDRAW_AFTER_MS = 60_000;
 
 export function StudyPage({ name, tab }) {
-  const readAt = useRef(0);
-  async function load(last) {
-    const path = `ui/studies/${last?.id ?? encodeURIComponent(name)}`;
-    try {
-      const isRecent = last?.id && Date.now() - readAt.current < REDRAW_AFTER_MS;
-      if (isRecent && isSame(await get(`${path}/pulse`), last.pulse)) return last;
-      readAt.current = Date.now();
-      return await get(path);
-    } catch (error) {
-      if (error.status === 404)
-        return { absence: "There is no such study. It may have been deleted." };
-      if (error.status === 403) return { absence: error.message };
-      throw error;
-    }
-  }
-  const [study, refresh] = useLoaded(load, [tab], { polls: true });
+  const [study, refresh] = useLoaded((last) => loadStudy(name, last), [tab], { polls: true });
   if (study?.absence)
     return html`<${Notice} kind="bad">${study.absence} <a href="#/">See all studies</a><//>`;
   return study && html`<${Open} key=${study.id} ...${{ study, name, tab, refresh }} />`;
@@ -64,15 +46,8 @@ function Open({ study, name, tab, refresh }) {
   const [view, setView] = useView(study.id, { metric: "", log: false });
   const [opened, openTrial] = useState(/** @type {number | null} */ (null));
   const metric = metricNamed(study, view.metric) ?? goalsOf(study)[0] ?? study.outcomes[0];
-  const context = {
-    study,
-    path: `studies/${study.id}`,
-    refresh,
-    openTrial,
-    metric,
-    log: view.log,
-    setView,
-  };
+  const path = `studies/${study.id}`;
+  const context = { study, path, refresh, openTrial, metric, log: view.log, setView };
   useLayoutEffect(() => {
     document.title = `${label} · ${titleOf(study)} · Quantiler`;
     openTrial(null);

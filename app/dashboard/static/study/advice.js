@@ -1,8 +1,8 @@
 // What the model says: the settings to use, what more trials might bring, and what matters.
 
-import { get, may, postIdempotent, send } from "../lib/api.js";
+import { get, may, onStatus, postIdempotent, send } from "../lib/api.js";
 import { useRequestFields } from "../lib/edits.js";
-import { explain } from "../lib/errors.js";
+import { asAbsence } from "../lib/errors.js";
 import * as format from "../lib/format.js";
 import { html, useState } from "../lib/html.js";
 import { useLoaded, useStudy } from "../lib/live.js";
@@ -60,20 +60,17 @@ export function RecommendCard() {
     <//>`;
 }
 
+const approximately = (metric, value, interval, aside) =>
+  html`<strong>≈ ${format.estimateOf(metric, value, interval)}</strong><span class="muted"> (${aside})</span>`;
+
 /** With tolerances: how results will spread when the settings are missed by that much. */
 function Production({ metrics, p_feasible: feasible }) {
   const { study } = useStudy();
   const spreads = Object.entries(metrics).map(([name, { mean, sd, interval }]) => {
     const metric = metricNamed(study, name);
-    const scatter =
-      metric?.type === "binary"
-        ? ""
-        : `; the tolerances alone cause a standard deviation of ${format.estimate(sd, [0, sd])}`;
-    const aside = ` (80% interval ${format.rangeOf(metric, interval)}${scatter})`;
-    return [
-      name,
-      html`<strong>≈ ${format.estimateOf(metric, mean, interval)}</strong><span class="muted">${aside}</span>`,
-    ];
+    const scatter = `; the tolerances alone cause a standard deviation of ${format.estimate(sd, [0, sd])}`;
+    const aside = `80% interval ${format.rangeOf(metric, interval)}${metric?.type === "binary" ? "" : scatter}`;
+    return [name, approximately(metric, mean, interval, aside)];
   });
   return html`
     <section>
@@ -90,11 +87,8 @@ function Recommendation({ params, prediction, production, warnings }) {
     const [[low, median, high], metric] = [quantiles, metricNamed(study, name)];
     if (low === high) return [name, html`<strong>${format.value(median)}</strong>`];
     const meaning = metric?.type === "binary" ? "the chance of a pass; likely" : "8 in 10 results:";
-    const interval = html`<span class="muted"> (${meaning} ${format.rangeOf(metric, [low, high])})</span>`;
-    return [
-      name,
-      html`<strong>≈ ${format.estimateOf(metric, median, [low, high])}</strong>${interval}`,
-    ];
+    const aside = `${meaning} ${format.rangeOf(metric, [low, high])}`;
+    return [name, approximately(metric, median, [low, high], aside)];
   });
   const { p_fail: failure = 0, p_feasible: feasible = null } = prediction ?? {};
   const chances = [
@@ -137,12 +131,9 @@ export function OutlookCard({ hasModel }) {
   const [{ trials }, setView] = useView(`${study.id} outlook`, { trials: 20 });
   const [outlook] = useLoaded(async () => {
     if (!hasModel) return null;
-    return get(`${path}/outlook`, { trials, wait: 0 }).catch((error) => {
-      if (error.status !== 409 && error.status !== 422) throw error;
-      return { error: explain(error) };
-    });
+    return get(`${path}/outlook`, { trials, wait: 0 }).catch(onStatus([409, 422], asAbsence));
   }, [hasModel, trials, study.model.fitted_at]);
-  const absence = outlook?.error ?? (!hasModel && whyNoModel(study));
+  const absence = outlook?.absence ?? (!hasModel && whyNoModel(study));
   return html`
     <${Card} title="What might more trials bring?">
       ${

@@ -6,11 +6,11 @@ import * as format from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { useLoaded, useStudy, useStudyData } from "../lib/live.js";
 import { useView } from "../lib/store.js";
-import { describeGoal, goalsOf, metricNamed, studyLink } from "../lib/study.js";
+import { describeGoal, goalsOf, studyLink } from "../lib/study.js";
 import { MetricCell, Remarks, SettingCell, TrialLink } from "../trials/cells.js";
 import { Card, Cell, Facts, Note, Table } from "../ui/basics.js";
 import { Field } from "../ui/fields.js";
-import { Figure } from "./figure.js";
+import { Figure, useAxes } from "./figure.js";
 import { bestFigure, seeksExtreme } from "./summary.js";
 
 const FRONT_LISTED = 1000;
@@ -90,25 +90,17 @@ function FrontTile({ study }) {
 
 export function FrontCard() {
   const { study, path } = useStudy();
-  const [first, second] = goalsOf(study);
-  const [view, setView] = useView(`${study.id} front`, {
-    across: first.name,
-    up: second.name,
-    log_x: false,
-    log_y: false,
-  });
-  const across = metricNamed(study, view.across) ?? first;
-  const others = study.outcomes.filter((each) => each !== across);
-  const up = others.find(({ name }) => name === view.up) ?? others[0];
-  const axis = (label, key, chosen, offered, log) => html`
-    <${Field} label=${label} options=${offered.map(({ name }) => [name, name])} value=${chosen.name} onChange=${(to) => setView({ [key]: to })} />
-    <${Field} label="Log scale" aria-label="Log scale ${label.toLowerCase()}" type="checkbox" value=${view[log]} onChange=${(to) => setView({ [log]: to })} />`;
+  const goalsFirst = new Set([...goalsOf(study), ...study.outcomes].map(({ name }) => name));
+  const { pair, menus } = useAxes("front", [...goalsFirst]);
+  const [logs, setLogs] = useView(`${study.id} front scales`, { log_x: false, log_y: false });
+  const scale = (key, spoken) => html`
+    <${Field} label="Log scale" aria-label=${spoken} type="checkbox" value=${logs[key]} onChange=${(to) => setLogs({ [key]: to })} />`;
   const [front] = useLoaded(async () => {
     if (study.best.length === study.best_count) return study.best;
     return (await get(`${path}/best`, { limit: FRONT_LISTED, wait: 0 })).trials;
   }, [study]);
   const names = Object.keys(study.parameters);
-  const place = (trial) => trial.estimates?.[across.name] ?? trial.metrics[across.name];
+  const place = (trial) => trial.estimates?.[pair[0]] ?? trial.metrics[pair[0]];
   const result = (trial, metric) => {
     const estimate = trial.estimates?.[metric.name];
     if (estimate === undefined) return html`<${MetricCell} trial=${trial} metric=${metric} />`;
@@ -123,8 +115,8 @@ export function FrontCard() {
     </tr>`;
   return html`
     <${Card} title="Trade-offs" about="Along the front, one goal improves only at another's cost. Which trial is best is your choice.">
-      <div class="toolbar">${axis("Across", "across", across, study.outcomes, "log_x")}${axis("Up", "up", up, others, "log_y")}</div>
-      <${Figure} kind="pareto" options=${{ metric: [across.name, up.name], log_x: view.log_x, log_y: view.log_y }} />
+      <div class="toolbar">${menus[0]}${scale("log_x", "Log scale across")}${menus[1]}${scale("log_y", "Log scale up")}</div>
+      <${Figure} kind="pareto" options=${{ metric: pair, ...logs }} />
       ${
         front?.length > 0 &&
         html`

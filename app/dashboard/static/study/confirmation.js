@@ -3,7 +3,7 @@
 import { may } from "../lib/api.js";
 import * as format from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { useStudy, useStudyData } from "../lib/live.js";
+import { useStudy } from "../lib/live.js";
 import { goalsOf, metricNamed, studyLink } from "../lib/study.js";
 import { Settings } from "../trials/cells.js";
 import { ConfirmForm, queueConfirmation } from "../trials/confirm.js";
@@ -44,8 +44,7 @@ export function BaselineDialog({ onClose }) {
 
 export function ConfirmationCard() {
   const { study } = useStudy();
-  const [shown] = useStudyData((read) => read("comparison"));
-  const comparison = shown?.comparison;
+  const { comparison } = study;
   const hasOneBest = goalsOf(study).length === 1 || study.best_count === 1;
   if (!comparison && !(may("write") && study.best_count)) return null;
   const verb = comparison ? "Confirm the best trial afresh" : "Confirm the best trial";

@@ -7,8 +7,8 @@ import {
   PURPOSES,
   readDesign,
 } from "../definition/design.js";
-import { get, may } from "../lib/api.js";
-import { inFormWords } from "../lib/errors.js";
+import { get, may, onStatus } from "../lib/api.js";
+import { asAbsence, inFormWords } from "../lib/errors.js";
 import * as format from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { useLoaded, useStudy, useStudyData } from "../lib/live.js";
@@ -32,12 +32,8 @@ const MODELS = [
 const termName = ([first, second]) =>
   first === second ? `${first}²` : [first, second].filter(Boolean).join(" × ");
 
-/** A refusal is an answer too, with its cause in `absence`. */
 const effectsOf = (path, metric, model) =>
-  get(`${path}/effects`, { metric, model }).catch((error) => {
-    if (error.status !== 409 && error.status !== 422) throw error;
-    return { absence: inFormWords(error.message) };
-  });
+  get(`${path}/effects`, { metric, model }).catch(onStatus([409, 422], asAbsence));
 
 export function EffectsTab() {
   const { study, path, metric } = useStudy();

@@ -1,10 +1,10 @@
 // Showing the server's figures, and the controls that choose what they show.
 
-import { get } from "../lib/api.js";
-import { inFormWords } from "../lib/errors.js";
+import { get, onStatus } from "../lib/api.js";
+import { explain } from "../lib/errors.js";
 import { html, useId, useLayoutEffect, useRef, useState } from "../lib/html.js";
 import { useLoaded, useStudy } from "../lib/live.js";
-import { theme } from "../lib/store.js";
+import { theme, useView } from "../lib/store.js";
 import { Empty, Note } from "../ui/basics.js";
 import { Field } from "../ui/fields.js";
 
@@ -38,10 +38,10 @@ function loadPlotly() {
 
 /** A figure that cannot be made with these options is an empty one, with the reason. */
 const fetchFigure = (path, query) =>
-  get(path, { ...query, caption: false, wait: 0 }).then(structuredClone, (error) => {
-    if (error.status !== 422 && error.status !== 403) throw error;
-    return { data: [], layout: { meta: { empty: inFormWords(error.message) } } };
-  });
+  get(path, { ...query, caption: false, wait: 0 }).then(
+    structuredClone,
+    onStatus([403, 422], (error) => ({ data: [], layout: { meta: { empty: explain(error) } } })),
+  );
 
 /**
  * Shows the figure at `path`, and again whenever `version` changes. The user's zoom and hidden
@@ -113,11 +113,24 @@ export function Figure({ kind, ...props }) {
 /** Chooses the metric that all tabs of a study show. */
 export function MetricMenu() {
   const { study, metric, setView } = useStudy();
-  const options = study.outcomes.map(({ name }) => [name, name]);
+  const options = study.outcomes.map(({ name }) => name);
   return (
     options.length > 1 &&
     html`<${Field} label="Result" options=${options} value=${metric.name} onChange=${(name) => setView({ metric: name })} />`
   );
+}
+
+/** A hook: which two of the names stand across and up in a chart, and the menus that choose them. */
+export function useAxes(chart, names) {
+  const [view, setView] = useView(`${useStudy().study.id} ${chart}`, { across: "", up: "" });
+  const across = names.includes(view.across) ? view.across : names[0];
+  const others = names.filter((name) => name !== across);
+  const up = others.includes(view.up) ? view.up : others[0];
+  const menus = [
+    html`<${Field} label="Across" options=${names} value=${across} onChange=${(to) => setView({ across: to, up })} />`,
+    html`<${Field} label="Up" options=${others} value=${up} onChange=${(to) => setView({ across, up: to })} />`,
+  ];
+  return { pair: [across, up], menus };
 }
 
 /** The metric and its scale. */

@@ -7,7 +7,7 @@ import { useView } from "../lib/store.js";
 import { isFree } from "../lib/study.js";
 import { Button, Card, Empty, Facts } from "../ui/basics.js";
 import { Field } from "../ui/fields.js";
-import { Figure, MetricChooser } from "./figure.js";
+import { Figure, MetricChooser, useAxes } from "./figure.js";
 import { Coverage, HealthNotices, health, whyNoModel } from "./summary.js";
 
 const PARAMETERS_SHOWN = 12;
@@ -68,16 +68,11 @@ export function ModelTab() {
 }
 
 function Contour({ names, options }) {
-  const [view, setView] = useView(`${useStudy().study.id} contour`, { across: "", up: "" });
-  const across = names.includes(view.across) ? view.across : names[0];
-  const others = names.filter((name) => name !== across);
-  const up = others.includes(view.up) ? view.up : others[0];
-  const menu = (label, key, value, offered) => html`
-    <${Field} label=${label} options=${offered.map((name) => [name, name])} value=${value} onChange=${(to) => setView({ across, up, [key]: to })} />`;
+  const { pair, menus } = useAxes("contour", names);
   return html`
     <${Card} title="Two parameters together" about="The expected result, with the other parameters as in the best trial.">
-      <div class="toolbar">${menu("Across", "across", across, names)}${menu("Up", "up", up, others)}</div>
-      <${Figure} kind="contour" options=${{ ...options, params: [across, up] }} />
+      <div class="toolbar">${menus}</div>
+      <${Figure} kind="contour" options=${{ ...options, params: pair }} />
     <//>`;
 }
 

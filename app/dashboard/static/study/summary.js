@@ -15,20 +15,14 @@ function budgetsOf(study) {
     cost === "duration"
       ? `${format.duration(spent)} of ${format.duration(max)}`
       : `${format.estimate(spent)} of ${format.value(max)} ${cost ?? "full trials"}`;
-  return [
-    ...(max_trials === null
-      ? []
-      : [{ max: max_trials, value: budget_used, text: ofTrials(max_trials) }]),
-    ...(max_cost === null
-      ? []
-      : [
-          {
-            max: max_cost,
-            value: spent + reserved,
-            text: ofCost(max_cost) + describeReserved(study),
-          },
-        ]),
-  ];
+  const budgets = [];
+  if (max_trials !== null)
+    budgets.push({ max: max_trials, value: budget_used, text: ofTrials(max_trials) });
+  if (max_cost !== null) {
+    const text = ofCost(max_cost) + describeReserved(study);
+    budgets.push({ max: max_cost, value: spent + reserved, text });
+  }
+  return budgets;
 }
 
 /** @param {Study} study */

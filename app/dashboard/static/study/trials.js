@@ -32,11 +32,7 @@ export function TrialsTab() {
 
   const [shown, reload] = useStudyData(
     async (read) => {
-      const page = await pageOf(path, wanted ?? columns[0], {
-        state,
-        order,
-        cursor: cursors.at(-1),
-      });
+      const page = await pageOf(path, wanted ?? columns[0], state, order, cursors.at(-1));
       if (listed.current.asked !== asked || !listed.current.numbers.length)
         listed.current = { asked, ...page };
       const { numbers, next } = listed.current;
@@ -59,7 +55,7 @@ export function TrialsTab() {
         ${canSort(column) ? html`<${Button} class="sort" data-repeatable onClick=${sort}>${column.label}<//>` : html`<span>${column.label}</span>`}
       </th>`;
   }
-  const states = [["", "all"], ...Object.keys(study.counts).map((each) => [each, each])];
+  const states = [["", "all"], ...Object.keys(study.counts)];
   const row = (trial) =>
     html`<tr key=${trial.number}>${columns.map((column) => column.cell(trial))}</tr>`;
   return html`
@@ -83,7 +79,7 @@ export function TrialsTab() {
 }
 
 /** The numbers of one page's trials, and the cursor of the next. */
-async function pageOf(path, column, { state, order, cursor }) {
+async function pageOf(path, column, state, order, cursor) {
   const numbered = (trials, next) => ({ numbers: trials.map(({ number }) => number), next });
   if (column.sort) {
     const sort = (order.descending ? "-" : "") + column.sort;
@@ -125,59 +121,33 @@ function columnsOf(study, rules) {
   const settings = Object.entries(study.parameters).map(([name, parameter]) => ({
     key: `parameter ${name}`,
     label: name,
-    rank: ({ params }) =>
-      name in params
-        ? optionsOf(parameter)
-          ? positionIn(optionsOf(parameter), params[name])
-          : params[name]
-        : undefined,
+    rank: ({ params: { [name]: value } }) =>
+      value !== undefined && optionsOf(parameter) ? positionIn(optionsOf(parameter), value) : value,
     cell: (trial) => html`<${SettingCell} trial=${trial} name=${name} />`,
   }));
-  const costs = {
-    key: "cost",
-    label: "Cost",
-    rank: (trial) => trial.cost ?? undefined,
-    cell: ({ cost, cost_estimated: isEstimated }) =>
-      html`<${Cell} value=${cost ?? undefined} shown=${isEstimated ? `≈ ${format.estimate(cost)} (estimated)` : undefined} />`,
-  };
-  const blocks = {
-    key: "block",
-    label: "Block",
-    rank: (trial) => trial.block ?? undefined,
-    cell: ({ block }) => html`<${Cell} value=${block ?? undefined} />`,
-  };
+  /** A column for one of a trial's own fields. */
+  const own = (key, label, cell) => ({
+    key,
+    label,
+    rank: (trial) => trial[key] ?? undefined,
+    cell,
+  });
+  const cost = ({ cost, cost_estimated: isEstimated }) =>
+    html`<${Cell} value=${cost ?? undefined} shown=${isEstimated ? `≈ ${format.estimate(cost)} (estimated)` : undefined} />`;
+  const block = ({ block }) => html`<${Cell} value=${block ?? undefined} />`;
+  const rule = ({ rule }) =>
+    html`<td title=${rules?.[rule]}>${rule?.replaceAll("_", " ") ?? "–"}</td>`;
+  const link = ({ number }) => html`<td><${TrialLink} number=${number} /></td>`;
+  const time = (trial) => html`<td>${format.moment(trial.updated_at)}</td>`;
   return [
-    {
-      key: "number",
-      label: "Trial",
-      sort: "number",
-      highestFirst: true,
-      cell: ({ number }) => html`<td><${TrialLink} number=${number} /></td>`,
-    },
-    { key: "state", label: "State", rank: (trial) => trial.state, cell: state },
+    { ...own("number", "Trial", link), sort: "number", highestFirst: true },
+    own("state", "State", state),
     ...metrics,
     ...settings,
-    ...(study.is_costed ? [costs] : []),
-    ...(study.latest_block === null ? [] : [blocks]),
-    {
-      key: "source",
-      label: "Source",
-      rank: (trial) => trial.source,
-      cell: ({ source }) => html`<td>${source}</td>`,
-    },
-    {
-      key: "rule",
-      label: "Rule",
-      rank: (trial) => trial.rule ?? undefined,
-      cell: ({ rule }) =>
-        html`<td title=${rules?.[rule ?? ""]}>${rule?.replaceAll("_", " ") ?? "–"}</td>`,
-    },
-    {
-      key: "updated",
-      label: "Last change",
-      sort: "updated_at",
-      highestFirst: true,
-      cell: (trial) => html`<td>${format.moment(trial.updated_at)}</td>`,
-    },
+    ...(study.is_costed ? [own("cost", "Cost", cost)] : []),
+    ...(study.latest_block === null ? [] : [own("block", "Block", block)]),
+    own("source", "Source", ({ source }) => html`<td>${source}</td>`),
+    own("rule", "Rule", rule),
+    { ...own("updated_at", "Last change", time), sort: "updated_at", highestFirst: true },
   ];
 }

@@ -29,7 +29,7 @@ export function ConfirmForm({ params, verb, onQueued }) {
     repeats: form.number("repeats", { required: true, whole: true, above: 0 }),
   });
   async function save(body, confirm) {
-    const { comparison } = await get(`ui/studies/${study.id}/comparison`);
+    const { comparison } = await get(`ui/studies/${study.id}`);
     if (comparison?.pending)
       confirm({ "": "Another confirmation is not finished. This one would take its place." });
     await queueConfirmation(context, body).then(onQueued);

@@ -43,10 +43,8 @@ export function OutcomeFields({ api }) {
 export function SettingField({ name, api, own, empty = "" }) {
   const parameter = useStudy().study.parameters[name];
   const options = optionsFor(parameter, own);
-  const menu = options && [
-    ["", empty || (parameter.when ? "Not used" : "Choose…")],
-    ...[...byLabel(options).keys()].map((label) => [label, label]),
-  ];
+  const none = ["", empty || (parameter.when ? "Not used" : "Choose…")];
+  const menu = options && [none, ...byLabel(options).keys()];
   return html`
     <${Field} label=${name} name="params.${name}" api="${api}.${name}" options=${menu} placeholder=${empty}
       hint=${[!menu && describeValues(parameter), describeConditions(parameter)].filter(Boolean).join("; ")} />`;

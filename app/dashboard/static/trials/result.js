@@ -10,11 +10,11 @@ import {
   describeValues,
   isOutside,
   metricNamed,
-  optionLabel,
   optionsOf,
   parseValue,
   positionIn,
   reportedOf,
+  valueText,
 } from "../lib/study.js";
 
 const MOST_PENDING = 1000;
@@ -36,13 +36,10 @@ export function optionsFor(parameter, value) {
 
 /** @param {Study} study */
 export function settingFields(study, params) {
-  const field = ([name, parameter]) => {
-    const value = params[name];
-    return [
-      `params.${name}`,
-      value === undefined ? "" : optionLabel(value, optionsFor(parameter, value) ?? []),
-    ];
-  };
+  const field = ([name, parameter]) => [
+    `params.${name}`,
+    valueText({ choices: optionsFor(parameter, params[name]) }, params[name]),
+  ];
   return Object.fromEntries(Object.entries(study.parameters).map(field));
 }
 

@@ -16,8 +16,8 @@ export const Fields = createContext({
 export const useFields = () => useContext(Fields);
 
 /**
- * `type` is "text", "area", "checkbox" or another of an input's; `options`, as pairs of a value and
- * its label, make it a menu. `api` is the request's name for it, where that is not `name`.
+ * `type` is "text", "area", "checkbox" or another of an input's; `options`, as texts or as pairs of a
+ * value and its label, make it a menu. `api` is the request's name for it, where that is not `name`.
  */
 export function Field({ label, hint, name, api = name, type = "text", options, ...given }) {
   const [form, id] = [useFields(), useId()];
@@ -37,7 +37,10 @@ export function Field({ label, hint, name, api = name, type = "text", options, .
     "data-api": name && (form.api + api).replace(/\.$/, ""),
     ...rest,
   };
-  const items = options?.map(([each, text]) => html`<option value=${each}>${text}</option>`);
+  const items = options?.map((option) => {
+    const [each, text = each] = [option].flat();
+    return html`<option value=${each}>${text}</option>`;
+  });
   const control = options
     ? html`<select ...${attributes}>${items}</select>`
     : type === "area"
@@ -50,8 +53,8 @@ export function Field({ label, hint, name, api = name, type = "text", options, .
     : html`<div class="field">${caption}${control}${help}</div>`;
 }
 
-/** The fields inside are those of a record within the form. */
-function Within({ values, onChange, path, api = path, children }) {
+/** The fields inside are those of a record: within the form, or without a `path` on its own. */
+export function Within({ values, onChange, path = "", api = path, children }) {
   const form = useFields();
   const scope = {
     ...form,
