@@ -1,7 +1,7 @@
 """The JSON export, version 1. Every later release must read it: add fields, and change none."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
@@ -213,6 +213,10 @@ class SavedHead(_SavedCounters, _SavedRow):
     """What `learn_from` was resolved to."""
     earlier_ids: dict[StudyId, Count] = Field(default={}, max_length=10_000, fail_fast=True)
     """The studies that it was restored from, and how many trials each passed on."""
+    former_sources: dict[StudyName | Literal[""], Count] = Field(
+        default={}, max_length=10_000, fail_fast=True
+    )
+    """By name, the unshared sources that it no longer learns from, and its trials until then."""
 
 
 class SavedStudy(SavedHead):
@@ -250,13 +254,14 @@ def write_backup(study: StudyContext, grant: Grant) -> bytes:
         "sources": readable[: limits.MAX_SOURCES],
         "earlier_ids": {text: count for text, count in origins if text != row.id},
     }
-    is_private = not sources.may_see_predictions(study, grant)
-    fields = [name for name in TRIAL_FIELDS if not (is_private and name == "prediction")]
+    former = (row.model.former_sources or {}).items()
+    if shown := {name: count for name, count in former if grant.may_read(name)}:
+        head["former_sources"] = shown
     imports = archive.records(connection, study.key, archive.IMPORT)
     lists: dict[str, Iterable[object]] = {
         "earlier_definitions": _without_repeats(current, definitions.values()),
         "imports": ({"file": file, "rows": rows} for file, rows in imports),
-        "trials": _trials(study, fields),
+        "trials": _trials(study, sources.first_visible_prediction(study, grant)),
         "catalogue": (
             x.params for some in catalogues.in_batches(connection, study.key) for x in some
         ),
@@ -291,12 +296,15 @@ def _without_repeats(
             yield {"definition": definition, "since": since, "unchanged": unchanged}
 
 
-def _trials(study: StudyContext, names: Sequence[str]) -> Iterator[Document]:
-    """Yield those fields of every trial, with its learning curve, by number."""
+def _trials(study: StudyContext, first_prediction: float) -> Iterator[Document]:
+    """Yield every trial with its learning curve, and from that number on with its prediction."""
     for batch in trials.in_batches(study.connection, study.key):
         curves = archive.curves(study.connection, study.key, batch[0].number, batch[-1].number)
         for trial in batch:
-            fields = {name: getattr(trial, name) for name in names} | curves.get(trial.number, {})
+            fields = {name: getattr(trial, name) for name in TRIAL_FIELDS}
+            if trial.number < first_prediction:
+                del fields["prediction"]
+            fields |= curves.get(trial.number, {})
             yield {name: x for name, x in fields.items() if x is not None and x is not False}
 
 

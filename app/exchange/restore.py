@@ -90,7 +90,11 @@ def restore(database: Database, data: bytes, grant: Grant, name: str | None) -> 
             for batch in waiting:
                 _add_trials(study, pickle.loads(batch))
             archive.add_imports(connection, key, study.now, [(x.file, x.rows) for x in imports])
-            origins = head.earlier_ids | {head.id: study.row.counters.next_number}
+            count = study.row.counters.next_number
+            # The stored predictions reveal a source that is missing, as they do one that has gone.
+            unseen = {each.name or "": count for each in missing.values()}
+            study.row.model.former_sources = head.former_sources | unseen or None
+            origins = head.earlier_ids | {head.id: count}
             archive.add_records(connection, key, archive.ORIGIN, origins)
             awaited = {k: [x.name, x.deleted, definition.learn_from] for k, x in missing.items()}
             archive.add_records(connection, key, archive.AWAITED, awaited)
@@ -273,7 +277,10 @@ def _link_dependents(database: Database, key: int, ids: Collection[str], grant: 
         dependents = [row.id for row in studies.by_key(connection, waiting) if row.key != key]
     for text in dependents:
         with suppress(Forbidden, StudyNotFound), writing(StudyRef(database, text, grant)) as study:
-            if arrived := [each.id for each in backup.awaited_sources(study) if each.id in ids]:
+            if arrived := {x.id: x.name for x in backup.awaited_sources(study) if x.id in ids}:
                 study.row.sources = [*(study.row.sources or ()), key][: limits.MAX_SOURCES]
+                former = (study.row.model.former_sources or {}).items()
+                still = {name: count for name, count in former if name not in arrived.values()}
+                study.row.model.former_sources = still or None
                 hooks.search_changed(study)
                 archive.drop_records(study.connection, study.key, archive.AWAITED, arrived)

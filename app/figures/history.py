@@ -25,15 +25,17 @@ def history(canvas: Canvas, sample: Sample, options: FigureOptions) -> None:
         raise NothingToDraw("No trial has ended yet.")
     canvas.panel_height = 280 if len(metrics) == 1 else 200
     x_axis = _x_axis(canvas, x_title, max(places.values()))
+    first_prediction = sources.first_visible_prediction(sample.study, sample.grant)
     sentences = [f"The results of {counted(len(sample.points), 'trial')}, by {x_title}."]
     for name, title in metric_titles(canvas, sample, metrics).items():
         points, metric, place = sample.measured(name), sample.metric(name), _place(places, name)
         axis = metric_axis(canvas, name, [each.metrics[name] for each in points], options.log)
         panel = canvas.panel(x_axis, axis.layout(title))
         panel.shares = {"x": canvas.panels[0]}
-        if len(points) <= marks.DENSE and sources.may_see_predictions(sample.study, sample.grant):
+        if len(points) <= marks.DENSE:
+            visible = [point for point in points if point.number >= first_prediction]
             label = "predicted chance (80%)" if metric.is_binary else "predicted (80%)"
-            panel.traces += _predicted(canvas, label, points, name, places)
+            panel.traces += _predicted(canvas, label, visible, name, places)
         if not metric.is_binary and (steps := _improvements(sample, name)):
             line = {"color": theme.orange, "width": 2}
             panel.traces.append(_staircase("best so far", steps, name, places, line))

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
+from app.storage.columns import AnySelect
 from app.storage.rows import TrialRow
-from app.storage.tables.progress import progress, rungs
-from app.storage.tables.studies import definitions, idempotency_records, trials
+from app.storage.schema import definitions, idempotency_records, progress, rungs, trials
 from app.storage.trials import SELECT, batches, fetch, in_batches
 
 # Imports and restores leave idempotency records that never expire. Their keys start so:
@@ -33,8 +33,8 @@ _CURVE_TABLES = {
 
 def records(connection: Connection, study: int, kind: str) -> list[tuple[str, Any]]:
     """Return the subject and the content of each record of that kind; imports in their order."""
-    query = _of_kind(select(_RECORD.request_digest, _RECORD.answer), study, kind)
-    return [*connection.execute(query.order_by(_RECORD.key)).tuples()]
+    query = _of_kind(select(idempotency_records), study, kind).order_by(_RECORD.key)
+    return [(row.request_digest, row.answer) for row in connection.execute(query)]
 
 
 def count_records(connection: Connection, study: int, kind: str) -> int:
@@ -42,7 +42,7 @@ def count_records(connection: Connection, study: int, kind: str) -> int:
     return connection.execute(_of_kind(select(func.count()), study, kind)).scalar_one()
 
 
-def _of_kind(query: Select[Any], study: int, kind: str) -> Select[Any]:
+def _of_kind(query: AnySelect, study: int, kind: str) -> AnySelect:
     is_lasting = _RECORD.expires_at.is_(None)
     return query.where(_RECORD.study_key == study, is_lasting, _RECORD.key.startswith(kind))
 

@@ -6,8 +6,7 @@ from sqlalchemy import Connection, Text, bindparam, case, func, or_, select, typ
 
 from app.storage.columns import AnyRow, JsonText
 from app.storage.rows import TrialRow
-from app.storage.tables.progress import progress
-from app.storage.tables.studies import trials
+from app.storage.schema import progress, trials
 
 _CURVE_POINTS = 60
 _LONG = ("metadata", "corrections", "suggested_params")

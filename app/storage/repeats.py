@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from app.domain.trials import TrialState
 from app.storage.columns import AnyRow
 from app.storage.rows import TrialRow
-from app.storage.tables.studies import trials
+from app.storage.schema import trials
 from app.storage.trials import SELECT, batches, fetch
 
 _OF_STUDY = trials.c.study_key == bindparam("study")

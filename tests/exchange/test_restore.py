@@ -21,7 +21,7 @@ from app.studies.context import StudyRef
 from app.studies.transactions import reading
 from tests.exchange.eventful import IMPORTED, eventful_study
 from tests.exchange.files import SAMPLES, FileStudy, csv_of, post_file, rows_of
-from tests.support.inline import InlineStudy
+from tests.support.inline import InlineStudy, InlineWorker
 from tests.support.processes import Server
 from tests.support.study import UNIT, definition_of, ok, refused
 
@@ -407,3 +407,27 @@ def test_a_sheet_that_was_out_completes_the_trials_of_a_restored_study(new_study
     study.ask(wait=0)
     report = study.load(sheet)
     assert (report["updated"], report["added"], study.values()) == (2, 1, [1, 1, None, 1])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("is_removed", [False, True], ids=["missing", "removed"])
+def test_a_restore_keeps_hiding_what_a_private_source_predicted(database, is_removed):
+    def predictions(name, grant):
+        content = export(StudyRef(database, name, grant), "json", (), ".").content
+        assert (b"secret" in content) == (grant is FULL_ACCESS)
+        return sum("prediction" in trial for trial in json.loads(content)["trials"])
+
+    secret = InlineStudy(database, name="secret")
+    study = InlineStudy(database, name="lab-1", learn_from=["secret"])
+    for each in (secret, study):
+        each.add_history(12)
+    InlineWorker(database).work()
+    study.tell(study.ask(), 0.5)
+    if is_removed:
+        update.amend(study.ref, {"learn_from": []})
+    content = export(study.ref, "json", (), ".").content
+    lifecycle.delete(secret.ref, purge=True)
+    restore(database, content, FULL_ACCESS, "lab-2")
+    assert predictions("lab-2", FULL_ACCESS) == 1
+    assert predictions("lab-2", Grant(Scope.READ, "lab-")) == 0

@@ -121,8 +121,10 @@ function columnsOf(study, rules) {
   const settings = Object.entries(study.parameters).map(([name, parameter]) => ({
     key: `parameter ${name}`,
     label: name,
-    rank: ({ params: { [name]: value } }) =>
-      value !== undefined && optionsOf(parameter) ? positionIn(optionsOf(parameter), value) : value,
+    rank: ({ params }) =>
+      name in params && optionsOf(parameter)
+        ? positionIn(optionsOf(parameter), params[name])
+        : params[name],
     cell: (trial) => html`<${SettingCell} trial=${trial} name=${name} />`,
   }));
   /** A column for one of a trial's own fields. */
@@ -136,7 +138,7 @@ function columnsOf(study, rules) {
     html`<${Cell} value=${cost ?? undefined} shown=${isEstimated ? `≈ ${format.estimate(cost)} (estimated)` : undefined} />`;
   const block = ({ block }) => html`<${Cell} value=${block ?? undefined} />`;
   const rule = ({ rule }) =>
-    html`<td title=${rules?.[rule]}>${rule?.replaceAll("_", " ") ?? "–"}</td>`;
+    html`<td title=${rules?.[rule ?? ""]}>${rule?.replaceAll("_", " ") ?? "–"}</td>`;
   const link = ({ number }) => html`<td><${TrialLink} number=${number} /></td>`;
   const time = (trial) => html`<td>${format.moment(trial.updated_at)}</td>`;
   return [
