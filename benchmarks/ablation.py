@@ -50,7 +50,7 @@ SWITCHES = [each.name for each in fields(AutoConfig) if each.default is True]
 def _suite(name: str, batch: int, bench: Bench) -> list[Floats]:
     method, tasks = "+".join(filter(None, [OURS, bench.variant])), SETS[name].split()
     suite = runs.Bench(TRIALS, batch, bench.cache.parent, bench.tables, batched=batch > 1)
-    results = replace(suite, intervals=False).run_all(
+    results = replace(suite, scores_only=True).run_all(
         {method: bench.seeds, BASELINE: BASELINE_SEEDS}, tasks
     )
     ours, random = (runs.regrets_of(results[each]) for each in (method, BASELINE))
@@ -79,6 +79,7 @@ CONDITIONS: dict[str, Condition] = {
     "context": _feature(context.comparison),
     **{f"{x} fidelity": _feature(fidelity.comparison, x) for x in fidelity.BUDGET_SHARES},
     **{f"{x} sources": _feature(transfer.comparison, x) for x in ("related", "unrelated")},
+    "shifted sources": transfer.log_regrets_with_shifted_sources,
     "goals": partial(goals.log_missed, condition="batches"),
     "explore": partial(explore.log_errors, condition="singly"),
     "intervals": intervals.log_losses,
@@ -99,7 +100,7 @@ CONDITIONS: dict[str, Condition] = {
 PURPOSES: dict[str, tuple[str, ...]] = {
     "stall_exploration": (TUNING, "wells"),
     "untried_pairs": (TUNING, "masked"),
-    "trust_region": ("wide",),
+    "tree_shortlist": (TUNING, "wide", "noise", "cost", "biased fidelity"),
     "refinement": (TUNING, "wide", "goals"),
     "batch_spacing": ("batches",),
     "new_shared_values": ("plates",),
@@ -112,7 +113,7 @@ PURPOSES: dict[str, tuple[str, ...]] = {
     "outlier": ("typo",),
     "failure": ("failures",),
     "fidelity": ("biased fidelity", "useless fidelity"),
-    "source": ("related sources", "unrelated sources"),
+    "source": ("related sources", "unrelated sources", "shifted sources"),
     **dict.fromkeys(("short_cost_design", "cheap_shortlist"), ("cost",)),
     **dict.fromkeys(("correction", "adaptive", "distance", "extrapolation"), ("intervals",)),
 }

@@ -122,9 +122,7 @@ def scores(case: Case, prior: KernelPrior) -> tuple[float, float]:
     The loss is of whether a result beats the best one, the best eighth and the best third. Unlike
     a density, that is the same under every warp, and copes with ties.
     """
-    results = replace(
-        case.results, config=replace(DEFAULT_CONFIG, prior=prior, quantile_trees=False)
-    )
+    results = replace(case.results, config=replace(DEFAULT_CONFIG, prior=prior))
     surrogate = SURROGATE.fit(results, "value")
     centre, spread = result_moments(surrogate, case.points)
     spread *= _WIDENING

@@ -9,7 +9,7 @@ guards against rounding and overflow, and the sizes of buffers, stand elsewhere.
 from dataclasses import dataclass
 from typing import Literal
 
-from app.search.model_config import ModelConfig
+from app.search.model_config import KernelPrior, ModelConfig
 
 
 @dataclass(frozen=True)
@@ -89,15 +89,26 @@ class AutoConfig(ModelConfig):
 
     tree_shortlist: bool = True
     """Take every other point from the candidates that the quantile trees rank first."""
-    shortlist_size: int = 10
-    shortlist_candidates: tuple[int, int] = (1_200, 400)
-    """How many uniform points the trees rank, and how many of their best are looked at."""
-    shortlist_tolerance: float = 1_000.0
-    """The shortlist is passed over if its best log acquisition value trails by more than this."""
-    trust_region: bool = True
-    """From this many ranges on, all uniform points are poor, so the trees rank local ones."""
-    trust_region_dimensions: int = 12
-    trust_region_steps: tuple[float, float] = (0.03, 0.17)
+    shortlist_size: int = 20
+    tree_dimensions: int = 12
+    """With fewer parameters, all continuous and free of noise and cost, the trees take no turns."""
+
+    # The additive model
+
+    additive_turns: bool = True
+    """Up to `additive_results` results, let a mostly additive model of a lone goal pick half of the
+    points. It has these in place of `sharp_warp` and `prior`."""
+    additive_results: int = 100
+    additive_warp: float = 0.5
+    additive_prior: KernelPrior = KernelPrior(  # noqa: RUF009
+        continuous=(0.4, 0.85),
+        continuous_effect=(3.0, 1.5),
+        bowl=(2.0, 1.5),
+        ordinal_effect=(3.0, 1.5),
+        switch_effect=(3.0, 1.5),
+        level_effect=(2.0, 1.5),
+        choice_effect=(10.0, 1.5),
+    )
 
     # A search that has stalled
 
@@ -158,16 +169,12 @@ class AutoConfig(ModelConfig):
     # Sources
 
     source_opening: bool = True
-    """Follow the sources' optima up to this many results: the second if a source is correlated."""
-    source_opening_results: tuple[int, int] = (3, 6)
+    """Follow the sources' optima until there are so many results."""
+    source_opening_results: int = 3
     source_opening_weights: tuple[float, float] = (3.0, 2.0)
     """The weight of their scores against log distance, and how near a trial covers an optimum."""
     source_opening_caution: tuple[float, float] = (0.85, 20)
     """The chance of feasibility below which such a point is avoided, and how steeply."""
-    correlated_source: float = 0.5
-    """The size of the expected slope from which a source counts as correlated."""
-    source_fallback: bool = True
-    """While no source is correlated, fill the space up to `design_size` trials."""
     source_candidates: bool = True
     """Add the sources' optima to the candidates, and mutations of so many, with these steps."""
     source_parents: tuple[int, float, float] = (20, 0.02, 0.4)

@@ -95,6 +95,8 @@ class ModelConfig:
     source_mean: bool = True
     """Take this share of the sources' average as the prior mean; the trend learns the rest."""
     source_mean_share: float = 0.4
+    source_lengthscales: bool = True
+    """Centre the prior of the length scales on those that the related sources found."""
     source_slopes: tuple[float, ...] = (-1.2, -0.5, 0.0, 0.35, 0.7, 1.4)
     """Hypotheses for how results rise with a source's score, over their scatter around that."""
     source_slope_chances: tuple[float, ...] = (0.07, 0.07, 0.0, 0.22, 0.32, 0.32)
@@ -156,7 +158,8 @@ class ModelConfig:
 
     warp: Literal["likeliest", "rank"] = "likeliest"
     """A source's summary takes ranks, which treat a metric's two ends alike."""
-    warp_quantiles: tuple[float, float] = (0.3, 0.75)
+    sharp_warp: float = 0.3
+    mild_warp: float = 0.75
     """The shares of the results within one unit of the origin, for a sharp and a mild warp."""
     warp_max_gap: float = 1.5
     """The widest gap between two results, so that a penalty such as 1e9 flattens nothing."""
@@ -177,7 +180,8 @@ class ModelConfig:
     """That of the logarithm of a factor which all length scales share."""
     levels_as_choices: bool = True
     """Give each level of an ordinal, or of a range with few steps, an effect of its own."""
-    most_levels: tuple[int, int] = (32, 256)
+    max_levels: int = 32
+    max_total_levels: int = 256
     """The most levels of such a parameter, and of all of them."""
     noisy_noise_prior: tuple[float, float] = (0.3, 2.5)
     """In place of `prior.noise`, for a noisy metric."""
@@ -189,20 +193,6 @@ class ModelConfig:
     """Give the trend a bowl around the middle of the ranges."""
     deviation_factor: float = 1.2
     """A fitted kernel is too sure of itself, so the search for a lone goal widens it this much."""
-    additive_turns: bool = True
-    """Up to `additive_results` results, let a mostly additive model of a lone goal pick half of the
-    points. It has `additive_prior`, and this share in place of the first of `warp_quantiles`."""
-    additive_quantile: float = 0.5
-    additive_results: int = 100
-    additive_prior: KernelPrior = KernelPrior(
-        continuous=(0.4, 0.85),
-        continuous_effect=(3.0, 1.5),
-        bowl=(2.0, 1.5),
-        ordinal_effect=(3.0, 1.5),
-        switch_effect=(3.0, 1.5),
-        level_effect=(2.0, 1.5),
-        choice_effect=(10.0, 1.5),
-    )
     fitting_steps: int = 5
     fitting_share: float = 0.6
     """The share of the process's capacity that its hyperparameters are fitted to."""
@@ -210,22 +200,19 @@ class ModelConfig:
     """The results that the process takes for each parameter, and at least and at most."""
     context_dimensions: int = 20
     """How many further parameters a context counts as in that."""
-    quantile_trees: bool = True
-    """Fit them for a lone goal, except where they only take turns from a better model: with
-    descriptors, and with fewer than `tree_dimensions` ranges, free of noise and cost."""
-    tree_dimensions: int = 12
-    tree_rows: tuple[int, int, int] = (30_000, 2_000, 10_000)
-    """The rows times features that the trees take, and the least and the most rows."""
-    tree_quantiles: tuple[float, float] = (0.8, 0.5)
-    """Their quantile, without and with noise, where an upper one would seek the widest spread."""
+    sample_cells: int = 30_000
+    sample_rows: tuple[int, int] = (2_000, 10_000)
+    """Of many results, the rows times features that a fit looks at, and the least and most rows."""
+    tree_quantile: float = 0.8
+    """Under noise they fit the median, as an upper quantile would seek the widest spread."""
     trees: tuple[TreeSize, TreeSize] = (TreeSize(25, 8, 0.3, 31), TreeSize(25, 16, 0.3))
     """Their size up to `large_trees_from` rows, and beyond."""
     large_trees_from: int = 500
     milestones: bool = True
-    """From this many results on, fit hyperparameters and trees only at milestones."""
-    milestones_from: int = 48
-    milestone_spacing: tuple[int, int, int] = (16, 8, 64)
-    """Milestones in the first doubling and in each later one, and the most results between two."""
+    """Fit hyperparameters and trees only so many times while the results double in number."""
+    milestones_per_doubling: int = 8
+    milestone_gap: int = 64
+    """The most results between two milestones."""
 
     # Predictions
 
@@ -249,3 +236,8 @@ class ModelConfig:
     extrapolation_limit: bool = True
     """A trend may level off, so keep a median within this share of the range of the results."""
     max_overshoot: float = 0.06
+
+    def sample_size(self, features: int, effort: float) -> int:
+        """Return how many results a fit looks at, at most."""
+        least, most = self.sample_rows
+        return max(int(min(max(self.sample_cells // features, least), most) * effort), 16)

@@ -68,7 +68,6 @@ def summarize(
         config,
         warp="rank",
         milestones=False,
-        quantile_trees=False,
         correction_trees=has_trees,
     )
     model, results = fit_model(
@@ -190,6 +189,7 @@ class _Reading(NamedTuple):
     scores: Floats
     marks: Floats
     noises: Floats
+    log_lengthscales: list[dict[str, float]]
 
 
 class _Probes:
@@ -247,6 +247,7 @@ class _Probes:
             np.clip((scores - centre) / spread, -5, 5),
             (marks - centre) / spread,
             np.sqrt([each.outcome(name).surrogate.noise for each in sources]) / spread,
+            [each.outcome(name).surrogate.log_lengthscales for each in sources],
         )
 
     def _basis(self, scores: Floats) -> SharedBasis:
@@ -265,7 +266,15 @@ class _Probes:
         chances = prior_chances(uniform.T @ uniform / len(uniform), config)
         targets = None if np.isnan(read.marks[2]).any() else read.marks[2]
         return SourcePrior(
-            self._digest, config, scores, read.places, targets, self._optima, chances, chances
+            self._digest,
+            config,
+            scores,
+            read.places,
+            targets,
+            self._optima,
+            read.log_lengthscales,
+            chances,
+            chances,
         )
 
     def _feasibility(

@@ -1,19 +1,24 @@
 """Learning from three earlier studies, beside a cold start and beside queueing their best."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
-from app.search.arrays import Floats
+from app.search.arrays import Floats, generator
 from app.search.optimizer import Optimizer
+from benchmarks.cache import cached
 from benchmarks.features import sources
 from benchmarks.features.bench import Bench
 from benchmarks.features.regret import Comparison, log_shares, optimizer_of, regrets_of
 from benchmarks.features.tuners import OURS
+from benchmarks.suite.functions import own_function
 from benchmarks.suite.objective import History, Objective
-from benchmarks.suite.optimizers import InProcess
+from benchmarks.suite.optimizers import InProcess, configured
 from benchmarks.suite.peers import BASELINE
+from benchmarks.suite.runs import steps
 from benchmarks.suite.syne_tune_peer import SyneTuneCopula
 from benchmarks.suite.tasks import objective_of
 
@@ -76,6 +81,37 @@ def comparison(bench: Bench, condition: str) -> Comparison:
         for method in bench.methods(METHODS)
     }
     return Comparison(curves, CHECKPOINTS, COLD)
+
+
+def _with_shifted_sources(bench: Bench, task: str, seed: int) -> list[float]:
+    """Each source is 30 trials on the function itself, moved by about a tenth of each range."""
+    objective, rng = own_function(task, seed), generator(seed, *b"shifted")
+
+    def history(source_seed: int) -> History:
+        shifts = {name: rng.normal(0, 0.1) for name in objective.parameters}
+        moved = replace(
+            objective,
+            evaluate=lambda x: objective.evaluate({k: float(x[k]) + shifts[k] for k in x}),
+        )
+        with configured(""):
+            trials = steps(InProcess(moved, OURS, source_seed), moved)
+            return [(step.params, step.value) for step in islice(trials, 30)]
+
+    path = bench.cache / sources.FOLDER / "histories" / task / f"{seed}.json"
+    earlier = cached(path, lambda: [history(10_000 + 3 * seed + i) for i in range(3)])
+    return run(objective, earlier, OURS, seed)
+
+
+def log_regrets_with_shifted_sources(bench: Bench) -> list[Floats]:
+    """Return, for each of three continuous functions, each seed's mean of ln(regret + 0.01)."""
+    found = (
+        bench.repeat(
+            f"{sources.FOLDER}/shifted/{x}", OURS, partial(_with_shifted_sources, bench, x)
+        )
+        for x in ("valley", "basins", "rough")
+    )
+    bests = (np.minimum.accumulate(each, axis=1)[:, np.subtract(CHECKPOINTS, 1)] for each in found)
+    return [np.log(each + 0.01).mean(axis=1) for each in bests]
 
 
 def report(bench: Bench) -> str:

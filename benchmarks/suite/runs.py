@@ -95,7 +95,8 @@ class Bench:
     url: str | None = None
     batched: bool = False
     checkout: Path | None = None
-    intervals: bool = True
+    scores_only: bool = False
+    """Save the time of prediction intervals, and of all trials after the optimum is found."""
 
     def run_all(self, seeds: Mapping[str, int], tasks: Sequence[str], jobs: int = 1) -> Results:
         """Return each method's runs, for its number of seeds."""
@@ -115,6 +116,7 @@ class Bench:
 
     def _path(self, method: str, task: str, seed: int) -> Path:
         setting = f"{self.trials}-trials-{self.pending}-{'a-batch' if self.batched else 'at-once'}"
+        setting += "-scores-only" * self.scores_only
         if method == CHECKOUT and self.checkout:
             method += f"#{search_digest(self.checkout)}"
         folder = method if "#" in method else f"{method}#{release_of(method)}"
@@ -124,7 +126,12 @@ class Bench:
         objective = objective_of(task, seed, self.tables)
         trials = trials_of(task, self.tables, self.trials)
         with closing(self._method(name, objective, seed)) as method, threadpool_limits(1):
-            run = list(islice(steps(method, objective, self.pending, self.batched), trials))
+            run: list[Step] = []
+            for step in islice(steps(method, objective, self.pending, self.batched), trials):
+                run.append(step)
+                if self.scores_only and not step.regret:
+                    run += [step] * (trials - len(run))
+                    break
         return Run([s.regret for s in run], [s.seconds for s in run], [s.covered for s in run])
 
     def _method(self, name: str, objective: Objective, seed: int) -> Method:
@@ -138,7 +145,7 @@ class Bench:
             return OverHttp(objective, name.removesuffix(HTTP_SUFFIX), seed, self.url)
         strategy, _, variant = name.partition("+")
         with configured(variant):
-            return InProcess(objective, strategy, seed, intervals=self.intervals)
+            return InProcess(objective, strategy, seed, intervals=not self.scores_only)
 
 
 def in_parallel(

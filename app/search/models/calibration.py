@@ -18,9 +18,9 @@ from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp, stdtrit
 
 from app.search.arrays import Floats, Ints, generator
 from app.search.memo import Memo, milestone
-from app.search.models.results import Results
+from app.search.models.results import Results, at_milestone
 from app.search.models.sources import SourcePrior
-from app.search.models.surrogate import Surrogate, at_milestone
+from app.search.models.surrogate import Surrogate
 from app.search.models.trees import Trees, blend_weight, fit_trees, out_of_fold
 from app.search.models.warp import Warp
 from app.search.space.encoders import Encoder
@@ -167,6 +167,7 @@ class _HeldOutErrors:
 
     def __init__(self, results: Results, metric: str, surrogate: Surrogate, most: int) -> None:
         self._results, self._surrogate, self._config = results, surrogate, results.config
+        self._name = metric
         fitted, *left_out = surrogate.leave_one_out()
         # Only the surrogate's own rows are predicted with their blocks and standard errors.
         rows = np.arange(len(results)) if results.is_plain(metric) else np.sort(fitted)
@@ -209,6 +210,9 @@ class _HeldOutErrors:
             errors, (centre, spread) = SCORES, probability_moments(surrogate, centre, spread)
         else:
             errors = self._error_quantiles(self._uncensored((self._targets - centre) / spread))
+        if (self._results.sems[:, self._results.index(self._name)] > 0).any():
+            # The median of a few errors must not undo the weights that standard errors gave them.
+            errors = (errors - errors[::-1]) / 2
         squares = surrogate.squared_distances(self._points)
         squares[self._seen, self._places] = np.inf
         reach = float(np.sqrt(np.quantile(squares.min(axis=1), 0.98, method="lower")))

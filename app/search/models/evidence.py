@@ -1,6 +1,7 @@
 """A Gaussian process's likeliest hyperparameters (Rasmussen and Williams 2006, chapter 5)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -56,10 +57,9 @@ class Evidence(NamedTuple):
     """With the best mean, the best variance where it has a closed form, and updated sites."""
     value: float
     """The negative log marginal likelihood."""
-    slopes: Floats
-    """Its derivatives in the logarithms of the length scales, and of the variances."""
-    information: Floats
-    """A matrix J for which JᵀJ approximates its second derivatives."""
+    derivatives: Callable[[], tuple[Floats, Floats]]
+    """Gives its slopes in the logarithms of the length scales and of the variances, and a matrix J
+    for which JᵀJ approximates its second derivatives."""
 
 
 def maximize_evidence(
@@ -75,7 +75,7 @@ def maximize_evidence(
     """
     scores = origin = np.zeros(prior.loadings.shape[1])
     best: Evidence | None = None
-    for _ in range(steps + 1):
+    for steps_left in range(steps, -1, -1):
         process = GaussianProcess(prior.at(scores), inputs, measured)
         found = evidence(process, sweeps=2 if best else 4)
         found = found._replace(value=found.value + float(scores @ scores) / 2)
@@ -83,11 +83,12 @@ def maximize_evidence(
             scores = origin + (scores - origin) / 3
             continue
         gain, best, origin = best.value - found.value if best else np.inf, found, scores
-        if gain < 0.02:
+        if gain < 0.02 or not steps_left:
             break
-        measured, root = found.process.measured, prior.pooled(found.information)
+        slopes, information = found.derivatives()
+        measured, root = found.process.measured, prior.pooled(information)
         curvature = root.T @ root + np.eye(len(scores))
-        step = np.linalg.solve(curvature, prior.pooled(found.slopes) + scores)
+        step = np.linalg.solve(curvature, prior.pooled(slopes) + scores)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         scores = np.clip(scores - step, -_PRIOR_REACH, _PRIOR_REACH)
     assert best
@@ -130,32 +131,35 @@ def evidence(process: GaussianProcess, sweeps: int = 4) -> Evidence:
     value += (rows * math.log(variance) + squares / variance) / 2
     value -= float(np.log(whitener.diagonal()).sum())
 
-    # For each derivative K' of the covariance, the slope is ½·tr(K⁻¹K') − ½·αᵀK'α.
-    weights /= math.sqrt(variance)
-    own, near = kernel.noise * measured.inferred, precision * steepness
-    blocks = measured.block_covariance
-    shared = [nugget, None if blocks is None else kernel.block_variance * blocks]
-    traces = [
-        2 / 3 * (near.sum(axis=0) @ scaled**2 - (scaled * (near @ scaled)).sum(axis=0)),
-        (basis * (precision @ basis)).sum(axis=0),
-        [precision.diagonal() @ own],
-        [0 if each is None else (precision * each).sum() for each in shared],
-        [len(targets) - precision.diagonal() @ known],
-    ]
-    steepness *= weights / 3
-    pushes = np.column_stack(
-        [
-            scaled * (scaled * steepness.sum(axis=1)[:, None] - 2 * steepness @ scaled)
-            + steepness @ scaled**2,
-            basis * (weights @ basis),
-            own * weights,
-            *(0 * weights if each is None else each @ weights for each in shared),
-            (targets - level) / math.sqrt(variance) - known * weights,
+    def derivatives() -> tuple[Floats, Floats]:
+        # For each derivative K' of the covariance, the slope is ½·tr(K⁻¹K') − ½·αᵀK'α.
+        alpha = weights / math.sqrt(variance)
+        own, near = kernel.noise * measured.inferred, precision * steepness
+        blocks = measured.block_covariance
+        shared = [nugget, None if blocks is None else kernel.block_variance * blocks]
+        traces = [
+            2 / 3 * (near.sum(axis=0) @ scaled**2 - (scaled * (near @ scaled)).sum(axis=0)),
+            (basis * (precision @ basis)).sum(axis=0),
+            [precision.diagonal() @ own],
+            [0 if each is None else (precision * each).sum() for each in shared],
+            [len(targets) - precision.diagonal() @ known],
         ]
-    )
-    slopes = (np.concatenate(traces) - weights @ pushes) / 2
-    if not known.any():
-        pull = _AMPLITUDE_PRIOR_ROWS / 2 * usual * (1 - usual / variance)
-        slopes[[-4, -2, -1]] += pull * kernel.noise, pull * kernel.block_variance, -slopes[-1]
+        weighted = steepness * (alpha / 3)
+        pushes = np.column_stack(
+            [
+                scaled * (scaled * weighted.sum(axis=1)[:, None] - 2 * weighted @ scaled)
+                + weighted @ scaled**2,
+                basis * (alpha @ basis),
+                own * alpha,
+                *(0 * alpha if each is None else each @ alpha for each in shared),
+                (targets - level) / math.sqrt(variance) - known * alpha,
+            ]
+        )
+        slopes = (np.concatenate(traces) - alpha @ pushes) / 2
+        if not known.any():
+            pull = _AMPLITUDE_PRIOR_ROWS / 2 * usual * (1 - usual / variance)
+            slopes[[-4, -2, -1]] += pull * kernel.noise, pull * kernel.block_variance, -slopes[-1]
+        return slopes, whitener @ pushes / math.sqrt(2)
+
     fitted = GaussianProcess(replace(kernel, variance=variance, mean=level), inputs, updated)
-    return Evidence(fitted, value, slopes, whitener @ pushes / math.sqrt(2))
+    return Evidence(fitted, value, derivatives)

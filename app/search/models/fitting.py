@@ -1,8 +1,7 @@
 """How one metric's surrogate is fitted: its rows, its warp, its kernel and its trees."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,11 +12,9 @@ from app.search.models.evidence import evidence, maximize_evidence
 from app.search.models.gaussian_process import GaussianProcess, Measurements
 from app.search.models.inputs import InputMap
 from app.search.models.likelihoods import measurements
-from app.search.models.results import Results, places
+from app.search.models.results import Results, at_milestone, places
 from app.search.models.sources import SourcePrior
-from app.search.models.surrogate import at_milestone
-from app.search.models.trees import Trees, fit_quantile
-from app.search.models.warp import Warp, normal_scores
+from app.search.models.warp import Warp
 from app.search.models.warp_choice import candidate_warps
 from app.search.space.encoders import Encoder
 
@@ -51,7 +48,6 @@ class Fit:
     """The results that the process has, best first, and their points."""
     points: Floats
     is_noisy: bool
-    trees: Trees | None = None
 
     def mean(self, points: Floats) -> Floats:
         """Return the posterior mean on the warped scale."""
@@ -68,16 +64,6 @@ class Fit:
         # Replicates must tie, or the unluckiest of them would come first.
         groups = np.unique(results.keys[rows], return_inverse=True)[1]
         return self.scaling.warp.invert(np.bincount(groups, means) / np.bincount(groups))[groups]
-
-    def offsets(self, results: Results, metric: str) -> Floats:
-        """Return the offset of each result's block: the shrunken mean of that block's residuals."""
-        kernel, spread = self.process.hyperparameters, self.scaling.at(results.points)[1]
-        if not kernel.block_variance or results.metric(metric).is_binary:
-            return np.zeros(len(results))
-        residuals = (self.scaling.warp(results.column(metric)) - self.mean(results.points)) / spread
-        blocks = np.unique(results.blocks, return_inverse=True)[1]
-        rows = self.process.noise / kernel.variance / kernel.block_variance
-        return spread * (np.bincount(blocks, residuals) / (np.bincount(blocks) + rows))[blocks]
 
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -126,7 +112,7 @@ class _Fitter:
         fit = self._choose(inputs, rows, kept if len(kept) < len(rows) else rows)
         if len(kept) < len(rows):
             fit = self.update(fit) if self._is_noisy else self._conditioned(fit, rows)
-        return replace(fit, trees=self._fit_trees(fit)) if self._has_trees(inputs) else fit
+        return fit
 
     def update(self, learned: Fit) -> Fit:
         return self._conditioned(learned, self._process_rows(learned.inputs, learned))
@@ -206,35 +192,6 @@ class _Fitter:
     def _warps(self, rows: Ints) -> dict[str, Callable[[], Warp]]:
         return candidate_warps(self._results[rows], self._name, self._is_noisy)
 
-    @cached_property
-    def _sample(self) -> Ints:
-        """The rows that the trees take, and that the process chooses from."""
-        cells, least, most = self._config.tree_rows
-        width = len(Encoder.covering(self._results.space, self._results.points[:0]).groups)
-        count = min(max(cells // width, least), most) * self._effort
-        return self._results.sample(max(int(count), self._capacity), self._rng)
-
-    def _has_trees(self, inputs: InputMap) -> bool:
-        config, definition, kinds = self._config, self._definition, set(inputs.layout[2])
-        is_few = inputs.encoder.space.dimensions < config.tree_dimensions
-        is_smooth = is_few and kinds.isdisjoint({"ordinal", "switch", "choice"})
-        is_simple = is_smooth and not (self._is_noisy or definition.is_costed)
-        return config.quantile_trees and self._is_lone and not (is_simple or "descriptor" in kinds)
-
-    def _fit_trees(self, fit: Fit) -> Trees:
-        config, results, warp = self._config, self._results[self._sample], fit.scaling.warp
-        losses = results.losses[:, 0]
-        if results.has_blocks:
-            scores = warp(results.column(self._name)) - fit.offsets(results, self._name)
-            losses = self._metric.loss(warp.invert(scores))
-        return fit_quantile(
-            fit.inputs.tree_features(results.points),
-            normal_scores(-losses, self._rng),
-            config.tree_quantiles[self._is_noisy],
-            leaf_rows=max(2, len(results) // config.large_trees_from),
-            **asdict(config.trees[len(results) > config.large_trees_from]),
-        )
-
     def _process_rows(self, inputs: InputMap, earlier: Fit | None) -> Ints:
         """Return all rows or, of too many, a quarter each: the best; the newest, or the same empty
         corner would be explored again and again; the nearest to the best; and random ones.
@@ -245,13 +202,14 @@ class _Fitter:
         results, most = self._results, self._capacity
         if len(results) <= most:
             return results.ranking
+        sample_size = max(self._config.sample_size(len(inputs.encoder.groups), self._effort), most)
         if not self._is_noisy:
-            rows = self._sample
+            rows = results.sample(sample_size, self._rng)
         elif not earlier:
             return self._in_blocks(self._rng.permutation(len(results)))
         else:
             is_first = len(earlier.rows) < most  # later ones build on the rows that it finds
-            count = len(self._sample) if is_first else self._config.ranked_rows
+            count = sample_size if is_first else self._config.ranked_rows
             drawn = self._rng.permutation(len(results))[:count]
             newest = np.arange(len(results) - most, len(results))
             rows = self._rng.permutation(np.unique(np.concatenate([earlier.rows, drawn, newest])))

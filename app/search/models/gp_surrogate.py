@@ -1,6 +1,6 @@
-"""The surrogate: a Gaussian process on a warped scale, and quantile trees for a lone goal."""
+"""The surrogate: a Gaussian process on a warped scale."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -27,18 +27,8 @@ class GPSurrogate:
     def fit(
         cls, results: Results, metric: str, sources: SourcePrior | None = None, effort: float = 1.0
     ) -> "GPSurrogate":
-        return _surrogate(
-            fit_metric(results, metric, sources, effort), results.metric(metric).target
-        )
-
-    def alternative(self, results: Results, metric: str, effort: float) -> "GPSurrogate":
-        config = results.config
-        shares = config.additive_quantile, config.warp_quantiles[1]
-        config = replace(
-            config, prior=config.additive_prior, warp_quantiles=shares, quantile_trees=False
-        )
-        fit = fit_metric(replace(results, config=config), metric, self.sources, effort)
-        return _surrogate(replace(fit, trees=self._fit.trees), results.metric(metric).target)
+        fit, target = fit_metric(results, metric, sources, effort), results.metric(metric).target
+        return cls(None if target is None else float(fit.scaling.warp(target)), fit)
 
     @property
     def warp(self) -> Warp:
@@ -55,6 +45,10 @@ class GPSurrogate:
     @property
     def encoder(self) -> Encoder:
         return self._fit.inputs.encoder
+
+    @property
+    def log_lengthscales(self) -> dict[str, float]:
+        return self._fit.inputs.log_lengthscales(self._fit.process.hyperparameters)
 
     @property
     def sources(self) -> SourcePrior | None:
@@ -85,12 +79,6 @@ class GPSurrogate:
     def condition(self, pending: Floats, noisy: bool) -> "_JointPosterior":
         return _JointPosterior(self, self._fit, pending, noisy)
 
-    def sample(self, points: Floats, count: int, rng: np.random.Generator) -> Floats:
-        joint = self.condition(points[:0], noisy=False)
-        joint.extend(points)
-        covariance = joint.covariance(np.arange(len(points)))
-        return rng.multivariate_normal(joint.mean, covariance, count, check_valid="ignore")
-
     def information(self, points: Floats, targets: Floats, pending: Floats) -> Floats:
         return self.condition(pending, noisy=True).information(points, targets)
 
@@ -104,11 +92,6 @@ class GPSurrogate:
         weights, features = weights / weights.max(), self._fit.inputs(points).features
         return squared_distances(features * weights, process.inputs.features * weights)
 
-    def tree_scores(self, points: Floats) -> Floats | None:
-        if self._fit.trees is None:
-            return None
-        return self._fit.trees.predict(self._fit.inputs.tree_features(points))
-
     def _scaled(self, points: Floats, mean: Floats, deviation: Floats) -> tuple[Floats, Floats]:
         level, spread = self._fit.scaling.at(points)
         return level + spread * mean, spread * deviation
@@ -119,10 +102,6 @@ class GPSurrogate:
         prior = fit.inputs.hyperprior(fit.process.measured, fit.is_noisy)
         untuned = prior.at(np.zeros(prior.loadings.shape[1]))
         return Marginal.of(fit.process, untuned, *config.signal_prior)
-
-
-def _surrogate(fit: Fit, target: float | None) -> GPSurrogate:
-    return GPSurrogate(None if target is None else float(fit.scaling.warp(target)), fit)
 
 
 class _JointPosterior:

@@ -9,7 +9,7 @@ import numpy as np
 from app.search.arrays import Floats, Ints
 from app.search.model_config import ModelConfig
 from app.search.models.evidence import Hyperprior
-from app.search.models.gaussian_process import Inputs, Measurements
+from app.search.models.gaussian_process import Hyperparameters, Inputs, Measurements
 from app.search.models.results import point_keys
 from app.search.models.sources import SourcePrior
 from app.search.space.encoders import Encoder
@@ -29,25 +29,16 @@ class InputMap:
 
     def __call__(self, points: Floats) -> Inputs:
         features, prior_mean, config = self.encoder(points), np.zeros(len(points)), self.config
-        axes = self.encoder.space.axes
-        levels = [
-            axes[i].positions(points[:, [i]]) == np.arange(axes[i].size or 0)
-            for i in self._levelled
-        ]
-        features = np.hstack([features, *(each * math.sqrt(0.5) for each in levels)])
+        columns, positions = self._levels
+        if len(columns):
+            levels = self.encoder.space.scale.positions(points)[:, columns] == positions
+            features = np.hstack([features, levels * math.sqrt(0.5)])
         trend = self._trend(features)
         if self.sources:
             scores = self.sources.scores(points)
             trend["source_effect"] = scores / math.sqrt(scores.shape[1])
             prior_mean = config.source_mean * config.source_mean_share * self.sources.mean(scores)
         return Inputs(features, np.hstack(list(trend.values())), prior_mean, point_keys(points))
-
-    def tree_features(self, points: Floats) -> Floats:
-        """Return the features, and last the sources' average loss if there are any."""
-        features = self.encoder(points)
-        if self.sources is None:
-            return features
-        return np.column_stack([features, self.sources.mean_loss(points)])
 
     def hyperprior(self, measured: Measurements, is_noisy: bool = False) -> Hyperprior:
         """Return the prior of the hyperparameters that such measurements can tell apart."""
@@ -56,15 +47,31 @@ class InputMap:
         medians, deviations = np.array(priors + variance_priors(config, measured, is_noisy)).T
         is_length = np.arange(len(medians)) <= groups.max()
         medians[is_length] *= math.sqrt(self.encoder.space.dimensions)
+        if self.sources and config.source_lengthscales:
+            medians[is_length] *= self.sources.lengthscale_factors(self._lengthscale_names)
         loadings = np.column_stack([np.diag(deviations), config.shared_deviation * is_length])
         return Hyperprior(groups, basis_groups, medians, loadings)
+
+    def log_lengthscales(self, kernel: Hyperparameters) -> dict[str, float]:
+        """Return, by its name, ln of each length scale over the median of its kind."""
+        first = np.unique(self.layout[0], return_index=True)[1]
+        usual = np.array([getattr(self.config.prior, kind)[0] for kind in self._kinds[first]])
+        lengths = math.sqrt(5 / self.encoder.space.dimensions) / kernel.inverse_lengthscales[first]
+        return dict(zip(self._lengthscale_names, np.log(lengths / usual).tolist(), strict=True))
+
+    @cached_property
+    def _lengthscale_names(self) -> list[str]:
+        """The kind and the parameter of each, by which two studies' length scales match."""
+        first = np.unique(self.layout[0], return_index=True)[1]
+        owners = np.append(self.encoder.parameters, self._levels[0])[first]
+        names = self.encoder.space.names
+        return [f"{kind} {names[i]}" for kind, i in zip(self._kinds[first], owners, strict=True)]
 
     @cached_property
     def layout(self) -> tuple[Ints, Ints, list[str]]:
         """The hyperprior's `groups` and `basis_groups`, and the kind of each group of both."""
-        groups, axes = self.encoder.groups, self.encoder.space.axes
-        sizes = [axes[i].size or 0 for i in self._levelled]
-        groups = np.append(groups, groups.max() + 1 + np.repeat(np.arange(len(sizes)), sizes))
+        groups, levels = self.encoder.groups, np.unique(self._levels[0], return_inverse=True)[1]
+        groups = np.append(groups, groups.max() + 1 + levels)
         widths = {x: each.shape[1] for x, each in self._trend(np.zeros((1, len(groups)))).items()}
         if self.sources:
             widths["source_effect"] = len(self.sources.places)
@@ -105,29 +112,31 @@ class InputMap:
         conditions = {
             "fidelity": ordered & (encoder.parameters == (space.fidelity or [-1])[0]),
             "switch": ordered & (sizes <= 2),
-            "ordinal": ordered & (sizes <= self.config.most_levels[0]),
+            "ordinal": ordered & (sizes <= self.config.max_levels),
             "continuous": ordered,
             "descriptor": described,
             "label": np.isin(encoder.parameters, encoder.parameters[described]),
         }
         kinds = np.select(list(conditions.values()), list(conditions), "choice")
-        return np.append(kinds, ["level"] * sum(space.axes[i].size or 0 for i in self._levelled))
+        return np.append(kinds, ["level"] * len(self._levels[0]))
 
     @cached_property
-    def _levelled(self) -> list[int]:
-        """The ordered parameters whose levels are modelled as choices too: neighbouring block sizes
-        or thread counts may have nothing in common."""
-        space, (most, in_all) = self.encoder.space, self.config.most_levels
-        found = [
-            i
-            for i, (axis, parameter) in enumerate(
+    def _levels(self) -> tuple[Ints, Ints]:
+        """The column and the position of each level of an ordered parameter that is modelled as a
+        choice too: neighbouring block sizes or thread counts may have nothing in common."""
+        space, config = self.encoder.space, self.config
+        levels = [
+            (i, position)
+            for i, (axis, each) in enumerate(
                 zip(space.axes, space.parameters.values(), strict=True)
             )
-            if not (axis.categorical or parameter.fidelity or i in space.tolerances)
-            and 2 < (axis.size or 0) <= most
+            if not (axis.categorical or each.fidelity or i in space.tolerances)
+            if 2 < (axis.size or 0) <= config.max_levels
+            for position in range(axis.size or 0)
         ]
-        is_few = sum(space.axes[i].size or 0 for i in found) <= in_all
-        return found if is_few and self.config.levels_as_choices else []
+        is_used = config.levels_as_choices and len(levels) <= config.max_total_levels
+        columns, positions = np.array(levels if is_used else [], dtype=int).reshape(-1, 2).T
+        return columns, positions
 
 
 def variance_priors(

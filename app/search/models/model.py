@@ -55,6 +55,8 @@ class Model:
     space: Space
     config: AutoConfig
     seed: int
+    effort: float
+    """Below 1, models are fitted on fewer rows."""
     surrogates: dict[str, Surrogate]
     """For each metric that has a result."""
     outcomes: dict[str, Predictive]
@@ -95,19 +97,6 @@ class Model:
         formulas = _formulas.get(self.space, lambda: Formulas(self.definition))
         found = {name: formulas.of_parameters(name) for name in self.definition.formulas}
         return {name: formula for name, formula in found.items() if formula}
-
-    def in_turn(self, results: Results, effort: float) -> "Model":
-        """Return the model that picks the next points: half of the time, a lone goal's alternative.
-
-        Turns follow the Thue-Morse sequence, which stays even whatever the size of the batches.
-        """
-        name, config, count = self.definition.single_goal or "", self.config, len(results)
-        is_due = config.additive_turns and (count // 2).bit_count() % 2
-        is_plain = name in self.surrogates and not self.is_noisy and not self.space.fidelity
-        if not is_due or not is_plain or count > config.additive_results:
-            return self
-        other = self.surrogates[name].alternative(results.having(name), name, effort)
-        return replace(self, surrogates=self.surrogates | {name: other})
 
     def predict(self, points: Floats, levels: Sequence[float] | Floats) -> Prediction:
         """Return the quantiles and chances of trials that run to their end."""
@@ -244,6 +233,7 @@ def fit_model(
         space,
         config,
         seed,
+        effort,
         surrogates,
         outcomes,
         noisy,

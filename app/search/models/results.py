@@ -10,6 +10,7 @@ from app.domain.definition import StudyDefinition
 from app.domain.metrics import Metric
 from app.search.arrays import LARGEST, Bools, Floats, Ints, generator
 from app.search.history import Observations
+from app.search.memo import milestone
 from app.search.model_config import ModelConfig
 from app.search.pareto import non_dominated
 from app.search.space import Space
@@ -77,6 +78,10 @@ class Results:
         """Return the rows that have a value for the metric."""
         missing = np.isnan(self.column(metric))
         return self[~missing] if missing.any() else self
+
+    def as_measured(self) -> "Results":
+        """Return them without `estimates`."""
+        return self if self.estimates is None else replace(self, estimates=None)
 
     def is_plain(self, metric: str) -> bool:
         """Return whether each of the metric's results is a number and no more."""
@@ -173,6 +178,27 @@ class Results:
     def key(self) -> tuple[Space, ModelConfig, bytes]:
         """What a cached fit to these results depends on. A space belongs to one definition."""
         return self.space, self.config, self.digest
+
+
+def at_milestone(results: Results, metric: str) -> Results:
+    """Return the first results, up to the last milestone, for what is slow to fit and to change.
+
+    A metric that does not steer the search has half as many milestones.
+    """
+    declared, config = results.metric(metric), results.config
+    steers = declared.goal or declared.is_constrained or not results.definition.goals
+    per_doubling = config.milestones_per_doubling
+    count = (
+        milestone(len(results), per_doubling, config.milestone_gap)
+        if steers
+        else milestone(len(results), per_doubling // 2)
+    )
+    if count == len(results) or not config.milestones:
+        return results
+    # A first block or a first sign of noise changes what there is to learn.
+    early = results[:count]
+    kinds = {(x.has_blocks, x.is_plain(metric), x.is_noisy(metric)) for x in (early, results)}
+    return early if len(kinds) == 1 else results
 
 
 def breaks_constraints(

@@ -6,7 +6,6 @@ from typing import Protocol, Self
 import numpy as np
 
 from app.search.arrays import Floats, Ints
-from app.search.memo import milestone
 from app.search.models.results import Results
 from app.search.models.sources import SourcePrior
 from app.search.models.warp import Warp
@@ -54,9 +53,6 @@ class Surrogate(Protocol):
     ) -> Self:
         """Fit results that all have the metric; with an `effort` below 1, on fewer rows."""
 
-    def alternative(self, results: Results, metric: str, effort: float) -> "Surrogate":
-        """Return a model of another kind for the same results, which makes other mistakes."""
-
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """Return the mean and the standard deviation of the true value, in an average block."""
 
@@ -75,9 +71,6 @@ class Surrogate(Protocol):
         That leaves the means alone, and lowers the variance around those points.
         """
 
-    def sample(self, points: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """Return `count` joint draws of the true values at the points, a row each."""
-
     def information(self, points: Floats, targets: Floats, pending: Floats) -> Floats:
         """Return what a result at each point tells of its target, as a share of what one there
         would tell. Both are reductions of the variance of the target's mean over the tolerances."""
@@ -88,9 +81,6 @@ class Surrogate(Protocol):
 
     def squared_distances(self, points: Floats) -> Floats:
         """Return those to each of `points`. A step along what matters little is a short one."""
-
-    def tree_scores(self, points: Floats) -> Floats | None:
-        """Return an optimistic normal score, the higher the better; None if there are no trees."""
 
     def loss(self, scores: Floats) -> Floats:
         """Return values on the warped scale as losses: their distance from a target, if any."""
@@ -120,6 +110,10 @@ class Surrogate(Protocol):
         """The map from points to features, which covers the history."""
 
     @property
+    def log_lengthscales(self) -> dict[str, float]:
+        """By its name, ln of each length scale over its prior median."""
+
+    @property
     def sources(self) -> SourcePrior | None:
         """The sources that it uses, weighed by the results."""
 
@@ -138,23 +132,3 @@ def over_tolerances(
     copies = space.perturbed(points)
     means, deviations = np.reshape(at(np.vstack(list(copies))), (2, len(copies), -1))
     return warp((warp.invert(means) / len(copies)).sum(axis=0)), deviations.mean(axis=0)
-
-
-def at_milestone(results: Results, metric: str) -> Results:
-    """Return the first results, up to the last milestone, for what is slow to fit and to change.
-
-    A metric that does not steer the search has fewer milestones.
-    """
-    declared, count, config = results.definition.outcomes[metric], len(results), results.config
-    first, later, widest = config.milestone_spacing
-    steers = declared.goal or declared.is_constrained or not results.definition.goals
-    if config.milestones and not steers:
-        count = milestone(count, 4)
-    elif config.milestones and count >= config.milestones_from:
-        count = milestone(count, first if count < 2 * config.milestones_from else later, widest)
-    if count == len(results):
-        return results
-    # A first block or a first sign of noise changes what there is to learn.
-    early = results[:count]
-    kinds = {(x.has_blocks, x.is_plain(metric), x.is_noisy(metric)) for x in (early, results)}
-    return early if len(kinds) == 1 else results

@@ -40,7 +40,7 @@ def _scales(results: Results, name: str, is_noisy: bool) -> dict[str, tuple[floa
         origins = {"": marks[0]} if marks else {}
         if not metric.goal:
             origins |= {" from below": float(values.min()), " from above": float(values.max())}
-    shares = dict(zip(("sharp", "mild"), config.warp_quantiles, strict=True))
+    shares = {"sharp": config.sharp_warp, "mild": config.mild_warp}
     may_be_better = results.censoring[:, results.index(name)] * metric.sign < 0
     has_front = len(results.definition.goals) > 1
     if is_noisy or metric.goal == "target" or has_front or may_be_better.any():

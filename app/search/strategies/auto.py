@@ -5,6 +5,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -17,9 +18,9 @@ from app.search.models import Model
 from app.search.models.results import Results
 from app.search.models.warp import typical_gap
 from app.search.pool import Pick, Pool, Problem, argmax, distances_to
-from app.search.space.axes import RangeAxis
 from app.search.strategies import warm_start
 from app.search.strategies.base import RankingStrategy
+from app.search.strategies.shortlist import tree_scores
 
 
 class Auto(RankingStrategy):
@@ -27,9 +28,20 @@ class Auto(RankingStrategy):
 
     name: Literal["auto"]
 
-    def steering_model(self, model: Model, results: Results, effort: float) -> Model:
-        """No one kernel suits all tasks, so a mostly additive one makes half of the picks."""
-        return model.in_turn(results, effort)
+    def steering_model(self, model: Model, results: Results) -> Model:
+        """No one kernel suits all tasks, so a mostly additive one makes half of the picks.
+
+        Turns follow the Thue-Morse sequence, which stays even whatever the size of the batches.
+        """
+        goal, config = model.definition.single_goal or "", model.config
+        is_plain = goal in model.surrogates and not model.is_noisy and not model.space.fidelity
+        is_due = config.additive_turns and (len(results) // 2).bit_count() % 2
+        if not is_plain or not is_due or len(results) > config.additive_results:
+            return model
+        config = replace(config, prior=config.additive_prior, sharp_warp=config.additive_warp)
+        results, usual = replace(results, config=config).having(goal), model.surrogates[goal]
+        additive = usual.fit(results, goal, usual.sources, model.effort)
+        return replace(model, surrogates=model.surrogates | {goal: additive})
 
     def policy(self, problem: Problem) -> Policy:
         return _policy
@@ -38,29 +50,30 @@ class Auto(RankingStrategy):
 def _policy(pool: Pool, count: int) -> Iterator[Pick]:
     """Choose the phase. The initial design, which `design_count` ends, comes before all."""
     problem, config = pool.problem, pool.config
-    needs_design = warm_start.needs_design(problem) and pool.position < config.design_size
 
     if warm_start.is_opening(problem):
         # Too few results to judge the sources by, so try where they did best.
         yield from warm_start.opening(pool)
 
-    elif not problem.goals or needs_design:
-        # No goal has a result yet, or no source has proved useful, so go on filling the space.
+    elif not problem.goals:
+        # No goal has a result yet, so go on filling the space.
         pool.add(problem.source.random(max(config.space_filling[0], 2 * count)))
         yield from pool.greedy(_space_filling_score, "space_filling")
 
     else:
-        yield from _improve(pool, count)
+        yield from _improve(pool)
 
 
-def _improve(pool: Pool, count: int) -> Iterator[Pick]:
+def _improve(pool: Pool) -> Iterator[Pick]:
     """Maximize the acquisition function, on some picks among only a part of the candidates."""
     problem, config = pool.problem, pool.config
     function = next(each for each in ACQUISITIONS if each.applies(problem))
     is_lone = function.log_values is acquisition.log_expected_improvement
     negligible = _negligible_gain(problem) if is_lone else None
     covers_pairs = _covers_pairs(problem)
-    shortlist = _add_candidates(pool, count, covers_pairs)
+    has_trees = is_lone and _has_trees(problem)
+    _add_candidates(pool, covers_pairs)
+    drawn = len(pool.points)
 
     def score(pool: Pool) -> Floats:
         allowed = _fidelity_quota(pool) & _has_new_shared_values(pool)
@@ -91,12 +104,11 @@ def _improve(pool: Pool, count: int) -> Iterator[Pick]:
             if pairs.any() and covering.any():
                 among, rule = covering, "untried_pairs"
 
-        # Every other pick is among the trees' first, unless the process sees no hope in any.
-        listed = np.zeros(len(among), dtype=bool)
-        listed[[row for row in shortlist if pool.left[row]][: config.shortlist_size]] = True
-        hopeful = among & listed & (scores > scores[among].max() - config.shortlist_tolerance)
-        if pool.position % 2 and hopeful.any():
-            among, rule = hopeful, rule or "tree_shortlist"
+        # Every other pick is among the drawn candidates that the trees rank first.
+        if has_trees and pool.position % 2:
+            listed = _tree_shortlist(pool, among & (scores > -np.inf), drawn)
+            if listed.any():
+                among, rule = listed, rule or "tree_shortlist"
 
         row = argmax(scores, among)
         yield Pick(row, rule or ("exploration" if explores[row] else function.rule))
@@ -149,14 +161,12 @@ def _space_filling_score(pool: Pool) -> Floats:
 # The candidates
 
 
-def _add_candidates(pool: Pool, count: int, covers_pairs: bool) -> range:
-    """Fill the pool, and return the rows of the trees' shortlist, best first."""
+def _add_candidates(pool: Pool, covers_pairs: bool) -> None:
+    """Fill the pool with uniform points, the sources' optima, and the best trials' neighbours."""
     problem, config, source = pool.problem, pool.config, pool.problem.source
     parents = problem.incumbents.points[: config.local_parents if len(problem.goals) == 1 else None]
     local = problem.scaled(config.local_candidates)
     known = warm_start.source_optima(problem) if config.source_candidates else parents[:0]
-    pool.add(_ranked_by_trees(pool, known)[: config.shortlist_size + count])
-    shortlist = range(len(pool.points))
     pool.add(
         source.random(problem.scaled(config.uniform_candidates) * len(problem.goals)),
         known,
@@ -166,33 +176,16 @@ def _add_candidates(pool: Pool, count: int, covers_pairs: bool) -> range:
     )
     if problem.model.space.fidelity:
         pool.add(source.at_target_fidelity(pool.points), source.at_low_fidelity(pool.points))
-    return shortlist
 
 
-def _ranked_by_trees(pool: Pool, known: Floats) -> Floats:
-    """Return untried points in the trees' order, with those that are clearly less feasible last."""
-    problem, config = pool.problem, pool.config
-    model, source = problem.model, problem.source
-    trees = model.surrogates[problem.goals[0]].tree_scores
-    has_trees = trees(problem.incumbents.best_result) is not None
-    if not config.tree_shortlist or not has_trees:
-        return known[:0]
-    ranges = sum(isinstance(axis, RangeAxis) and axis.size != 1 for axis in problem.space.axes)
-    count = problem.scaled(config.shortlist_candidates[0])
-    if config.trust_region and ranges >= config.trust_region_dimensions:
-        drawn = source.near(problem.incumbents.points[:1], count, *config.trust_region_steps)
-    else:
-        drawn = source.random(count)
-    points = np.vstack([drawn, known])
-    scores = np.asarray(trees(model.space.at_target_fidelity(points)))
-    if config.cheap_shortlist and problem.definition.cost and not model.space.fidelity:
-        scores += config.shortlist_cost_weight * acquisition.log_cost_weight(pool, points)
-    chances = model.log_feasibility(points)
-    is_unlikely = chances < chances.max(initial=-np.inf) + math.log(config.likely)
-    order = np.lexsort((-scores, np.where(is_unlikely, -chances, -np.inf)))
-    # Tree candidates are exploratory, so evaluate them at low fidelity.
-    move = source.at_target_fidelity if model.ignores_low_fidelity else source.at_low_fidelity
-    return source.untried(move(source.untried(points[order[: config.shortlist_candidates[1]]])))
+def _tree_shortlist(pool: Pool, among: Bools, drawn: int) -> Bools:
+    """Return the trees' favourites among the first `drawn` candidates, less the unlikely ones."""
+    chances, listed = pool.log_feasibility, np.zeros(len(among), dtype=bool)
+    least = chances[among].max(initial=-np.inf) + math.log(pool.config.likely)
+    rows = np.flatnonzero((among & (chances >= least))[:drawn])
+    order = np.argsort(-pool.cached(tree_scores)[rows], kind="stable")
+    listed[rows[order[: pool.config.shortlist_size]]] = True
+    return listed
 
 
 # The conditions
@@ -234,6 +227,17 @@ def _has_new_shared_values(pool: Pool) -> Bools:
     return gaps >= gaps.max(initial=0) / (len(tried) + 1) - 1e-6
 
 
+def _has_trees(problem: Problem) -> bool:
+    """Return whether the trees take turns: not where they would take a block's offset for signal,
+    nor where they only take turns from a better model."""
+    definition, config, axes = problem.definition, problem.config, problem.model.space.axes
+    if not config.tree_shortlist or definition.descriptor_count or problem.results.has_blocks:
+        return False
+    is_discrete = any(x.categorical or 1 < (x.size or 0) <= config.max_levels for x in axes)
+    is_wide = len(axes) >= config.tree_dimensions
+    return is_discrete or is_wide or problem.model.is_noisy or definition.is_costed
+
+
 def _covers_pairs(problem: Problem) -> bool:
     """Return whether to cover pairs at all: not where a result's worth depends on its context, its
     cost or luck, nor where no study could try a useful share of them."""
@@ -242,7 +246,7 @@ def _covers_pairs(problem: Problem) -> bool:
         return False
     return (
         config.untried_pairs
-        and not warm_start.is_correlated(problem)
+        and not problem.model.priors
         and any(axis.categorical and axis.size != 1 for axis in axes)
         and sum(acquisition.level_count(axis, config) for axis in axes) <= config.pairs_levels[2]
         and _has_stalled(problem, config.pairs_patience, config.pairs_gain)

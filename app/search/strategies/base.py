@@ -28,7 +28,7 @@ class Strategy(StrictModel):
 class RankingStrategy(Strategy):
     """A strategy that the worker runs."""
 
-    def steering_model(self, model: Model, results: Results, effort: float) -> Model:
+    def steering_model(self, model: Model, results: Results) -> Model:
         """Return the model by which the next points are picked."""
         return model
 

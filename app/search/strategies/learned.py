@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal, Self
 
@@ -82,7 +82,7 @@ class LearnedStrategy(RankingStrategy):
         results = problem.results.having(next(iter(problem.definition.goals)))
         if not results.has_blocks and not results.censoring.any():
             # These rules are defined on results as they were measured, with their noise.
-            results = replace(results, estimates=None)
+            results = results.as_measured()
         results = results[np.isfinite(results.losses[:, 0])]
         if results.feasible.sum() >= _ENOUGH_FEASIBLE:
             # Infeasible results are often the best, and would define what counts as good.

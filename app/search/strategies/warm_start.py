@@ -9,23 +9,10 @@ from app.search.arrays import Floats
 from app.search.pool import Pick, Pool, Problem
 
 
-def is_correlated(problem: Problem) -> bool:
-    """Return whether some source is likely to go with this study's results, either way round."""
-    least = problem.config.correlated_source
-    return any(np.abs(prior.weights).max() > least for prior in problem.model.priors.values())
-
-
 def is_opening(problem: Problem) -> bool:
     """Return whether there are too few results to judge the sources by."""
-    config = problem.config
-    most = config.source_opening_results[is_correlated(problem)] * config.source_opening
+    most = problem.config.source_opening_results * problem.config.source_opening
     return bool(problem.model.priors) and len(problem.results) < most
-
-
-def needs_design(problem: Problem) -> bool:
-    """Return whether sources took the initial design's place, and none has proved useful."""
-    has_sources = bool(problem.model.source_weights)
-    return has_sources and problem.config.source_fallback and not is_correlated(problem)
 
 
 def opening(pool: Pool) -> Iterator[Pick]:

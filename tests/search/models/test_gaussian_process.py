@@ -76,7 +76,7 @@ def test_the_slopes_of_the_evidence_match_finite_differences(known):
         for x in ("noise", "nugget", "block_variance", "variance")
     ]
     np.testing.assert_allclose(
-        here.slopes, [(x.value - here.value) / step for x in moved], atol=1e-3
+        here.derivatives()[0], [(x.value - here.value) / step for x in moved], atol=1e-3
     )
 
 
@@ -160,7 +160,7 @@ def test_updates_on_a_pool_equal_conditioning_afresh(surrogate):
 def test_the_additive_model_takes_half_of_the_turns_and_never_predicts():
     study = sampled(define(alike(3, real())), lambda p: p["x0"] + p["x1"] ** 2, 16)
     model, results = study.model(), study.results()
-    others = [model.in_turn(results[:count], 1.0) for count in range(8, 16)]
+    others = [study.strategy.steering_model(model, results[:count]) for count in range(8, 16)]
     assert sum(each.surrogates["value"] is not model.surrogates["value"] for each in others) == 4
     assert all(each.outcomes is model.outcomes for each in others)
 
@@ -175,10 +175,3 @@ def test_between_milestones_only_a_new_best_changes_the_warp():
     first = study.model().surrogates["value"].warp
     assert warp_after(0.5) is first
     assert warp_after(-0.7).origin == -0.7
-
-
-def test_samples_have_the_posteriors_moments(surrogate):
-    draws = surrogate.sample(points := cube(4, seed=5), 20_000, np.random.default_rng(0))
-    np.testing.assert_allclose(
-        [draws.mean(0), draws.std(0)], surrogate.posterior(points), atol=0.02
-    )
