@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager, suppress
+from importlib.metadata import distribution
 from pathlib import Path
 from textwrap import dedent
 
@@ -15,10 +16,12 @@ import psutil
 import pytest
 import quantiler
 
+from tests.support.guides import ROOT
 from tests.support.processes import Server, is_running
 from tests.support.study import ok
 from tests.support.waiting import until
 
+INSTALLED_IN = distribution("quantiler-server").locate_file("")
 PREAMBLE = """
 import os, sys, quantiler
 def bowl():
@@ -39,7 +42,8 @@ class Folder:
             "QUANTILER_URL": f"sqlite:///{self.file.name}",
             "XDG_STATE_HOME": str(path / "state"),
             "TMPDIR": str(temporary),
-            "PYTHONPATH": str(path),
+            # The server keeps a path that holds its own package. It starts sooner without pandas.
+            "PYTHONPATH": os.pathsep.join([str(ROOT / "tests/support/absent"), str(INSTALLED_IN)]),
         }
         self.env.pop("COVERAGE_PROCESS_CONFIG", None)
         (path / "app.py").write_text("raise SystemExit('the user has a module of this name')")
@@ -89,14 +93,29 @@ def answer(process, line=""):
     return process.stdout.readline().strip()
 
 
+FROM_ANOTHER_FOLDER = """
+import pickle, subprocess
+study, url = bowl(), os.environ.pop("QUANTILER_URL")
+for _ in range(14):
+    trial = study.suggest()
+    trial.report(trial.params["x"] ** 2)
+os.mkdir("elsewhere")
+os.chdir("elsewhere")
+child = "import pickle, sys; pickle.load(sys.stdin.buffer).report(0.5)"
+subprocess.run([sys.executable, "-c", child], input=pickle.dumps(study.suggest()), check=True)
+command = [sys.executable, "-m", "quantiler"]
+inner = ["sh", "-c", '"$@" annotate bowl {trial} by=me; echo 0.7', "sh", *command]
+relative = url.replace("///", "///../")
+subprocess.run([*command, "run", "bowl", "--url", relative, "--trials=1", "--", *inner], check=True)
+print([(each.value, each.details["metadata"]) for each in study.trials()[14:]], os.listdir())
+print(*sorted({trial.details["source"] for trial in study.trials()}))
+"""
+
+
 @pytest.mark.slow
-def test_a_script_needs_nothing_else_and_leaves_a_file_that_serve_opens(folder):
-    sources = folder.output("""
-        for _ in range(16):
-            run()
-        print(*{trial.details["source"] for trial in bowl().trials()})
-    """)
-    assert sorted(sources.split()) == ["initial", "model"]
+def test_a_script_a_pickle_and_a_trials_command_share_a_file_that_serve_then_opens(folder):
+    *_, results, sources = folder.output(FROM_ANOTHER_FOLDER).splitlines()
+    assert (results, sources) == ("[(0.5, {}), (0.7, {'by': 'me'})] []", "initial model")
     assert [file.name for file in folder.path.glob("*.db*")] == [folder.file.name]
     assert stat.S_IMODE(folder.file.stat().st_mode) == 0o600
     moved = folder.file.rename(folder.path / "studies.db")
@@ -109,9 +128,10 @@ def test_a_script_needs_nothing_else_and_leaves_a_file_that_serve_opens(folder):
 
 
 @pytest.mark.slow
-def test_forty_processes_of_a_pool_share_one_server(folder):
+def test_forty_processes_of_a_pool_share_one_server_that_only_its_secret_opens(folder):
     with folder.script("""
         import multiprocessing
+        import filelock, httpcore, httpx  # once, and not in each process
         def number(_):
             everyone.wait()
             return run().number
@@ -119,10 +139,27 @@ def test_forty_processes_of_a_pool_share_one_server(folder):
         everyone = context.Barrier(40)
         with context.Pool(40) as pool:
             print(sorted(pool.map(number, range(40), chunksize=1)))
+            print(quantiler.open_dashboard(browser=False))
+            print(bowl()._repr_html_())
             input()
     """) as script:
-        assert script.stdout.readline().strip() == str(list(range(40)))
-        assert len(folder.servers()) == 1
+        numbers, link, notebook = (script.stdout.readline().strip() for _ in range(3))
+        assert (numbers, len(folder.servers())) == (str(list(range(40))), 1)
+        assert_is_private(folder, httpx.URL(link), notebook)
+
+
+def assert_is_private(folder, link, notebook):
+    (state,) = (folder.path / "state/quantiler/servers").iterdir()
+    assert stat.S_IMODE(state.stat().st_mode) == 0o700
+    commands = [word for process in folder.processes() for word in process.cmdline()]
+    assert link.path.strip("/") not in " ".join([*commands, notebook])
+    root = link.copy_with(raw_path=b"/")
+    with httpx.Client(base_url=root, trust_env=False, timeout=60) as browser:
+        for path in ("/", "/studies", "/healthz", "/metrics", "/private/users"):
+            assert browser.get(path).status_code == 403
+        assert "<title>" in browser.get(link).raise_for_status().text
+        assert ok(browser.get(link.join("studies/bowl")))["counts"]["completed"] == 40
+        assert not browser.cookies
 
 
 @pytest.mark.slow
@@ -152,28 +189,9 @@ def test_it_outlives_ctrl_c_and_its_starter_and_ends_with_a_killed_last_user(fol
 
 
 @pytest.mark.slow
-def test_only_the_link_with_the_secret_opens_it(folder):
-    with folder.script("""
-        run()
-        print(quantiler.open_dashboard(browser=False))
-        input()
-    """) as script:
-        link = httpx.URL(script.stdout.readline().strip())
-        (state,) = (folder.path / "state/quantiler/servers").iterdir()
-        assert stat.S_IMODE(state.stat().st_mode) == 0o700
-        commands = [word for process in folder.processes() for word in process.cmdline()]
-        assert link.path.strip("/") not in " ".join(commands)
-        with httpx.Client(base_url=link.copy_with(raw_path=b"/"), trust_env=False) as browser:
-            for path in ("/", "/studies", "/healthz", "/metrics", "/private/users"):
-                assert browser.get(path).status_code == 403
-            assert "<title>" in browser.get(link).raise_for_status().text
-            assert ok(browser.get(link.join("studies/bowl")))["counts"]["completed"] == 1
-            assert not browser.cookies
-
-
-@pytest.mark.slow
 def test_a_file_that_is_no_database_is_named_and_left_alone(folder):
     folder.file.write_text("x,y\n" * 500)
+    folder.env["PYTHONPATH"] = str(folder.path)  # with the user's own app.py
     said = folder.output("""
         try:
             bowl()
@@ -188,3 +206,11 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(folder):
 def test_a_url_without_a_file_shows_how_to_write_one(url):
     with pytest.raises(quantiler.Invalid, match=r"sqlite:///studies\.db"):
         quantiler.load_study("any", url=url)
+
+
+@pytest.mark.slow
+def test_a_dry_run_creates_no_file(folder):
+    (folder.path / "s.yaml").write_text("direction: minimize\nparameters: {x: [7]}")
+    words = ["run", "s.yaml", "--dry-run", "--", "echo", "{x}"]
+    assert folder.output(f"from quantiler._cli import main; main({words})") == "# x=7\necho 7\n"
+    assert not folder.file.exists()

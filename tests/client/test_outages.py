@@ -2,7 +2,6 @@
 
 import json
 import socket
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -14,7 +13,6 @@ from quantiler._connection import Connection
 
 from app.storage.database import Database
 from app.storage.migrate import migrate
-from tests.support.guides import run
 from tests.support.processes import Server
 from tests.support.waiting import until
 
@@ -141,29 +139,6 @@ def test_a_server_that_is_not_there_is_named_without_its_password(monkeypatch):
             quantiler.load_study("any", url=f"http://me:secret@{address}")
     assert "`quantiler-server serve`" in str(caught.value)
     assert "sqlite:///studies.db" in str(caught.value)
-
-
-WITHOUT_A_SERVER = """
-import os, pickle, subprocess, sys, quantiler
-
-study = quantiler.create_study("s", {"x": [1, 2, 3]}, direction="minimize", url="sqlite:///s.db")
-trial = study.suggest()
-assert "secret" not in study._repr_html_()
-os.mkdir("elsewhere")
-os.chdir("elsewhere")
-child = "import pickle, sys; pickle.load(sys.stdin.buffer).report(5)"
-subprocess.run([sys.executable, "-c", child], input=pickle.dumps(trial), check=True)
-command = [sys.executable, "-m", "quantiler"]
-inner = ["sh", "-c", '"$@" annotate s {trial} by=me; echo 7', "sh", *command]
-subprocess.run([*command, "run", "s", "--url=sqlite:///../s.db", "--trials=1", "--", *inner])
-print([(each.value, each.details["metadata"]) for each in study.trials()], os.listdir())
-"""
-
-
-@pytest.mark.slow
-def test_a_sqlite_url_follows_a_pickle_and_a_trials_command_into_another_folder(tmp_path):
-    printed = run(sys.executable, "-c", WITHOUT_A_SERVER, XDG_STATE_HOME=str(tmp_path))
-    assert printed.splitlines()[-1] == "[(5.0, {}), (7.0, {'by': 'me'})] []"
 
 
 @contextmanager
