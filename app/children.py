@@ -11,7 +11,7 @@ from app.settings import Settings
 
 
 def set_up_child(settings: Settings) -> None:
-    """Makes a `multiprocessing` child log like its parent and end with it, even after `kill -9`."""
+    """Make a `multiprocessing` child log like its parent and end with it, even after `kill -9`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     gc.set_threshold(20_000)  # by default, collecting garbage is much of a large request
     set_up_logging(settings)

@@ -19,7 +19,7 @@ _NETWORK_FILE_SYSTEMS = {
 
 
 def network_file_system(path: Path) -> str | None:
-    """Returns the kind of network file system that the path is on, or None for a local disk."""
+    """Return the kind of network file system that the path is on, or None for a local disk."""
     path = path.resolve()
     if path.drive.startswith("\\\\"):
         return "a Windows share"
@@ -35,21 +35,21 @@ def network_file_system(path: Path) -> str | None:
 
 
 def usable_cores() -> int:
-    """Returns the number of cores that this process may run on."""
+    """Return the number of cores that this process may run on."""
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
 def child_options() -> dict[str, Any]:
-    """Returns options for `Popen` that give the child a process group, out of Ctrl-C's reach."""
+    """Return options for `Popen` that give the child a process group, out of Ctrl-C's reach."""
     if sys.platform == "win32":
         return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
     return {"process_group": 0}
 
 
 def ask_to_stop(child: subprocess.Popen[bytes]) -> None:
-    """Sends SIGTERM. Windows has none, so there the child ends as in a crash."""
+    """Send SIGTERM. Windows has none, so there the child ends as in a crash."""
     if sys.platform == "win32":
         kill_tree(child)
     else:
@@ -57,7 +57,7 @@ def ask_to_stop(child: subprocess.Popen[bytes]) -> None:
 
 
 def kill_tree(child: subprocess.Popen[bytes]) -> None:
-    """Ends a child that was started with `child_options`, and whatever it has started."""
+    """End a child that was started with `child_options`, and whatever it has started."""
     if sys.platform == "win32":
         if child.poll() is None:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
@@ -69,7 +69,7 @@ def kill_tree(child: subprocess.Popen[bytes]) -> None:
 
 
 def allow_many_connections() -> None:
-    """Raises the limit on open files: a shell's usual 256 or 1,024 are too few for requests."""
+    """Raise the limit on open files: a shell's usual 256 or 1,024 are too few for requests."""
     if sys.platform != "win32":
         import resource
 

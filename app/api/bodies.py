@@ -22,21 +22,28 @@ _PROGRESS_BYTES = 64 * 1024
 
 
 class RequestTimeout(QuantilerError):
-    """The body stopped arriving."""
+    """The request stopped arriving."""
 
     status, code = 408, "request_timeout"
 
+    def __init__(self, seconds: float) -> None:
+        super().__init__(
+            f"The request stalled for {seconds:g} s (QUANTILER_STALL_SECONDS), and changed "
+            "nothing. Send it again."
+        )
 
-class _ReadRequest(Request):
-    """A request whose body has been read."""
+
+class ReadRequest(Request):
+    """A request whose body has been read and, if FastAPI is to validate it, parsed."""
 
     content = b""
+    parsed: Any = None
 
     async def body(self) -> bytes:
         return self.content
 
     async def json(self) -> Any:
-        return parse_json(self.content)
+        return self.parsed
 
 
 class BodyReader:
@@ -46,7 +53,7 @@ class BodyReader:
         self._settings, self._held = settings, 0
 
     @asynccontextmanager
-    async def read(self, request: Request, most: int, setting: str) -> AsyncIterator[Request]:
+    async def read(self, request: Request, most: int, setting: str) -> AsyncIterator[ReadRequest]:
         """Yield the request with its body, of at most so many bytes, which `setting` raises."""
         stall, size = self._settings.stall_seconds, 0
         declared = request.headers.get("content-length", "")
@@ -67,11 +74,8 @@ class BodyReader:
                             size_at_deadline = size
                             deadline.reschedule(asyncio.get_running_loop().time() + stall)
             except TimeoutError:
-                raise RequestTimeout(
-                    f"The request stalled for {stall:g} s (QUANTILER_STALL_SECONDS), and changed "
-                    "nothing. Send it again."
-                ) from None
-            whole = _ReadRequest(request.scope, request.receive)
+                raise RequestTimeout(stall) from None
+            whole = ReadRequest(request.scope, request.receive)
             whole.content, chunks = b"".join(chunks), []
             yield whole
         finally:

@@ -1,15 +1,21 @@
-"""Guards against web pages that make a browser call this server."""
+"""Guards against web pages that make a browser call this server, and scripts gone wrong."""
 
 import ipaddress
 import re
-from collections.abc import Mapping
+import time
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from app.domain.errors import Forbidden, brief
+from cachetools import LRUCache
+
+from app.domain.errors import Forbidden, QuantilerError, brief
 
 Headers = Mapping[str, str]
 
+_BURST_SECONDS = 30
 _PURPOSES = ("sec-purpose", "purpose", "x-purpose", "x-moz")
 # By name, since a lab's own program may well call itself a bot.
 _LINK_PREVIEWERS = re.compile(
@@ -36,15 +42,12 @@ def _host_name(authority: str) -> str:
         return authority
 
 
-def check_host(headers: Headers, allowed: frozenset[str]) -> None:
-    """Refuse a host name that is not allowed, as a page can point its own here (DNS rebinding)."""
-    _check_authority(headers.get("host", "localhost"), allowed)
-
-
 @lru_cache(maxsize=64)
-def _check_authority(authority: str, allowed: frozenset[str]) -> None:
+def check_host(authority: str, allowed: str) -> None:
+    """Refuse a host name that is not allowed, as a page can point its own here (DNS rebinding)."""
+    names = [each.strip() for each in allowed.split(",") if each.strip()]
     host = _host_name(authority)
-    if is_loopback(host) or _is_address(host) or "*" in allowed or host in map(_host_name, allowed):
+    if is_loopback(host) or _is_address(host) or "*" in names or host in map(_host_name, names):
         return
     raise Forbidden(
         f"Host: a server without tokens does not answer to {brief(host)}. "
@@ -92,3 +95,50 @@ def _is_address(host: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+class TooManyRequests(QuantilerError):
+    """One caller is past its share of an API process."""
+
+    status, code = 429, "too_many_requests"
+
+
+class Callers:
+    """Each caller's open requests, and its rate as a token bucket.
+
+    A bucket is kept as the time at which it will be full again.
+    """
+
+    def __init__(self, most_open: int, most_per_second: float) -> None:
+        self._most_open, self._most_per_second = most_open, most_per_second
+        self._open: Counter[Hashable] = Counter()
+        self._full_at: LRUCache[Hashable, float] = LRUCache(maxsize=10_000)
+
+    @contextmanager
+    def admitted(self, caller: Hashable) -> Iterator[None]:
+        """Count a request as open, or raise `TooManyRequests`."""
+        if self._open[caller] >= self._most_open:
+            raise TooManyRequests(
+                f"You have {self._most_open} requests open (QUANTILER_CALLER_MAX_OPEN). "
+                "Send this one again, or ask for trials in batches.",
+                retry_after=1,
+            )
+        self._spend(caller)
+        self._open[caller] += 1
+        try:
+            yield
+        finally:
+            self._open[caller] -= 1
+            if not self._open[caller]:
+                del self._open[caller]
+
+    def _spend(self, caller: Hashable) -> None:
+        now = time.monotonic()
+        full_at = max(now, self._full_at.get(caller, now)) + 1 / self._most_per_second
+        if full_at - now > _BURST_SECONDS:
+            raise TooManyRequests(
+                f"You send over {self._most_per_second:g} requests a second "
+                "(QUANTILER_CALLER_MAX_RATE). Send this one again, or ask for trials in batches.",
+                retry_after=1,
+            )
+        self._full_at[caller] = full_at

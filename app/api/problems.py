@@ -19,7 +19,6 @@ log = logging.getLogger("quantiler.api")
 
 MEDIA_TYPE = "application/problem+json"
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
-_OURS = (QuantilerError, RequestValidationError)
 
 
 def problem(
@@ -46,9 +45,6 @@ def problem_for(error: QuantilerError) -> Json:
 
 
 async def _handle(request: Request, error: Exception) -> Json:
-    cause = error.__cause__  # FastAPI wraps what reading a body raises
-    if isinstance(error, HTTPException) and isinstance(cause, _OURS):
-        error = cause
     if isinstance(error, RequestValidationError):
         return problem_for(refusal(error.errors()))
     if isinstance(error, HTTPException):
@@ -75,5 +71,5 @@ def _has_route(request: Request, method: str) -> bool:
 
 def handle_errors(app: FastAPI) -> None:
     """Make the application answer our errors, and those of its router, as problem documents."""
-    for kind in (*_OURS, HTTPException):
+    for kind in (QuantilerError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _handle)

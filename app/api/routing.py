@@ -10,7 +10,7 @@ from fastapi.params import Body
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from app.api.bodies import json_body
+from app.api.bodies import json_body, parse_json
 from app.api.guards import check_host, check_not_a_preview, check_same_site
 from app.api.problems import MEDIA_TYPE
 from app.api.runtime import runtime_of
@@ -97,7 +97,7 @@ async def authenticate(request: Request) -> Grant:
     runtime = runtime_of(request)
     keyring = await runtime.keyring()
     if keyring.is_open:
-        check_host(request.headers, runtime.allowed_hosts)
+        check_host(request.headers.get("host", "localhost"), runtime.settings.allowed_hosts)
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     is_bearer = scheme.lower() == "bearer"
     return keyring.grant_for(secret.strip() if is_bearer else request.cookies.get(TOKEN_COOKIE))
@@ -134,8 +134,8 @@ class GuardedRoute(APIRoute):
                 return await handle(request)
             runtime = runtime_of(request)
             async with runtime.bodies.read(request, *_body_limit(runtime.settings, extra)) as whole:
-                if "requestBody" in self._operation:
-                    await json_body(whole)
+                if "requestBody" in self._operation and (body := await json_body(whole)):
+                    whole.parsed = parse_json(body)
                 return await handle(whole)
 
         return guarded

@@ -2,10 +2,9 @@
 
 import asyncio
 import math
-import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from contextvars import copy_context
 from functools import partial
@@ -16,11 +15,12 @@ from starlette.requests import ClientDisconnect
 
 from app.api.bodies import BodyReader
 from app.api.bulk import LARGE_STUDY_ROWS, BulkPool, has_large_body
-from app.api.callers import Callers
+from app.api.guards import Callers
 from app.api.metrics import Metrics
 from app.api.waiters import Waiters
 from app.api.write_queues import WriteQueues
 from app.domain.access import Grant
+from app.domain.errors import QuantilerError
 from app.settings import Settings
 from app.storage import studies
 from app.storage.database import Database, DatabaseDown
@@ -34,6 +34,12 @@ T = TypeVar("T")
 
 _SILENCE_SECONDS = 4
 _SQLITE_RETRY_SECONDS = 1.0
+
+
+class WorkerFailed(QuantilerError):
+    """The server's own worker could not start. Without this error, points would be random."""
+
+    status, code = 500, "internal"
 
 
 class _SharedQuery(Generic[T]):
@@ -62,18 +68,15 @@ class Runtime:
         self,
         settings: Settings,
         database: Database,
-        worker_has_started: threading.Event | None = None,
+        worker_started: Future[bool] | None = None,
         checks_tokens: bool = True,
     ) -> None:
-        """Give `worker_has_started` if requests may arrive before this server's worker runs."""
+        """Give `worker_started` if requests may arrive before this server's worker runs."""
         self.settings, self.database = settings, database
-        self._worker_has_started = worker_has_started
+        self._worker_started = worker_started
         self.bulk_pool = BulkPool(settings)
         self.bodies = BodyReader(settings)
         self.callers = Callers(settings.caller_max_open, settings.caller_max_rate)
-        self.allowed_hosts = frozenset(
-            host.strip().lower() for host in settings.allowed_hosts.split(",") if host.strip()
-        )
         self.waiters = Waiters(database, settings.max_waiting)
         self.metrics = Metrics(database, self.waiters)
         self._threads = ThreadPoolExecutor(settings.pool_size, thread_name_prefix="request")
@@ -112,13 +115,20 @@ class Runtime:
 
     @property
     def expects_worker(self) -> bool:
-        """Whether this server's own worker is still starting."""
-        return self._worker_has_started is not None and not self._worker_has_started.is_set()
+        """Whether this server has a worker of its own, which has not started."""
+        started = self._worker_started
+        return started is not None and not (started.done() and started.result())
 
     async def worker_start(self) -> None:
-        """Wait while this server's own worker is starting."""
-        while self.expects_worker and not self.waiters.is_closing:
+        """Wait while this server's own worker is starting, and raise `WorkerFailed` if it fails."""
+        if (started := self._worker_started) is None:
+            return
+        while not started.done() and not self.waiters.is_closing:
             await asyncio.sleep(0.02)
+        if started.done() and not started.result():
+            raise WorkerFailed(
+                "The worker could not start. Run `quantiler-server serve` to see why."
+            )
 
     async def keyring(self) -> Keyring:
         """Return the tokens. All requests pass here, so a database that hangs becomes a 503."""

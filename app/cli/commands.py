@@ -42,8 +42,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
             from app.api.runtime import Runtime
             from app.cli.server import run_api
 
-            worker.has_started.wait()
-            if worker.has_failed:
+            if not worker.started.result():
                 raise typer.Exit(1)
             run_api(Runtime(settings, database), listener)
 

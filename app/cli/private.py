@@ -22,7 +22,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.problems import problem
-from app.api.runtime import Runtime
+from app.api.runtime import Runtime, WorkerFailed
 from app.cli import startup
 from app.cli.server import run_api
 from app.cli.supervisor import Supervisor
@@ -51,10 +51,8 @@ def serve_privately(file: Path, folder: Path) -> None:
         migrate(database)
         with Supervisor(database) as worker:
             # Unlike `serve`, it does not wait for the worker: the first points need no model.
-            runtime = Runtime(settings, database, worker.has_started, checks_tokens=False)
-            run_api(
-                runtime, listener, lambda app: PrivateAccess(app, runtime, worker, secret, users)
-            )
+            runtime = Runtime(settings, database, worker.started, checks_tokens=False)
+            run_api(runtime, listener, lambda app: PrivateAccess(app, runtime, secret, users))
 
 
 def _refuse_another_programs(file: Path) -> None:
@@ -113,10 +111,8 @@ def _published(folder: Path, listener: socket.socket) -> Iterator[str]:
 class PrivateAccess:
     """Middleware that refuses every request without the secret, and serves `/private`."""
 
-    def __init__(
-        self, app: ASGIApp, runtime: Runtime, worker: Supervisor, secret: str, users: Users
-    ) -> None:
-        self._app, self._runtime, self._worker = app, runtime, worker
+    def __init__(self, app: ASGIApp, runtime: Runtime, secret: str, users: Users) -> None:
+        self._app, self._runtime = app, runtime
         self._secret, self._users = secret.encode(), users
         self._file = Path(runtime.database.location)
         self._opened = self._file.stat()
@@ -132,7 +128,8 @@ class PrivateAccess:
         # A browser has the secret as a sub-path. A cookie would also go to other users' ports.
         if self._is_secret(first := path.removeprefix("/").partition("/")[0]):
             request.scope["headers"].insert(0, (b"x-forwarded-prefix", f"/{first}".encode()))
-            await self._runtime.worker_start()  # or the dashboard would say that there is none
+            with suppress(WorkerFailed):  # else the dashboard would say that no worker runs
+                await self._runtime.worker_start()
         elif not self._is_secret(request.headers.get("authorization", "").removeprefix("Bearer ")):
             detail = "This server is private. Open its dashboard with `quantiler dashboard`."
             return problem(403, "forbidden", detail)
@@ -144,9 +141,6 @@ class PrivateAccess:
             if request.method == "POST":
                 return self._hold
             return Response(headers={"Quantiler-Users": str(self._users.count)})
-        if self._worker.has_failed:  # else the user would get random points, and see no log
-            log = Path("server.log").resolve()
-            return problem(500, "internal", f"The worker could not start. {log} says why.")
         return self._app
 
     def _is_secret(self, text: str) -> bool:

@@ -13,7 +13,9 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from app import dashboard
 from app.api.application import create_app
+from app.api.bodies import RequestTimeout
 from app.api.guards import is_loopback
+from app.api.problems import problem_for
 from app.api.runtime import Runtime
 from app.cli.startup import end_within
 from app.domain.limits import MAX_HEAD_BYTES
@@ -28,13 +30,15 @@ _SWITCH_SECONDS = 0.0002
 
 
 class _BoundedHeads(HttpToolsProtocol):
-    """Closes a connection whose request head has no end, or stalls.
+    """Ends a connection whose request head stalls, or has no end.
 
-    uvicorn has a setting for neither with httptools, and for the size alone with its slower h11.
+    uvicorn has no setting for the first, and one for the second only with its slower parser. This
+    overrides only the documented callbacks of `asyncio.Protocol` and of httptools.
     """
 
     stall_seconds: float
     _deadline: asyncio.TimerHandle | None = None
+    _is_in_head = False
     _unparsed = 0
     """Bytes received since the parser last handed over a head or a part of a body."""
 
@@ -52,6 +56,10 @@ class _BoundedHeads(HttpToolsProtocol):
         elif self._unparsed and self._deadline is None:
             self._set_deadline()
 
+    def on_message_begin(self) -> None:
+        self._is_in_head = True
+        super().on_message_begin()
+
     def on_headers_complete(self) -> None:
         self._note_progress()
         super().on_headers_complete()
@@ -65,13 +73,19 @@ class _BoundedHeads(HttpToolsProtocol):
         super().on_message_complete()
 
     def _set_deadline(self) -> None:
-        loop = asyncio.get_running_loop()
-        self._deadline = loop.call_later(self.stall_seconds, self._socket.close)
+        self._deadline = asyncio.get_running_loop().call_later(self.stall_seconds, self._time_out)
 
     def _note_progress(self) -> None:
         if self._deadline:
             self._deadline.cancel()
-        self._unparsed, self._deadline = 0, None
+        self._unparsed, self._deadline, self._is_in_head = 0, None, False
+
+    def _time_out(self) -> None:
+        if self._is_in_head and not self._socket.is_closing():
+            answer = problem_for(RequestTimeout(self.stall_seconds))
+            lines = [b"HTTP/1.1 408 Request Timeout", *map(b": ".join, answer.raw_headers)]
+            self._socket.write(b"\r\n".join([*lines, b"", answer.body]))
+        self._socket.close()
 
 
 class _Server(uvicorn.Server):
@@ -88,7 +102,7 @@ def run_api(
     listener: socket.socket,
     middleware: Callable[[ASGIApp], ASGIApp] = lambda app: app,
 ) -> None:
-    """Serves on the listening socket until a signal ends the process."""
+    """Serve on the listening socket until a signal ends the process."""
     settings, database = runtime.settings, runtime.database
     host, port = listener.getsockname()[:2]
     if not is_loopback(host) and Keyring(database).is_open:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Self
 
@@ -30,10 +31,8 @@ class Supervisor:
     """Runs a worker for the length of a `with` block, and watches its process and its heartbeat."""
 
     def __init__(self, database: Database) -> None:
-        self.has_started = threading.Event()
-        """Set once the first worker lives, or has failed to start."""
-        self.has_failed = False
-        """Whether it ended before its first heartbeat. It has then logged why."""
+        self.started: Future[bool] = Future()
+        """True once the first worker lives; False if it has ended before, and logged why."""
         self._database = database
         self._stopping = threading.Event()
         self._replacing = threading.Lock()
@@ -61,12 +60,14 @@ class Supervisor:
 
     def _watch(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
-        while not (self.has_failed or self._is_alive()) and time.monotonic() < deadline:
+        while not self._is_alive() and time.monotonic() < deadline:
+            if self._process.poll() is not None:
+                self.started.set_result(False)
+                return
             time.sleep(0.02)
-            self.has_failed = self._process.poll() is not None
         self._seconds_left = _SILENT_SECONDS
-        self.has_started.set()
-        while not self.has_failed and not self._stopping.wait(1):
+        self.started.set_result(True)
+        while not self._stopping.wait(1):
             if (is_alive := self._is_alive()) is not None:  # an outage is not the worker's fault
                 self._seconds_left = _SILENT_SECONDS if is_alive else self._seconds_left - 1
             if (status := self._process.poll()) is not None:

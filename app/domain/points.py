@@ -80,10 +80,6 @@ def has_fixed(parameters: Mapping[str, Parameter], point: Params, fixed: Params)
     )
 
 
-def has_values(point: Params, fixed: Params) -> bool:
-    return all(name in point and identity(point[name]) == identity(x) for name, x in fixed.items())
-
-
 def with_backfills(
     definition: StudyDefinition,
     point: Params,

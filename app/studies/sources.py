@@ -115,11 +115,6 @@ def first_visible_prediction(study: StudyContext, grant: Grant) -> float:
     return max((end for name, end in former.items() if not grant.may_read(name)), default=0)
 
 
-def may_see_predictions(study: StudyContext, grant: Grant) -> bool:
-    """Whether the caller may see the stored predictions of all trials."""
-    return not first_visible_prediction(study, grant)
-
-
 def note_departures(study: StudyContext) -> None:
     """Remember the unshared sources that steered the model until now, and no longer do."""
     model, staying = study.row.model, {each.key for each in live(study.connection, study.row)}

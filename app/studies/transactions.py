@@ -13,7 +13,7 @@ from app.domain.errors import StudyNotFound, brief
 from app.domain.trials import TrialState
 from app.storage import studies, trials
 from app.storage.database import Connection, DatabaseDown
-from app.studies.accounting import budget, ledger
+from app.studies.accounting import ledger
 from app.studies.accounting.lease import expire_overdue, has_overdue
 from app.studies.context import StudyContext, StudyRef
 from app.studies.model import hooks
@@ -98,9 +98,8 @@ def _recount_costs(study: StudyContext) -> None:
     """Reserve what the running trials will cost, and fill in the costs that ended ones lack."""
     study.row.counters.needs_recount = False
     if study.definition.is_costed:
-        for batch in trials.in_batches(study.connection, study.key, TrialState.RUNNING):
-            ledger.record(study, [(trial, trial) for trial in batch])
-        ledger.record(study, budget.recount(study))
+        running = trials.in_batches(study.connection, study.key, TrialState.RUNNING)
+        ledger.rewrite(study, ((trial, trial) for batch in running for trial in batch))
 
 
 def open_study(

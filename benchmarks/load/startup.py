@@ -26,7 +26,7 @@ _CASES = ("A new file", "An existing file")
 
 
 def seconds_to_suggestion(script: str, folder: str) -> float:
-    """Returns the time until the script prints its suggestion, and waits for it to end."""
+    """Return the time until the script prints its suggestion, and wait for it to end."""
     command, started = [sys.executable, "-c", script], time.perf_counter()
     with subprocess.Popen(
         command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL

@@ -24,7 +24,7 @@ class Measurement:
         self.memory = ""
 
     def add_round(self, clients: int, size: int, seconds: float) -> None:
-        """Loads a new study until it has doubled, so that "at 100 trials" stays true."""
+        """Load a new study until it has doubled, so that "at 100 trials" stays true."""
         connect, cpu_before = self.system.new_study(size), self.system.cpu_seconds()
         pairs, took, megabytes = _round(connect, clients, size, seconds)
         self.pairs += pairs

@@ -30,7 +30,7 @@ class System(Protocol):
     name: str
 
     def new_study(self, size: int) -> Callable[[], Client]:
-        """Seeds a study. The result is called in each client's process, to connect."""
+        """Seed a study. The result is called in each client's process, to connect."""
 
     def megabytes(self, client_megabytes: float) -> str:
         """What the system holds in memory, given one client's resident size."""

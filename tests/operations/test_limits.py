@@ -9,7 +9,7 @@ from app.domain import limits
 from app.storage.database import Database
 from app.storage.migrate import migrate
 from tests.operations.sockets import answer, connect, head
-from tests.support.processes import Server
+from tests.support.processes import Server, run_command
 from tests.support.study import UNIT, Study, definition_of, ok, refused
 from tests.support.waiting import until
 
@@ -212,3 +212,20 @@ def test_a_request_that_outlasts_a_shutdown_is_told_to_retry(api):
         assert api.stop() == 0
         status, problem = answer(stalled)
     assert (status, problem["code"]) == (503, "unavailable")
+
+
+def test_a_stalled_request_is_timed_out_and_an_idle_connection_is_not(sqlite_url):
+    run_command(sqlite_url, "migrate")
+    whole = head("/studies", "Content-Length: 2")
+    with Server(sqlite_url, "api", stall_seconds=0.3) as api, connect(api) as idle:
+        idle.sendall(whole + b"{}")
+        assert answer(idle)[0] == 422
+        for sent in (whole[:-3], whole + b"{"):
+            with connect(api) as stalled:
+                stalled.sendall(sent)
+                status, problem = answer(stalled)
+                assert (status, problem["code"], stalled.recv(1)) == (408, "request_timeout", b"")
+        with connect(api) as silent:
+            assert silent.recv(1) == b""
+        idle.sendall(whole + b"{}")
+        assert answer(idle)[0] == 422

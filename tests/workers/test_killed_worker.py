@@ -30,7 +30,7 @@ def kill_in_mid_fit(worker, database, study):
 def test_suggestions_go_on_and_a_new_worker_sees_every_result(database, database_url):
     with Server(database_url, "api") as api, Worker(database_url) as worker:
         study = Study(api.http)
-        study.add([{"params": {"x": i / 2000}, "value": i / 2000} for i in range(2000)])
+        study.add([{"params": {"x": i / 40}, "value": i / 40} for i in range(40)])
         assert study.ask(wait=60)["source"] == "model"
         kill_in_mid_fit(worker, database, study)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from app.domain.base import Params
 from app.domain.metrics import Side
+from app.domain.written import written_text
 from app.storage.rows import TrialRow
 from app.studies.definitions import CompiledDefinition
 
@@ -85,10 +86,8 @@ class Measured(NamedTuple):
 
     def as_text(self) -> str:
         """Return it as people write it, cut to a length that suits a message."""
-        signs = {None: "", "below": "<", "above": ">"}
         return ", ".join(
-            f"{name}: {signs[self.censored.get(name)]}{value}"
-            + (f" ± {self.sem[name]}" if name in self.sem else "")
+            f"{name}: {written_text(value, self.sem.get(name), self.censored.get(name))}"
             for name, value in self.metrics.items()
         )[:200]
 

@@ -52,7 +52,7 @@ class _Range(NamedTuple):
     def including(self, value: float) -> "_Range":
         size = abs(value)
         least, most = (self.least, self.most) if self.results else (size, size)
-        # An outlier widens the range only a little, or one slip would disable every test.
+        # An outlier widens the range only a little, or one typo would disable every test.
         if self.is_outlier(size) and not 0.01 <= size <= 100:
             size = most * 1.5 if size > most else least / 1.5
         least = 0.0 if value < 0 else min(least, size)
@@ -74,7 +74,7 @@ class _Range(NamedTuple):
         return 0.01 <= value < min(1, self.least / _GAP) and self.most <= 100
 
 
-class _Evidence(NamedTuple):
+class _KnownScale(NamedTuple):
     """What is known of a metric's scale, beside the sizes of its results."""
 
     is_fraction: bool
@@ -85,7 +85,8 @@ class _Evidence(NamedTuple):
     """All of its results are expected to be of one size."""
     is_likely_proportion: bool
 
-    def doubts(self, trial: TrialRow, value: float, seen: _Range, *, can_ask: bool) -> bool:
+    def flags(self, trial: TrialRow, value: float, seen: _Range, *, can_ask: bool) -> bool:
+        """Whether the value seems to be on the other scale. `can_ask` a person lowers the bar."""
         size = abs(value)
         is_automated = _is_automated(trial)
         if not seen.results:
@@ -123,16 +124,16 @@ def screened(
     found = [
         each
         for name in study.definition.reported
-        for each in _mismatches(study, changes, policies, name, ranges, _evidence(study, name))
+        for each in _mismatches(study, changes, policies, name, ranges, _known_scale(study, name))
     ]
     if refused := sorted(each for each in found if policies[each.position] == "refuse"):
         raise _refusal(changes, refused)
-    doubted: dict[int, dict[str, str]] = {}
+    flagged: dict[int, dict[str, str]] = {}
     for each in found:
-        doubted.setdefault(each.position, {})[each.metric] = each.message
+        flagged.setdefault(each.position, {})[each.metric] = each.message
     result, warnings = list[Change](), []
     for position, (before, after) in enumerate(changes):
-        held, is_accepted = doubted.get(position, {}), policies[position] == "accept"
+        held, is_accepted = flagged.get(position, {}), policies[position] == "accept"
         kept = [] if is_accepted else _still_held(before, after)
         if (names := list(dict.fromkeys([*kept, *held])) or None) != after.unconfirmed:
             after = after._replace(unconfirmed=names)
@@ -163,12 +164,12 @@ def mismatches(
     ranges, found = _ranges_before(study, changes), []
     policies: list[UnusualScalePolicy] = ["refuse"] * len(changes)
     for name in study.definition.reported:
-        known = _evidence(study, name)
+        known = _known_scale(study, name)
         if name in fractions or name in percentages:
             is_as_before = known.is_fraction if name in fractions else known.is_percentage
             is_as_before &= name in percentages or ranges[name].most <= _GAP
             if is_as_before or not ranges[name].results:
-                continue  # values with percent signs leave no doubt among themselves
+                continue  # values with percent signs are on one scale by definition
             known = known._replace(is_fraction=name in fractions, is_percentage=name in percentages)
         found += _mismatches(study, changes, policies, name, ranges, known)
     return sorted(found)
@@ -206,11 +207,11 @@ def _store(study: StudyContext, ranges: Mapping[str, _Range]) -> None:
     study.row.counters.magnitudes = known or None
 
 
-def _evidence(study: StudyContext, name: str) -> _Evidence:
+def _known_scale(study: StudyContext, name: str) -> _KnownScale:
     counters, definition = study.row.counters, study.definition
     metric = definition.outcomes[name]
     aims_high = metric.goal == "maximize" or 0 < (metric.min or metric.target or 0) <= 1
-    return _Evidence(
+    return _KnownScale(
         is_fraction=name in (counters.fractions or ()),
         is_percentage=name in (counters.percentages or ()),
         is_comparable=not (definition.contexts or definition.fidelity or study.compiled.bandit),
@@ -225,7 +226,7 @@ def _mismatches(
     policies: Sequence[UnusualScalePolicy],
     name: str,
     ranges: Mapping[str, _Range],
-    evidence: _Evidence,
+    known: _KnownScale,
 ) -> list[Mismatch]:
     """Test each new value against the stored results, and the new ones that lie nearer to them."""
     new = [
@@ -239,11 +240,11 @@ def _mismatches(
         trial, policy = changes[position][1], policies[position]
         if _is_detection_limit(trial, name, value, seen):
             continue
-        is_doubted = policy != "accept" and (
-            evidence.doubts(trial, value, seen, can_ask=False)
-            or (policy == "refuse" and evidence.doubts(trial, value, stored, can_ask=True))
+        is_flagged = policy != "accept" and (
+            known.flags(trial, value, seen, can_ask=False)
+            or (policy == "refuse" and known.flags(trial, value, stored, can_ask=True))
         )
-        if is_doubted:
+        if is_flagged:
             found.append(_mismatch(position, name, value, stored if stored.results else seen))
         elif trial.state == TrialState.COMPLETED:
             seen = seen.including(value)
@@ -313,8 +314,8 @@ def _retested(study: StudyContext, trial: TrialRow, ranges: Mapping[str, _Range]
 
     def stands_apart(name: str) -> bool:
         value, seen = _result(trial).get(name, 0), ranges.get(name, _Range())
-        is_doubted = _evidence(study, name).doubts(trial, value, seen, can_ask=False)
-        return is_doubted or seen.is_other_scale(value)
+        is_flagged = _known_scale(study, name).flags(trial, value, seen, can_ask=False)
+        return is_flagged or seen.is_other_scale(value)
 
     names = list(filter(stands_apart, trial.unconfirmed or ())) or None
     return trial if names == trial.unconfirmed else trial._replace(unconfirmed=names)

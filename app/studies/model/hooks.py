@@ -24,7 +24,7 @@ def trials_changed(study: StudyContext, changes: Sequence[Change]) -> None:
     model, count, revised = study.row.model, 0, set[int]()
     for before, after in changes:
         if before and before.state == TrialState.RUNNING and after.state in INFORMATIVE:
-            status.note_pace(study, before)
+            status.note_trial_time(study, before)
         if observation(before) != observation(after):
             count += 1
             if before and before.state in INFORMATIVE:

@@ -6,7 +6,7 @@ from typing import Any
 from app.storage.rows import StudyRow, TrialRow
 from app.studies.context import StudyContext
 
-_PACE_WEIGHT = 0.1
+_SMOOTHING = 0.1
 # Analyses take at most about this share of a worker that a study keeps busy.
 _ANALYSIS_SHARE = 1 / 40
 _ANALYSIS_GAP_SECONDS = 5.0
@@ -30,15 +30,15 @@ def has_data(row: StudyRow) -> bool:
     return bool(row.counters.results or row.model.live_sources) and not row.deleted_at
 
 
-def note_pace(study: StudyContext, trial: TrialRow) -> None:
+def note_trial_time(study: StudyContext, trial: TrialRow) -> None:
     """Update the moving averages of trial length and overlap for a trial that has just ended."""
     model = study.row.model
     if trial.started_at and model.last_asked_at:
         overlapped = model.last_asked_at > trial.started_at
-        model.overlap = round(model.overlap + _PACE_WEIGHT * (overlapped - model.overlap), 6)
+        model.overlap = round(model.overlap + _SMOOTHING * (overlapped - model.overlap), 6)
         seconds = (study.now - trial.started_at).total_seconds()
         typical = seconds if model.trial_seconds is None else model.trial_seconds
-        model.trial_seconds = typical + _PACE_WEIGHT * (seconds - typical)
+        model.trial_seconds = typical + _SMOOTHING * (seconds - typical)
 
 
 def has_fast_parallel_trials(row: StudyRow) -> bool:
@@ -50,8 +50,8 @@ def has_fast_parallel_trials(row: StudyRow) -> bool:
 def tolerated_lag(study: StudyContext, *, is_alone: bool) -> int:
     """Return how many results a model may have missed before a request waits for a refit."""
     # Even fast trials gain by waiting when the model has seen less than half of the results.
-    is_crowd = has_fast_parallel_trials(study.row) and not is_alone
-    return study.row.counters.results // 2 if is_crowd else 0
+    is_parallel = has_fast_parallel_trials(study.row) and not is_alone
+    return study.row.counters.results // 2 if is_parallel else 0
 
 
 def request_refit(study: StudyContext) -> None:

@@ -1,12 +1,11 @@
 """A study's stored analysis and its encoded catalogue, each loaded once by a process."""
 
-import threading
 from collections.abc import Sequence
-from datetime import datetime
+from threading import Lock
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from app.domain.base import Params
 from app.domain.errors import ModelNotReady
@@ -19,29 +18,18 @@ from app.studies.definitions import CompiledDefinition
 
 _CATALOGUE_BYTES = 200 * 2**20
 
-_analyses: LRUCache[tuple[str, datetime], Analysis] = LRUCache(maxsize=64)
-# An id can come back with a restored study, and a key with a restored database.
-_catalogues: LRUCache[tuple[int, str], tuple[int, Floats]] = LRUCache(
-    _CATALOGUE_BYTES, getsizeof=lambda entry: 4_096 + entry[1].nbytes
-)
-_lock = threading.Lock()
 
-
+@cached(LRUCache(64), key=lambda study: (study.row.id, study.row.model.analyzed_at), lock=Lock())
 def stored_analysis(study: StudyContext) -> Analysis | None:
-    """Returns the study's last analysis; None if it has none, or one that another release made."""
-    if (analyzed_at := study.row.model.analyzed_at) is None:
+    """Return the study's last analysis; None if it has none, or one that another release made."""
+    if study.row.model.analyzed_at is None:
         return None
-    with _lock:
-        if analysis := _analyses.get((study.row.id, analyzed_at)):
-            return analysis
     text = stored_models.find_analysis(study.connection, study.key)
-    analysis = Analysis.from_json(text, study.definition, study.compiled.space) if text else None
-    with _lock:
-        return analysis and _analyses.setdefault((study.row.id, analyzed_at), analysis)
+    return Analysis.from_json(text, study.definition, study.compiled.space) if text else None
 
 
 def required_analysis(study: StudyContext) -> Analysis:
-    """Returns the study's last analysis, or raises `ModelNotReady` with the reason."""
+    """Return the study's last analysis, or raises `ModelNotReady` with the reason."""
     if analysis := stored_analysis(study):
         return analysis
     model, counters = study.row.model, study.row.counters
@@ -63,7 +51,7 @@ def predictions(
     points: Sequence[Params],
     levels: Sequence[float] = INTERVAL_LEVELS,
 ) -> list[dict[str, Any]]:
-    """Returns the model's prediction for each point, as the API shows it."""
+    """Return the model's prediction for each point, as the API shows it."""
     if not points:
         return []
     found = model.predict(compiled.space.encode(points), levels)
@@ -80,16 +68,17 @@ def predictions(
 
 
 def encoded_catalogue(study: StudyContext) -> Floats | None:
-    """Returns the catalogue as an array, the same until the search changes; None without one."""
-    if not study.definition.catalogue:
-        return None
-    which, version = (study.key, study.row.id), study.row.model.search_version
-    with _lock:
-        if (entry := _catalogues.get(which)) and entry[0] == version:
-            return entry[1]
+    """Return the catalogue as an array, the same until the search changes; None without one."""
+    return _encoded(study) if study.definition.catalogue else None
+
+
+@cached(
+    LRUCache(_CATALOGUE_BYTES, getsizeof=lambda points: 4_096 + points.nbytes),
+    # An id can come back with a restored study, and a key with a restored database.
+    key=lambda study: (study.key, study.row.id, study.row.model.search_version),
+    lock=Lock(),
+)
+def _encoded(study: StudyContext) -> Floats:
     space, batches = study.compiled.space, catalogues.in_batches(study.connection, study.key)
     parts = [space.encode([each.params for each in batch]) for batch in batches]
-    points = np.vstack([space.encode([]), *parts])
-    with _lock:
-        _catalogues[which] = version, points
-    return points
+    return np.vstack([space.encode([]), *parts])

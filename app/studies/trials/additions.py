@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from app.domain.base import Params
 from app.domain.errors import Invalid
-from app.domain.points import WasListed, read_point
+from app.domain.points import read_point
 from app.domain.trials import NewTrial, Result, Source, TrialState, point_key
 from app.storage import trials
 from app.storage.rows import TrialRow
@@ -40,12 +40,6 @@ def add_trials(ref: StudyRef, given: Sequence[NewTrial], idempotency_key: str | 
             span = [added[0].number, added[-1].number + 1]
             key.keep(study, {"range": span, "warnings": warnings})
     return {"trials": viewer.many(added), "warnings": warnings}
-
-
-def draft(study: StudyContext, given: NewTrial, was_listed: WasListed | None = None) -> Draft:
-    """Check a new trial. This needs no lock, and stores nothing: see `numbered`."""
-    params, warnings = study.compiled.read_point(given.params, was_listed=was_listed)
-    return new_trial(study, given, params, warnings)
 
 
 def numbered(study: StudyContext, drafts: Sequence[TrialRow]) -> list[TrialRow]:

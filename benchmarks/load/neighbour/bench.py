@@ -43,7 +43,7 @@ class Bench:
         return Caller(self.server.port).call(method, "/studies" + path, body)
 
     def create(self, names: list[str] = NAMES, trials: object = None, **fields: Any) -> str:
-        """Creates a study with those trials, and returns its id."""
+        """Create a study with those trials, and return its id."""
         study: str = self.call("POST", "", definition(names, **fields))["id"]
         self._studies.append(study)
         if trials:
@@ -51,7 +51,7 @@ class Bench:
         return study
 
     def delete_studies(self) -> None:
-        """Deletes the studies, so that no work is left over for the next case."""
+        """Delete the studies, so that no work is left over for the next case."""
         while self._studies:
             self.call("DELETE", "/" + self._studies.pop())
 
@@ -66,7 +66,7 @@ class Bench:
         return outcomes
 
     def await_model(self, study: str, after: str) -> None:
-        """Asks until a trial comes from the model, and notes how long that took."""
+        """Ask until a trial comes from the model, and note how long that took."""
         started = time.monotonic()
         while self.call("GET", f"/{study}/suggest?wait=60")["source"] != "model":
             if time.monotonic() - started > _RECOVERY_SECONDS:
@@ -80,7 +80,7 @@ class Bench:
 
     @contextmanager
     def beside(self, name: str) -> Iterator[None]:
-        """Prints a row on how the neighbour fared during the block."""
+        """Print a row on how the neighbour fared during the block."""
         with neighbour(self.server.port) as pairs:
             started = time.monotonic()
             yield
@@ -114,7 +114,7 @@ class Bench:
         self.notes.append(f"Beside {name}, the slowest read took {1000 * reader.result():.0f} ms.")
 
     def compare(self, name: str, study: str, plain: str) -> None:
-        """Times asking in that study and in a plain one, in turn, with nothing else running."""
+        """Time asking in that study and in a plain one, in turn, with nothing else running."""
         caller = Caller(self.server.port)
         for how, query in [("Waiting for the model", "?wait=60"), ("With wait=0", "?wait=0")]:
             turns: list[list[Pair]] = []
