@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import quantiler
-from quantiler._cli.updates import DEFINITION_FIELDS
+from quantiler._definition import DEFINITION_FIELDS
 
 from app.domain.definition import StudyDefinition
 
@@ -178,6 +178,7 @@ def test_fields_are_set_by_path(new_study, cli):
     assert "max_trials" in cli("update", study.name, "max_trails=1", "tags=[]", status=1).stderr
     shown = cli("status", study.name).stdout
     assert all(each in shown for each in ("paused", "gpu, no", "z: at least -2", "0 to 5"))
+    assert ["early_stopping", "auto"] in [line.split()[:2] for line in shown.splitlines()]
 
 
 def test_errors_name_a_command_and_no_request(new_study, cli):

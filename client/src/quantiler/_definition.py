@@ -5,6 +5,13 @@ from typing import Any
 
 Fields = Mapping[str, Any]
 
+DEFINITION_FIELDS = (
+    *("parameters", "direction", "metrics", "constraints", "strategy", "seed", "noisy"),
+    *("max_trials", "lease_seconds", "early_stopping", "learn_from", "catalogue"),
+    *("cost", "max_cost", "baseline", "initial_design"),
+)
+"""The fields of the server's `StudyDefinition`, but for the name. A test holds the two equal."""
+
 _DEFAULT_LEASE_SECONDS = 60.0
 
 

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from quantiler._definition import Fields, declared_metrics, listed_values
+from quantiler._definition import DEFINITION_FIELDS, Fields, declared_metrics, listed_values
 from quantiler._text import format_params, rounded
+from quantiler._values import without_none
 
 _COUNTED = ("completed", "running", "failed")
+_SHOWN_APART = ("parameters", "direction", "metrics", "constraints", "baseline")
+_TOTALS = ("unconfirmed", "cost_spent", "cost_reserved", "catalogue_size")
 _PROBABILITIES = ("p_improve", "p_feasible", "p_fail")
 
 
@@ -136,30 +139,30 @@ def study_summary(study: Fields) -> list[tuple[str, str]]:
     """Return a study's settings and status as labelled texts, without those that are unset."""
     model = study["model"]
     counts = ", ".join(f"{count} {state}" for state, count in study["counts"].items() if count)
-    metrics, design = declared_metrics(study).items(), study.get("initial_design") or {}
+    metrics = declared_metrics(study).items()
+    settings = [*(x for x in DEFINITION_FIELDS if x not in _SHOWN_APART), "shared"]
     found = [
-        ("state", study["state"]),
-        ("description", study.get("description")),
-        ("tags", ", ".join(study.get("tags") or ())),
+        *((name, study.get(name)) for name in ("state", "description", "tags")),
         *(("metric", f"{name}: {_describe_metric(metric)}") for name, metric in metrics),
         *(("constraint", constraint) for constraint in study["constraints"]),
         ("baseline", format_params(study.get("baseline") or {})),
-        ("strategy", study["strategy"]["name"]),
-        ("initial_design", format_params({k: v for k, v in design.items() if v is not None})),
+        *((name, study.get(name)) for name in settings),
         ("trials", counts or "none yet"),
-        ("unconfirmed", study.get("unconfirmed") or None),
-        ("max_trials", study["max_trials"]),
-        ("cost", study.get("cost")),
-        ("cost_spent", study.get("cost_spent") or None),
-        ("cost_reserved", study.get("cost_reserved") or None),
-        ("max_cost", study.get("max_cost")),
-        ("catalogue", f"{study['catalogue_size']} points" if study.get("catalogue") else None),
-        ("learn_from", ", ".join(study.get("learn_from") or ())),
-        ("shared", study.get("shared") or None),
+        *((name, study.get(name) or None) for name in _TOTALS),
         ("model", f"has seen {model['results_seen']} results" if model["fitted_at"] else None),
         ("fit error", model["last_error"]),
     ]
-    return [(name, rounded(value)) for name, value in found if value not in (None, "")]
+    return [(name, text) for name, value in found if (text := _describe_setting(value))]
+
+
+def _describe_setting(value: Any) -> str:
+    """Describe a list, a mapping or a single value; nothing if it is unset."""
+    if isinstance(value, list):
+        return ", ".join(value)
+    if isinstance(value, dict):
+        options = without_none(**value)
+        return f"{rounded(options.pop('name', ''))} {format_params(options)}".strip()
+    return "" if value is None or value is False else rounded(value)
 
 
 def _describe_metric(metric: Fields) -> str:
@@ -178,8 +181,8 @@ def _describe_parameter(parameter: Fields) -> str:
     if listed := listed_values(parameter):
         more = [f"and {len(listed) - 8} more"] if len(listed) > 8 else []
         parts = [", ".join([*map(rounded, listed[:8]), *more])]
-    else:
-        parts = [f"{rounded(parameter['low'])} to {rounded(parameter['high'])}"]
+    else:  # A type may have default bounds, which the server leaves out.
+        parts = [" to ".join(rounded(parameter.get(end, "default")) for end in ("low", "high"))]
     parts += [flag for flag in ("log", "context", "fidelity") if parameter.get(flag)]
     parts += [
         f"{key} {rounded(parameter[key])}"

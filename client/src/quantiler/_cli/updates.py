@@ -12,6 +12,7 @@ from quantiler._cli import output
 from quantiler._cli.definitions import SUFFIXES, parameters_of, without_backfills
 from quantiler._cli.output import note
 from quantiler._connection import Connection
+from quantiler._definition import DEFINITION_FIELDS
 from quantiler._errors import Conflict, Invalid, NotFound
 from quantiler._studies import create, load, log_joining
 from quantiler._study import Study
@@ -22,12 +23,6 @@ Fields = dict[str, Any]
 
 _MAX_LINES = 20
 _MAX_ATTEMPTS = 3
-# A file that leaves one of these out means its default. The description, tags and `shared` stay.
-DEFINITION_FIELDS = (
-    *("parameters", "direction", "metrics", "constraints", "strategy", "seed", "noisy"),
-    *("max_trials", "lease_seconds", "early_stopping", "learn_from", "catalogue"),
-    *("cost", "max_cost", "baseline", "initial_design"),
-)
 
 
 def open_name(server: Connection, name: str) -> Study:
@@ -104,6 +99,7 @@ def _update(study: Study, patch: Fields, **options: Any) -> Fields:
 
 def _patch_to(current: Mapping[str, Any], definition: Fields) -> Fields:
     """Return the merge patch that gives the study this definition, under its own name."""
+    # A field that is left out means its default. The description, tags and `shared` stay.
     wanted: Fields = {name: None for name in DEFINITION_FIELDS if _is_set(current.get(name))}
     wanted |= {name: value for name, value in definition.items() if name != "name"}
     patch = _merge_patch({name: current.get(name) for name in wanted}, wanted)
