@@ -82,7 +82,8 @@ CONDITIONS: dict[str, Condition] = {
     "shifted sources": transfer.log_regrets_with_shifted_sources,
     "goals": partial(goals.log_missed, condition="batches"),
     "explore": partial(explore.log_errors, condition="singly"),
-    "intervals": intervals.log_losses,
+    "intervals": partial(intervals.log_losses, measure=intervals.search),
+    "extrapolation": partial(intervals.log_losses, measure=intervals.extrapolation),
     "stopping": _stopping,
     "plates": _waste("plates"),
     "wells": _waste("well-1d", "well-2d"),
@@ -115,7 +116,8 @@ PURPOSES: dict[str, tuple[str, ...]] = {
     "fidelity": ("biased fidelity", "useless fidelity"),
     "source": ("related sources", "unrelated sources", "shifted sources"),
     **dict.fromkeys(("short_cost_design", "cheap_shortlist"), ("cost",)),
-    **dict.fromkeys(("correction", "adaptive", "distance", "extrapolation"), ("intervals",)),
+    **dict.fromkeys(("correction", "adaptive"), ("intervals",)),
+    **dict.fromkeys(("distance", "extrapolation"), ("extrapolation",)),
 }
 """The conditions for the switches whose names start so. Any other is measured on the tuning set,
 which one that needs a feature cannot change."""

@@ -263,7 +263,7 @@ class Pool:
     def incumbents(self) -> Floats:
         """The losses to improve on: the best results', then those predicted for whatever is
         pending or picked and probably feasible."""
-        picked = [row for row in self.picks if self.is_likely[row]]
+        picked = np.array(self.picks, dtype=int)[self.is_likely[self.picks]]
         return np.vstack([self._first_incumbents, self.losses[picked]])
 
     @property

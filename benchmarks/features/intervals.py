@@ -1,5 +1,6 @@
-"""The pinball loss of the 10, 50 and 90% quantiles, at suggested points and at uniform ones."""
+"""The pinball loss of the 10, 50 and 90% quantiles, during a search and far from the trials."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
@@ -7,8 +8,10 @@ import numpy as np
 
 from app.search.arrays import Floats, generator
 from app.search.models import INTERVAL_LEVELS
+from app.search.optimizer import Optimizer
 from benchmarks.features.bench import Bench
 from benchmarks.features.tuners import OURS
+from benchmarks.suite.objective import Objective
 from benchmarks.suite.optimizers import InProcess
 from benchmarks.suite.runs import steps
 from benchmarks.suite.tasks import objective_of
@@ -22,19 +25,35 @@ def _pinball(values: Floats, quantiles: Floats) -> float:
     return float(np.maximum(levels * errors, (levels - 1) * errors).mean())
 
 
-def run(bench: Bench, task: str, seed: int) -> list[float]:
+def _uniform_loss(study: Optimizer, objective: Objective, seed: int) -> float:
+    points = study.space.sample(300, generator(seed))
+    values = np.array([objective.evaluate(study.space.decode(point)).value for point in points])
+    return _pinball(values, study.model().predict(points, INTERVAL_LEVELS).quantiles["value"])
+
+
+def search(bench: Bench, task: str, seed: int) -> list[float]:
+    """Return the loss at the later suggestions of a search, and then at uniform points."""
     objective = objective_of(task, seed, bench.tables)
     method = InProcess(objective, OURS, seed, intervals=True)
     values = np.array([step.value for step in islice(steps(method, objective), TRIALS)])
     study, late = method.study, slice(TRIALS // 2, None)
     suggested = np.array([trial.intervals["value"] for trial in study.trials[late]])
-    points = study.space.sample(300, generator(seed))
-    fresh = np.array([objective.evaluate(study.space.decode(point)).value for point in points])
-    uniform = study.model().predict(points, INTERVAL_LEVELS).quantiles["value"]
-    return [_pinball(values[late], suggested), _pinball(fresh, uniform)]
+    return [_pinball(values[late], suggested), _uniform_loss(study, objective, seed)]
 
 
-def log_losses(bench: Bench) -> list[Floats]:
-    """Return, for each task, each seed's mean of the two logarithms."""
-    found = (bench.repeat(f"intervals/{x}", OURS, partial(run, bench, x)) for x in TASKS)
+def extrapolation(bench: Bench, task: str, seed: int) -> list[float]:
+    """Return the loss at uniform points, after 30 results from a half of each parameter's range."""
+    objective, rng = objective_of(task, seed, bench.tables), generator(seed)
+    study = InProcess(objective, OURS, seed).study
+    space = study.space
+    corner = rng.uniform(0, 0.5, space.dimensions)
+    for params in map(space.decode, space.spread(corner + rng.random((30, len(corner))) / 2, rng)):
+        study.tell(study.add(params), objective.evaluate(params).value)
+    return [_uniform_loss(study, objective, seed)]
+
+
+def log_losses(bench: Bench, measure: Callable[[Bench, str, int], list[float]]) -> list[Floats]:
+    """Return, for each task, each seed's mean logarithm of the losses."""
+    folder = f"intervals/{measure.__name__}"
+    found = (bench.repeat(f"{folder}/{x}", OURS, partial(measure, bench, x)) for x in TASKS)
     return [np.log(each).mean(axis=1) for each in found]
