@@ -13,7 +13,7 @@ from app.domain.stopping import EarlyStopping
 from app.search.arrays import Floats
 from app.search.stopping import CompletedTrial, Curve, Record, should_stop
 from benchmarks.features.bench import Bench
-from benchmarks.features.trainings import Training, boosting, network, recorded
+from benchmarks.features.trainings import Training, boosting, late_bloomers, network, recorded
 from benchmarks.features.tuners import OURS, Optuna
 from benchmarks.formatting import markdown, mean_and_error
 from benchmarks.suite.optimizers import new_optimizer
@@ -142,6 +142,7 @@ def report(bench: Bench) -> str:
         llm: lambda: recorded(load_table(bench.tables, llm), 600),
         "lightgbm": boosting,
         "network": network,
+        "late_bloomers": late_bloomers,
     }
     methods, rows = bench.methods(METHODS), []
     for name in bench.tasks(tasks):

@@ -1,4 +1,4 @@
-"""Tasks that give a learning curve: a table of recorded ones, and two models that really train."""
+"""Tasks that give a learning curve: recorded ones, two models that really train, and a formula."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -92,6 +92,22 @@ def network() -> Training:
         "momentum": {"type": "float", "low": 0, "high": 0.95},
     }
     return Training(parameters, losses, _last, np.log(10), _EPOCHS, 40 * _EPOCHS)
+
+
+def late_bloomers() -> Training:
+    """A made-up loss. A high rate trails until it is cut, halfway and at three quarters of the run,
+    and then ends best. Three other parameters shift the whole curve."""
+
+    def losses(params: Any) -> Iterator[float]:
+        rate, *others = params.values()
+        epochs, rng = np.arange(1, _EPOCHS + 1), generator(int(rate * 2**53))
+        shift = 0.2 * np.sum((np.array(others) - [0.2, 0.5, 0.7]) ** 2)
+        cuts = 0.3 * (epochs > _EPOCHS / 2) + 0.03 * (epochs > 3 * _EPOCHS / 4)
+        curve = 0.4 + shift + 0.4 * np.exp(-epochs / 3) + rate * (0.1 + 0.15 * rate - cuts)
+        return iter((curve + rng.normal(0, 0.002, _EPOCHS)).tolist())
+
+    parameters = {name: {"type": "float", "low": 0, "high": 1} for name in ("rate", *"abc")}
+    return Training(parameters, losses, _last, 1.0, _EPOCHS, 20 * _EPOCHS)
 
 
 def _gradients(weights: list[Floats], x: Floats, digits: Ints) -> tuple[Floats, Floats]:

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from app.domain.errors import Invalid
 from app.domain.stopping import EarlyStopping
 from app.domain.validation import parse
+from app.search.stopping.config import AutoStoppingConfig
+from app.search.stopping.forecast import Trend, forecast, lower_bound
 from app.search.stopping.length import expected_length
 from app.search.stopping.rules import asha_rung
 from benchmarks.features.stopping import LocalRungs
@@ -155,6 +157,19 @@ class TestAuto:
 
         assert verdict(drop=0.3) is None
         assert verdict(drop=0.0) <= 4
+
+    def test_the_bound_narrows_late_and_only_after_several_curves_kept_to_their_trends(self):
+        def deviations(step=30, count=6, drop=0.0):
+            config, ends = AutoStoppingConfig(), np.linspace(0.3, 0.4, count + 1)
+            losses = np.column_stack([decay(end, 9) for end in ends])
+            curves = Trend.of(T[:step], losses[:step], config)
+            given = curves, np.full(count + 1, 60 / step), losses[-1, :-1] - drop, config
+            mean, deviation = forecast(*given)
+            return (mean - lower_bound(*given)) / deviation
+
+        assert deviations() == pytest.approx(0.9)
+        doubtful = [deviations(step=4), deviations(count=3), deviations(drop=0.2)]
+        assert doubtful == pytest.approx([2.6] * 3)
 
     def test_a_record_is_kept_only_where_the_best_checkpoint_counts(self):
         earlier = [flat(0.4, 3) + flat(0.6, 57), flat(0.35, 3) + flat(0.5, 57)]

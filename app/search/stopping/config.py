@@ -9,7 +9,7 @@ class AutoStoppingConfig:
 
     # When to judge.
     rungs_per_doubling: int = 3
-    """How often a trial is judged while its step count doubles."""
+    """How often a trial is judged while its step count doubles. Stored records depend on it."""
     earliest: float = 0.04
     """The share of a full run before which curves say too little."""
     latest: float = 0.83
@@ -22,9 +22,17 @@ class AutoStoppingConfig:
     """Before any trial has completed, how many must have reached a rung for one to stop there."""
 
     # The decision.
-    deviations: float = 2.2
-    """A trial goes on while the best result lies within this many of its forecast. Fewer would save
-    steps on a fixed list of trials, but a search that learns from them stalls."""
+    deviations: tuple[float, float] = (0.9, 2.6)
+    """A trial goes on while the best result lies within this many of its forecast: where that can
+    be trusted, and where it cannot. The next three say how the one gives way to the other."""
+    trusted_from: tuple[float, float] = (0.08, 0.35)
+    """Trust grows between these shares of a run. A trial that is stopped early may be a slow
+    starter, and its last report tells the search little."""
+    trusted_with: tuple[int, int] = (3, 6)
+    """It grows between these numbers of completed curves."""
+    surprising_share: float = 0.3
+    """It is gone if this share of their remaining fall came on top of their trends, as after a
+    plateau or a cut in the learning rate."""
     noisy_share: float = 0.25
     """In a noisy study, the share of results that must beat the forecast."""
     straight_exponent: float = 0.7

@@ -46,6 +46,24 @@ class Trend(NamedTuple):
         return fall
 
 
+def lower_bound(
+    curves: Trend, horizons: Floats, results: Floats, config: AutoStoppingConfig
+) -> float:
+    """Return a lower confidence bound on the last curve's final loss, as `forecast` takes them.
+
+    The bound is narrow only well into a run, and after several curves have kept to their trends.
+    """
+    falls = np.maximum(curves.level[:-1] - results, 0)
+    surprises = np.maximum(falls - curves.gain(horizons, 0)[:-1], 0)
+    distrust = max(
+        np.interp(-np.log(horizons[-1]), np.log(config.trusted_from), [1, 0]),
+        np.interp(len(results), config.trusted_with, [1, 0]),
+        surprises.sum() / (config.surprising_share * falls.sum() + 1e-150),
+    )
+    mean, deviation = forecast(curves, horizons, results, config)
+    return mean - deviation * float(np.interp(distrust, [0, 1], config.deviations))
+
+
 def forecast(
     curves: Trend, horizons: Floats, results: Floats, config: AutoStoppingConfig
 ) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from app.domain.stopping import MAX_COMPARED, EarlyStopping
 from app.search.arrays import Floats
 from app.search.pareto import dominates
 from app.search.stopping.config import AutoStoppingConfig
-from app.search.stopping.forecast import Trend, forecast
+from app.search.stopping.forecast import Trend, lower_bound
 from app.search.stopping.length import expected_length
 
 _DEFAULTS = AutoStoppingConfig()
@@ -126,16 +126,16 @@ def _auto(options: EarlyStopping, trial: RunningTrial, config: AutoStoppingConfi
     trial.put(rung, record := np.ravel(own).tolist())
 
     def horizon(last_step: float) -> float:
+        """Return how many times as long as this run so far a whole one is."""
         return (last_step - start) / (trial.steps[-1] - start)
 
     if not (completed := trial.completed(rung, MAX_COMPARED)):
-        # Stop only a curve that, on a straight line, would end behind where most others stand now.
-        levels = _matrix(trial.others(rung, MAX_COMPARED), len(record))[:, : len(own.level)]
-        if len(curve.steps) < 3 or len(levels) < max(options.min_trials, config.min_others):
-            return False
         ahead = horizon(options.max_step) if options.max_step else 1 / config.earliest
+        others = _matrix(trial.others(rung, MAX_COMPARED), len(record))[:, : len(own.level)]
+        has_enough = len(others) >= max(options.min_trials, config.min_others)
+        # Stop only a curve that, on a straight line, would end behind where most others stand now.
         bound = own.best - own.gain(max(ahead, 1), 1) - config.noise_margin * own.noise
-        return _dominating(levels, bound) > len(levels) / 2
+        return has_enough and len(curve.steps) > 2 and _dominating(others, bound) > len(others) / 2
 
     # A shorter run says little of a longer one, whose schedule may be stretched.
     length = _length(trial, completed)
@@ -148,6 +148,7 @@ def _auto(options: EarlyStopping, trial: RunningTrial, config: AutoStoppingConfi
     ahead = max(horizon(length), 1) if length else float(np.mean(horizons))
     if not (config.earliest if peers else config.earliest_alone) <= 1 / ahead <= config.latest:
         return False
+    # The lowest loss that it may end with: on a straight line, or by the peers' forecast.
     bound = own.level - own.gain(ahead if length else max(horizons), 1)
     if peers:
         # A smooth curve that has not begun to level off gives no hint of where it will.
@@ -169,13 +170,8 @@ def _optimistic_losses(
     records = np.array([*(each.record for each in peers), np.ravel(own)])
     curves = records.reshape(len(records), len(own), -1).T
     results = np.clip([each.losses for each in peers], -_MAX_LOSS, _MAX_LOSS).T
-    means, deviations = np.transpose(
-        [
-            forecast(Trend(*fields), horizons, ends, config)
-            for fields, ends in zip(curves, results, strict=True)
-        ]
-    )
-    return np.asarray(means - config.deviations * deviations)
+    pairs = zip(curves, results, strict=True)
+    return np.array([lower_bound(Trend(*fields), horizons, ends, config) for fields, ends in pairs])
 
 
 def _median(options: EarlyStopping, trial: RunningTrial) -> bool:
