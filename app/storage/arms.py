@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from app.domain.base import Params
 from app.storage.columns import AnyRow
-from app.storage.tables.model import arms
+from app.storage.schema import arms
 from app.storage.trials import batches
 
 

@@ -7,9 +7,8 @@ from sqlalchemy import Connection, delete, select, union
 
 from app.domain.trials import TrialState
 from app.storage.columns import AnyRow
-from app.storage.database import upsert
-from app.storage.tables.progress import progress, rungs
-from app.storage.tables.studies import trials
+from app.storage.database import replace_row
+from app.storage.schema import progress, rungs, trials
 
 
 def put(
@@ -21,13 +20,8 @@ def put(
     now: datetime,
 ) -> None:
     """Store a report, in place of any earlier one for that step."""
-    report = {"metrics": metrics, "reported_at": now}
-    statement = upsert(connection, progress).values(
-        study_key=study, number=number, step=step, **report
-    )
-    connection.execute(
-        statement.on_conflict_do_update(index_elements=progress.primary_key, set_=report)
-    )
+    report = {"step": step, "metrics": metrics, "reported_at": now}
+    replace_row(connection, progress, study_key=study, number=number, **report)
 
 
 def curve(connection: Connection, study: int, number: int) -> Sequence[AnyRow]:
@@ -52,12 +46,7 @@ def put_rung(
     connection: Connection, study: int, rung: int, number: int, losses: list[float]
 ) -> None:
     """Store a trial's record at a rung."""
-    statement = upsert(connection, rungs).values(
-        study_key=study, rung=rung, number=number, losses=losses
-    )
-    connection.execute(
-        statement.on_conflict_do_update(index_elements=rungs.primary_key, set_={"losses": losses})
-    )
+    replace_row(connection, rungs, study_key=study, rung=rung, number=number, losses=losses)
 
 
 def others(

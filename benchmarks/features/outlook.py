@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from benchmarks.features.tuners import OURS
 from benchmarks.formatting import markdown
 from benchmarks.suite.objective import Objective
 from benchmarks.suite.peers import BASELINE
-from benchmarks.suite.tasks import SETS, objective_of
+from benchmarks.suite.tasks import SETS, objective_of, trials_of
 
 TRIALS, HORIZON, EVERY = 100, 20, 10
 _BINS = (0, 0.2, 0.4, 0.6, 0.8, 1)
@@ -27,6 +28,11 @@ class Search(NamedTuple):
     """By the number of trials before."""
     losses: Floats
     regrets: list[float]
+
+
+def long_tasks(tables: Path) -> list[str]:
+    """The tuning set, without the tables that are too small for a run."""
+    return [task for task in SETS["tuning"].split() if trials_of(task, tables, TRIALS) == TRIALS]
 
 
 def search(objective: Objective, seed: int) -> Search:
@@ -99,7 +105,7 @@ def report(bench: Bench) -> str:
         return regrets_of(optimizer_of(method, objective, seed), objective, TRIALS)
 
     logs, fields = [], []
-    for task in bench.tasks(SETS["main"].split()):
+    for task in bench.tasks(long_tasks(bench.tables)):
         ours, random = (
             bench.repeat(f"outlook/{task}", each, partial(one, task, each))
             for each in (OURS, BASELINE)

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -11,10 +12,12 @@ from sklearn.linear_model import LogisticRegression
 from app.search.analysis import Analysis
 from app.search.analysis.outlook import gain_samples, room_left, terms
 from app.search.arrays import Floats
-from benchmarks.features.outlook import search
-from benchmarks.suite.tasks import SETS, objective_of
+from benchmarks.cache import DEFAULT_CACHE, SEARCH_DIGEST, cached
+from benchmarks.features.outlook import long_tasks, search
+from benchmarks.suite.tasks import objective_of
 
-_SEEDS = (100, 101, 102)
+_SEEDS = (100, 101)
+_CACHE = DEFAULT_CACHE / "features" / "outlook_weights" / f"auto-{SEARCH_DIGEST}"
 _HORIZONS = (5, 20, 50)
 _SHARES = np.array([0, 0.001, 0.005, 0.02, 0.08, 0.3, 1])
 """The gains that are asked about, as shares of the progress so far."""
@@ -32,14 +35,21 @@ def cases(analysis: Analysis, before: Floats, after: Floats) -> Iterator[Floats]
         yield from np.vstack([terms(samples, gains, track.count, trials), followed]).T
 
 
+def cases_of_run(task: str, seed: int, tables: Path) -> list[list[float]]:
+    analyses, losses, _ = search(objective_of(task, seed, tables), seed)
+    return [
+        row.tolist()
+        for count, analysis in analyses.items()
+        for row in cases(analysis, losses[:count], losses[count:])
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=Path, required=True, help="the folder of lookup tables")
-    tables, rows = parser.parse_args().tables, list[Floats]()
-    for task, seed in product(f"{SETS['main']} {SETS['other']}".split(), _SEEDS):
-        analyses, losses, _ = search(objective_of(task, seed, tables), seed)
-        for count, analysis in analyses.items():
-            rows += cases(analysis, losses[:count], losses[count:])
+    tables, rows = parser.parse_args().tables, []
+    for seed, task in product(_SEEDS, long_tasks(tables)):
+        rows += cached(_CACHE / task / f"{seed}.json", partial(cases_of_run, task, seed, tables))
     table = np.array(rows)
     regression = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky")
     print(regression.fit(table[:, :-1], table[:, -1]).coef_[0].round(2).tolist())

@@ -10,7 +10,7 @@ from app.domain.definition import StudyDefinition
 from app.search.analysis.estimates import Estimates, Leader, estimate
 from app.search.analysis.gains import TrackRecord, track_record
 from app.search.analysis.importance import confounded, importance
-from app.search.arrays import LARGEST, Floats, Ints
+from app.search.arrays import LARGEST, Floats
 from app.search.history import Observations
 from app.search.models import Model, Prediction, codec
 from app.search.models.results import Results
@@ -18,16 +18,6 @@ from app.search.space import Space
 
 FORMAT_VERSION = 4
 """A model is derived from the trials, so one of another format is fitted again and not read."""
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """Predictions for past trials, each by fits that had not seen it. NaN where there is none."""
-
-    numbers: Ints
-    observed: dict[str, Floats]
-    quantiles: dict[str, Floats]
-    """For each metric: one row a trial, and columns for 10%, 50% and 90%."""
 
 
 @dataclass(frozen=True)
@@ -78,18 +68,6 @@ class Analysis:
     def leaders(self) -> list[Leader]:
         """Return a noisy study's best point or Pareto front, by estimate; for others, none."""
         return (self.estimates and self.estimates.leaders(self.model, {}, False)) or []
-
-    @property
-    def held_out(self) -> HeldOut:
-        """The held-out predictions of all metrics, aligned by trial."""
-        parts = {name: outcome.calibration for name, outcome in self.model.outcomes.items()}
-        numbers = np.unique(np.concatenate([part.numbers for part in parts.values()]))
-        observed, quantiles = {}, {}
-        for name, part in parts.items():
-            table = np.full((len(numbers), 4), np.nan)
-            table[numbers.searchsorted(part.numbers)] = np.c_[part.observed, part.quantiles]
-            observed[name], quantiles[name] = table[:, 0], table[:, 1:]
-        return HeldOut(numbers, observed, quantiles)
 
     @property
     def accuracy(self) -> dict[str, Accuracy]:

@@ -48,7 +48,7 @@ class Production:
     """The chance that a result keeps every outcome constraint. Null without any."""
 
 
-def recommend(
+def best_settings(
     model: Model, fixed: Params | None = None, count: int = 1, catalogue: Floats | None = None
 ) -> list[Params]:
     """Return up to `count` points, best first; none until every goal has a model.

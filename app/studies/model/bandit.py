@@ -12,7 +12,7 @@ from app.domain.trials import PENDING, Source, TrialState, point_key
 from app.search.arrays import generator
 from app.search.bandits.arms import Arms, arm_points
 from app.search.strategies.bandit import BanditStrategy
-from app.storage import arms, candidates, trials
+from app.storage import arms, trials
 from app.storage.arms import ArmRow
 from app.storage.candidates import Candidate
 from app.storage.rows import Change, TrialRow, observation
@@ -57,7 +57,7 @@ class BanditSuggester:
             self._check(after)
         # Moments take a new reward cheaply, but one that is withdrawn needs a rebuild.
         if any(observation(before) not in (None, observation(after)) for before, after in changes):
-            self._rebuild()
+            self.reset()
             return
         keys = {trial.point_key for change in changes for trial in change if trial}
         touched = arms.with_keys(study.connection, study.key, keys)
@@ -72,10 +72,6 @@ class BanditSuggester:
     def learn(self) -> None:
         note_up_to_date(self.study)
 
-    def reset(self) -> None:
-        self._rebuild()
-        candidates.drop_lists(self.study.connection, self.study.key)
-
     def _check(self, trial: TrialRow) -> None:
         if trial.block:
             raise Invalid(
@@ -84,7 +80,7 @@ class BanditSuggester:
                 "use 'auto' with noisy: true"
             )
 
-    def _rebuild(self) -> None:
+    def reset(self) -> None:
         """Make the arms anew from the definition and the trials."""
         study, space = self.study, self.study.compiled.space
         points = enumerate(map(space.decode, arm_points(space)))

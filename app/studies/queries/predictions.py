@@ -11,8 +11,7 @@ from app.domain.limits import MAX_PREDICTED_VALUES
 from app.domain.matching import shared_parameters
 from app.domain.points import read_point
 from app.search.analysis import forecast_gain
-from app.search.analysis import recommend as best_settings
-from app.search.analysis.recommend import has_valid_point, in_production
+from app.search.analysis.recommend import best_settings, has_valid_point, in_production
 from app.search.analysis.sentences import counted, noise_warning, outlook_summary
 from app.search.models import Model
 from app.search.requests import check_request

@@ -95,9 +95,9 @@ def test_importance_is_each_parameters_share_of_the_variance(rng):
 def test_held_out_predictions_have_not_seen_their_rows(rng):
     x, y = rng.random((700, 3)), rng.standard_normal(700)
     y[::7] = np.nan
-    held = analyze_cube(x, y).held_out
-    low, middle, high = held.quantiles["value"].T
-    observed = held.observed["value"]
+    held = analyze_cube(x, y).model.outcomes["value"].calibration
+    low, middle, high = held.quantiles.T
+    observed = held.observed
     assert len(held.numbers) == 500 and np.array_equal(observed, y[held.numbers])
     assert np.corrcoef(middle, observed)[0, 1] < 0.15
     assert 0.75 <= np.mean((low <= observed) & (observed <= high)) <= 0.85
@@ -140,7 +140,7 @@ def test_it_needs_two_completed_trials():
     study.tell(study.ask(), 0.5, stopped_at=1)
     assert study.analysis() is None
     study.tell(study.ask(), 1.0)
-    assert study.analysis().held_out.numbers.tolist() == [0, 3]
+    assert study.analysis().model.outcomes["value"].calibration.numbers.tolist() == [0, 3]
 
 
 def test_a_stored_analysis_answers_as_the_fitted_one_did(rng):
@@ -196,8 +196,8 @@ def test_accuracy_is_that_of_the_held_out_predictions(rng):
     y = np.column_stack([4 * x[:, 0] + 0.5 * rng.standard_normal(200), rng.standard_normal(200)])
     analysis = analyze_cube(x, y, metrics={"a": {}, "b": {}}, strategy="explore")
     signal, noise = analysis.accuracy.values()
-    observed = analysis.held_out.observed["a"]
-    errors = observed - analysis.held_out.quantiles["a"][:, 1]
+    held = analysis.model.outcomes["a"].calibration
+    observed, errors = held.observed, held.observed - held.quantiles[:, 1]
     assert signal.rmse == pytest.approx(np.sqrt(np.mean(errors**2))) == pytest.approx(0.5, abs=0.07)
     assert signal.r2 == pytest.approx(1 - signal.rmse**2 / observed.var()) and noise.r2 < 0.05
     assert (signal.trials, analysis.within_noise, analysis.leaders()) == (len(observed), ["b"], [])
