@@ -18,16 +18,18 @@ from app.search.pareto import OpenRegion, dominates, hypervolume, non_dominated,
 _FIRST = 8
 _BEST = _LATEST = 400
 _TRIED = 5_000
-_HUGE = 1e300
+"""Of a long study, only so many of the best and the latest results, and of its points, are read."""
+_MAX_LOSS = 1e300
 _UNGUIDED = 0.25
-"""What a result counts for that no model suggested: a long history is not yet a long search."""
+"""What a result counts for that no model suggested, as it says less of what a search would find."""
 _FRONT = 40
 _RECORDS = 24
 _RUNNERS_UP = 4
 _PROMISING = 16
 _MEMORY = 0.25
 """The share of a study's trials over which a record's weight falls to 1/e."""
-_REACH = 100.0
+_MAX_GAIN = 100.0
+"""On the scale of `GainScale`."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,12 @@ class TrackRecord:
     count: int
     """Of the trials that have ended within the search space, with unguided ones counting less."""
     losses: Floats
-    """A column a goal, for the results that were a record in their day and for the runners-up,
+    """A column a goal, for the results that were a record when they came and for the runners-up,
     oldest first. In a noisy study they are the model's estimates."""
     ages: Ints
     """How many such trials have ended since each."""
     first: Floats
-    """For each goal, the second best of the first results: what a short look would have found."""
+    """For each goal, the second best of the first results. Progress is measured from it."""
     typical: Floats
     """For each goal, the median result."""
     tried: Floats
@@ -60,11 +62,11 @@ def track_record(model: Model, results: Results, observations: Observations) -> 
     counted = whole & results.eligible
     ranked, rows = results.ranking[counted[results.ranking]], np.flatnonzero(counted)
     rows = np.unique(np.concatenate([rows[:_FIRST], ranked[:_BEST], rows[-_LATEST:]]))
-    losses = np.clip(results.losses[rows], -_HUGE, _HUGE)
+    losses = np.clip(results.losses[rows], -_MAX_LOSS, _MAX_LOSS)
     beaten = dominates(losses, losses)
     kept = ~np.triu(beaten).any(axis=0) | (beaten.sum(axis=0) < _FIRST)
 
-    seen = losses if len(rows) else np.clip(results.losses[whole], -_HUGE, _HUGE)
+    seen = losses if len(rows) else np.clip(results.losses[whole], -_MAX_LOSS, _MAX_LOSS)
     seen = seen if len(seen) else np.zeros((1, len(model.definition.goals)))
     guided = observations.failed | observations.stopped | ~np.isnan(observations.misses).all(axis=1)
     guided[:_FIRST] = True
@@ -104,21 +106,21 @@ class GainScale:
         spans = 1.1 * (np.maximum(front.max(axis=0), track.typical) - self._best)
         self._spans = np.where(spans > 0, spans, np.where(self._best, np.abs(self._best), 1))
         # Volumes multiply, so with several goals a wild forecast of one must count for less.
-        self._reach = _REACH if self._is_single else 1.0
+        self._max_gain = _MAX_GAIN if self._is_single else 1.0
         self.front = self.scaled(front)
         self._ones = np.ones(front.shape[1])
-        volume = hypervolume(_few(self.front), self._ones)
+        volume = hypervolume(_thinned_front(self.front), self._ones)
         self._unit = float(self._spans[0]) if self._is_single else 1 / volume
 
     def scaled(self, losses: Floats) -> Floats:
         """Return losses on that scale."""
         with np.errstate(over="ignore"):
-            return np.clip((losses - self._best) / self._spans, -self._reach, 1e12)
+            return np.clip((losses - self._best) / self._spans, -self._max_gain, 1e12)
 
     def left_by(self, scaled: Floats) -> OpenRegion:
         """Return the region that the rows do not dominate."""
         high = self._ones * (1e12 if self._is_single else 1)
-        return OpenRegion.left_by(_few(scaled), -self._reach * self._ones, high)
+        return OpenRegion.left_by(_thinned_front(scaled), -self._max_gain * self._ones, high)
 
     def gains(self, region: OpenRegion, scaled: Floats) -> Floats:
         """Return the volume that each row would take from the region."""
@@ -128,22 +130,8 @@ class GainScale:
         return self._unit * volumes.sum(axis=1)
 
 
-class Records(NamedTuple):
-    """The latest results that beat all before them."""
-
-    sizes: Floats
-    ages: Ints
-
-    def rate(self, count: int) -> Gains:
-        """Return them weighed by age, so that the weights add up to records a trial."""
-        memory = _MEMORY * count + 1
-        if len(self.ages) == _RECORDS:
-            memory = min(memory, self.ages[0] / 2 + 1)
-        return Gains(self.sizes, np.exp(-self.ages / memory) / memory)
-
-
-def records(track: TrackRecord, scale: GainScale) -> Records:
-    """Return what each of the latest records added."""
+def records(track: TrackRecord, scale: GainScale) -> Gains:
+    """Return what the latest records gained. The weights add up to the recent records a trial."""
     losses = scale.scaled(track.losses)
     rows = np.flatnonzero(~np.triu(dominates(losses, losses)).any(axis=0))[1:][-_RECORDS:]
     sizes = np.zeros(len(rows))
@@ -151,7 +139,10 @@ def records(track: TrackRecord, scale: GainScale) -> Records:
     for index, row in enumerate(rows):
         sizes[index] = scale.gains(region, losses[[row]])[0]
         region = region.without(losses[row])
-    return Records(sizes, track.ages[rows])
+    ages, memory = track.ages[rows], _MEMORY * track.count + 1
+    if len(ages) == _RECORDS:
+        memory = min(memory, ages[0] / 2 + 1)
+    return Gains(sizes, np.exp(-ages / memory) / memory)
 
 
 def leads(track: TrackRecord, scale: GainScale) -> Gains:
@@ -160,7 +151,7 @@ def leads(track: TrackRecord, scale: GainScale) -> Gains:
     rest = np.unique(scale.scaled(track.losses), axis=0)
     sizes: list[float] = []
     while len(rest := rest[~non_dominated(rest)]) and len(sizes) < _RUNNERS_UP:
-        sizes.append(scale.gains(scale.left_by(rest), _few(scale.front)).max())
+        sizes.append(scale.gains(scale.left_by(rest), _thinned_front(scale.front)).max())
     return Gains(np.array(sizes), np.full(len(sizes), 1 / _RUNNERS_UP))
 
 
@@ -203,6 +194,6 @@ def _losses(model: Model, points: Floats) -> Floats:
     return np.stack(columns, axis=-1)
 
 
-def _few(losses: Floats) -> Floats:
+def _thinned_front(losses: Floats) -> Floats:
     front = losses[non_dominated(losses)]
     return front[thinned(front, _FRONT)]

@@ -28,7 +28,7 @@ _FLOORS = np.array([[1e-4], [1e-3], [1e-2]])
 _PAST_ROUND_BOUND = -4.0
 """On the logit. A loss that has stayed above 0, or a yield below 100, will very likely go on so."""
 _NOISY = -1.5
-"""On the logit, and set from a few runs: under noise, most of what the model hopes for is luck."""
+"""On the logit, and set from a few runs. Under noise, most predicted gains are not real."""
 _LEAST_CHANCE, _MOST_CHANCE, _MATURE = 0.03, 0.35, 110
 """Stop under a chance of (n / `_MATURE`)², kept between the first two. The chance dips between
 records, and a young search that stops in a dip loses most."""
@@ -92,8 +92,7 @@ def gain_samples(model: Model, track: TrackRecord, points: Floats | None = None)
     """Return the regression's three samples; the model's is at `points`, or at likely next ones."""
     scale = GainScale(track)
     points = _candidates(model, track, None)[0] if points is None else points
-    rate = records(track, scale).rate(track.count)
-    return [predicted(model, points, scale), rate, leads(track, scale)]
+    return [predicted(model, points, scale), records(track, scale), leads(track, scale)]
 
 
 def terms(samples: Sequence[Gains], gains: Floats, count: int, trials: int) -> Floats:

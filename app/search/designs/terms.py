@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 
@@ -110,42 +110,38 @@ class Polynomial:
         self.mixture = [each for each in self.factors if each.share]
         self.terms: dict[Term, slice] = {}
         """Each term's columns in the model matrix."""
-        widths = [len(each.levels) - 1 for each in self.factors]
-        ends = dict(zip(self.factors, np.cumsum(widths, dtype=int).tolist(), strict=True))
-        pairs: list[tuple[int, ...]] = []
+        self.width = 0
         for term in self._terms(model):
-            start = len(pairs)
-            if start + math.prod(len(each.levels) - 1 for each in term) > max_columns:
+            start = self.width
+            self.width += math.prod(len(each.levels) - 1 for each in term)
+            self.terms[term] = slice(start, self.width)
+            if self.width > max_columns:
                 raise Invalid(
                     f"the {model} model of these {len(self.factors)} factors has more than "
                     f"{max_columns} terms, which is the limit. A factor of n labels counts n − 1 "
                     "times. Screen with a linear model first, or fix some factors"
                 )
-            own = [range(ends[each] - len(each.levels) + 2, ends[each] + 1) for each in term]
-            pairs += product(*own, *[[0]] * (2 - len(term)))
-            self.terms[term] = slice(start, len(pairs))
-        self.width = len(pairs)
-        self._left, self._right = np.transpose(pairs)
-        self._centres = np.zeros((2, self.width))
-        for term, columns in self.terms.items():
-            if _is_crossed(term):
-                sample = valid_sample(self.space)
-                for side, each in enumerate(term):
-                    self._centres[side, columns] = (
-                        each.share and each.coded(sample[:, each.column]).mean()
-                    )
 
     def matrix(self, points: Floats) -> Floats:
         """Return the model matrix, with a row for each point."""
-        coded = [each.coded(points[:, each.column]) for each in self.factors]
-        columns = np.hstack([np.ones((len(points), 1)), *coded])
-        left, right = columns[:, self._left], columns[:, self._right]
-        if self.mixture:
-            left, right = left - self._centres[0], right - self._centres[1]
-        return np.asarray(left * right)
+        coded = {each: each.coded(points[:, each.column]).T for each in self.factors}
+        centred = coded | {each: coded[each] - mean for each, mean in self._average_blend.items()}
+        columns = np.ones((self.width, len(points)))
+        for term, own in self.terms.items():
+            parts = [(centred if _is_crossed(term) else coded)[each] for each in term]
+            if len(parts) == 2:
+                columns[own] = np.concatenate(parts[0][:, None] * parts[1])
+            elif parts:
+                columns[own] = parts[0]
+        return columns.T
+
+    @cached_property
+    def _average_blend(self) -> dict[Factor, float]:
+        """Each ingredient's mean share in the valid points."""
+        return {x: x.coded(valid_sample(self.space)[:, x.column]).mean() for x in self.mixture}
 
     def levels(self, *, with_middles: bool = False) -> dict[int, Floats]:
-        """Return by column the codes that a design gives each free factor."""
+        """Return, by column, the codes that a design gives each free factor."""
         levels = {}
         for each in (x for x in self.factors if x.is_free):
             has_middle = each.can_curve and (with_middles or (each, each) in self.terms)
@@ -221,7 +217,7 @@ def target_space(space: Space) -> Space:
 
 @lru_cache(maxsize=8)
 def valid_sample(space: Space) -> Floats:
-    """Return so many valid points that they show which terms the space lets one estimate."""
+    """Return a sample of the space that is large enough to show which terms can be estimated."""
     rng = generator(0)
     inside = space.spread(latin_hypercube(_SAMPLE_SIZE, space.dimensions, rng), rng)
     # A level may be valid only while other parameters are at a bound.
@@ -278,7 +274,7 @@ def _in_order(labels: dict[float, ParamValue]) -> list[float]:
 
 
 def _with_mixtures(space: Space, factors: dict[int, Factor]) -> list[Factor]:
-    """Mark the ingredients of one mixture. In any other, the last makes up for the rest."""
+    """Mark the ingredients of one mixture. Of any other, drop the last as a slack variable."""
     has_mixture = False
     for shares in space.mixtures:
         members = [factors[i] for i in shares if i in factors]

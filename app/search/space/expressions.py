@@ -1,6 +1,7 @@
 """Expression trees, evaluated for many points at once.
 
-A result of NaN is undefined, and a predicate is otherwise 1 or 0. An inactive parameter is 0.
+Each node gives its value, an interval for `enumeration`, and a gradient for `repair`. A result of
+NaN is undefined, and a predicate is otherwise 1 or 0. An inactive parameter is 0.
 Callers silence NumPy's floating-point warnings: overflow and division by zero are expected here.
 """
 
@@ -45,22 +46,21 @@ class Node:
 
     def interval(self, lows: Columns, highs: Columns) -> Interval:
         """Return bounds on the value, wherever it is defined, over boxes of points."""
-        raise NotImplementedError
+        return self.value(lows), self.value(highs)  # as for a constant or a column
 
     def add_gradient(self, columns: Columns, factor: Floats | float, gradient: Columns) -> None:
         """Add `factor` times the derivative by each column to `gradient`, in place."""
 
 
 class Constant(Node):
+    """A number."""
+
     def __init__(self, number: float) -> None:
         super().__init__(is_integer=number.is_integer())
         self.number = number
 
     def value(self, columns: Columns) -> Floats:
         return np.array(self.number)
-
-    def interval(self, lows: Columns, highs: Columns) -> Interval:
-        return self.value(lows), self.value(highs)
 
 
 class Column(Node):
@@ -74,9 +74,6 @@ class Column(Node):
     def value(self, columns: Columns) -> Floats:
         values = columns[self.column]
         return np.where(np.isnan(values), 0.0, values) if self._is_conditional else values
-
-    def interval(self, lows: Columns, highs: Columns) -> Interval:
-        return self.value(lows), self.value(highs)
 
     def add_gradient(self, columns: Columns, factor: Floats | float, gradient: Columns) -> None:
         gradient[self.column][:] += factor
