@@ -1,24 +1,13 @@
 """Request bodies that only the API knows."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
 from pydantic import Field, field_validator
 
 from app.domain import limits
 from app.domain.base import Count, GivenParams, Number, PositiveCount, StrictModel
-from app.domain.errors import Invalid, TooLarge
+from app.domain.errors import TooLarge
 from app.domain.trials import NewTrial, WaitSeconds
-
-Options = TypeVar("Options", bound=StrictModel)
-
-
-def merged(body: Options, **query: Any) -> Options:
-    """Return the body, with those of its options that stand in the query."""
-    given = {name: value for name, value in query.items() if value is not None}
-    for name, value in given.items():
-        if getattr(body, name) not in (None, value):
-            raise Invalid(f"{name}: differs between the query and the body; give it once")
-    return body.model_copy(update=given)
 
 
 class RecommendRequest(StrictModel):

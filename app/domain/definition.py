@@ -32,16 +32,11 @@ from app.domain.base import (
     Text,
     at_most,
 )
+from app.domain.conditions import check_conditions, parents_first
 from app.domain.designs import InitialDesign
 from app.domain.errors import brief, nearest_hint
 from app.domain.metrics import Metric, Side
-from app.domain.parameters import (
-    CategoricalParameter,
-    ListedParameter,
-    Parameter,
-    check_conditions,
-    parents_first,
-)
+from app.domain.parameters import CategoricalParameter, ListedParameter, Parameter
 from app.domain.stopping import EarlyStopping
 
 Direction = Literal["minimize", "maximize"]

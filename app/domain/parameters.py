@@ -1,13 +1,12 @@
-"""The parameter types, and the conditions that switch a parameter on.
+"""The parameter types.
 
 A new type subclasses `RangeParameter` or `ListedParameter`, and joins the union `_Types`.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, ClassVar, Literal, Self, cast, get_args
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
@@ -17,7 +16,6 @@ from app.domain.base import (
     Integer,
     Label,
     Number,
-    Params,
     ParamValue,
     PositiveCount,
     StrictModel,
@@ -373,51 +371,3 @@ PARAMETER_TYPES = [get_args(each.model_fields["type"].annotation)[0] for each in
 def tolerance_of(parameter: _Parameter) -> float:
     """Return the parameter's tolerance; 0 if it has none."""
     return getattr(parameter, "tolerance", None) or 0.0
-
-
-def parents_first(parameters: Mapping[str, Parameter]) -> list[str]:
-    """Return the names, ordered so that each follows those that its `when` mentions."""
-    parents: dict[str, Iterable[str]] = {name: each.when or () for name, each in parameters.items()}
-    try:
-        return list(TopologicalSorter(parents).static_order())
-    except CycleError as error:
-        cycle = " -> ".join(error.args[1])
-        raise ValueError(f"the `when` conditions form a cycle: {cycle}") from None
-
-
-def inactive_under(parameters: Mapping[str, Parameter], fixed: Params) -> set[str]:
-    """Return the parameters that these values switch off, whatever the others are."""
-    inactive: set[str] = set()
-    for name in parents_first(parameters) if any(x.when for x in parameters.values()) else ():
-        for parent in (each := parameters[name]).when or ():
-            is_off = parent in fixed and not each.is_enabled_by(parent, fixed[parent])
-            if is_off or parent in inactive:
-                inactive.add(name)
-    return inactive
-
-
-def check_conditions(parameters: Mapping[str, Parameter]) -> None:
-    """Raise `ValueError` for a `when` that names what does not exist, or forms a cycle."""
-    for name, parameter in parameters.items():
-        for parent, condition in (parameter.when or {}).items():
-            where = f"parameters.{name}.when"
-            if parent not in parameters:
-                hint = nearest_hint(parent, parameters)
-                raise ValueError(f"{where}: unknown parameter {brief(parent)}. {hint}")
-            if problem := _condition_problem(parameters[parent], condition):
-                raise ValueError(f"{where}.{parent}: {problem}")
-    parents_first(parameters)
-
-
-def _condition_problem(parent: Parameter, condition: list[ParamValue] | Bounds) -> str | None:
-    if isinstance(condition, Bounds):
-        if condition.min is None and condition.max is None:
-            return "give min, max or both"
-        return None if parent.is_numeric else "min and max need a numeric parameter; list values"
-    for value in condition:
-        if isinstance(parent, RangeParameter):
-            if not is_number(value):
-                return f"{brief(value)} is not a number"
-        elif parent.position(value) is None:
-            return f"{brief(value)} is not one of that parameter's values"
-    return None

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Mapping
 
 from app.domain.base import Params, ParamValue, identity
+from app.domain.conditions import inactive_under
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid, brief, nearest_hint
-from app.domain.parameters import Parameter, inactive_under
+from app.domain.parameters import Parameter
 
 WasListed = Callable[[str, ParamValue], bool]
 """Given a name and a value that the definition refuses, whether an earlier one listed it."""

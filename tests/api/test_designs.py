@@ -168,3 +168,13 @@ def test_the_baseline_comes_first_and_leaves_the_design_whole(server):
     first, *others = study.ask_batch(ok(study.get("/designs"))["current"]["remaining"])
     assert first["rule"] == "baseline" and ok(study.get("/designs"))["current"]["remaining"] == 0
     assert is_orthogonal([x for x in others if x["params"]["x0"]]) and len(others) == 13
+
+
+def test_samples_of_a_draft_are_valid_or_refused(server):
+    draft = {"parameters": {"x": UNIT, "y": UNIT}, "constraints": ["x + y <= 1"]}
+
+    def sample(fixed):
+        return server.http.post("/samples", params={"fixed": fixed}, json=draft)
+
+    assert all(p["x"] == 0.9 and p["y"] <= 0.1 for p in ok(sample('{"x": 0.9}'))["points"])
+    assert "fixed.x: -1.0 lies outside" in refused(sample('{"x": -1}'), 422, "invalid")

@@ -1,4 +1,4 @@
-"""Designed experiments: the runs that they need, and the effects that they show."""
+"""Planning a study: sample points, the runs that designs need, and the effects that they show."""
 
 from typing import Annotated, Any
 
@@ -10,11 +10,15 @@ from app.api.answers import Json
 from app.api.bodies import json_body, parse_body
 from app.api.routing import StudyPath, body_schema, errors, new_router, rules
 from app.api.runtime import StudyCall, runtime_of
-from app.api.schemas.designs import Designs, Effects
+from app.api.schemas.designs import Designs, Effects, Samples
 from app.domain.access import Scope
+from app.domain.base import Params
 from app.domain.definition import NewStudy
 from app.domain.designs import DesignModel
-from app.domain.limits import MAX_NAME_LENGTH
+from app.domain.limits import MAX_BATCH, MAX_NAME_LENGTH
+from app.domain.trials import parse_fixed
+from app.search.arrays import generator
+from app.search.requests import allowed_space
 from app.studies import designs
 from app.studies.context import StudyRef
 from app.studies.definitions import compile_definition
@@ -45,6 +49,27 @@ async def size_designs(request: Request) -> Response:
 
 def _size(body: bytes) -> Json:
     return Json(designs.options_for(compile_definition(parse_body(DraftStudy, body).definition)))
+
+
+@router.post(
+    "/samples",
+    response_model=Samples,
+    openapi_extra=rules(Scope.READ) | body_schema(DraftStudy, examples.STUDY),
+)
+async def sample_definition(
+    request: Request,
+    count: Annotated[int, Query(ge=0, le=MAX_BATCH, description="With 0, only check.")] = 10,
+    fixed: Annotated[str | None, Query(description="Values for every point, as JSON.")] = None,
+) -> Response:
+    """Check a definition, and draw random points that keep its constraints. Nothing is stored."""
+    body = await json_body(request)
+    return await runtime_of(request).bulk(_sample, body, count, parse_fixed(fixed))
+
+
+def _sample(body: bytes, count: int, given: Params) -> Json:
+    compiled = compile_definition(parse_body(DraftStudy, body).definition)
+    space = allowed_space(compiled.space, compiled.read_fixed(given))
+    return Json({"points": list(map(space.decode, space.sample(count, generator(0))))})
 
 
 @router.get("/studies/{study}/designs", response_model=Designs)

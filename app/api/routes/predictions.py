@@ -6,7 +6,7 @@ from fastapi import Body, Query, Request
 
 from app.api import examples
 from app.api.answers import Json, LongJson
-from app.api.requests import PredictRequest, RecommendRequest, merged
+from app.api.requests import PredictRequest, RecommendRequest
 from app.api.routing import Cursor, IdempotencyKey, StudyPath, WaitQuery, errors, new_router, rules
 from app.api.runtime import StudyCall, runtime_of
 from app.api.schemas.best import Best
@@ -14,6 +14,7 @@ from app.api.schemas.comparison import Comparison, Confirmation
 from app.api.schemas.model import Arms, Importance, Outlook, Predictions, Recommendations, Sources
 from app.domain.access import Scope
 from app.domain.base import Params
+from app.domain.errors import Invalid
 from app.domain.limits import MAX_OUTLOOK_TRIALS, MAX_PAGE
 from app.domain.trials import parse_fixed
 from app.studies import confirmation
@@ -102,11 +103,11 @@ async def recommend(
     wait: WaitQuery = None,
 ) -> Json:
     """The valid settings that the model expects to be best, tried or not. Starts no trial."""
-    options = merged(body or RecommendRequest(), wait=wait)
-    call, asked = StudyCall(request, study), (options.fixed or {}, options.count)
-    return Json(
-        await call.patiently(lambda p: call.read(predictions.recommend, *asked, p), options.wait)
-    )
+    call, body = StudyCall(request, study), body or RecommendRequest()
+    if None not in (wait, body.wait) and wait != body.wait:
+        raise Invalid("wait: differs between the query and the body; give it once")
+    asked, wait = (body.fixed or {}, body.count), body.wait if wait is None else wait
+    return Json(await call.patiently(lambda p: call.read(predictions.recommend, *asked, p), wait))
 
 
 @router.get("/studies/{study}/importance", response_model=Importance, responses=errors(409))

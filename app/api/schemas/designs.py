@@ -45,6 +45,12 @@ class Designs(Answer):
     current: CurrentDesign
 
 
+class Samples(Answer):
+    """Valid points, which may repeat."""
+
+    points: list[Params]
+
+
 class Effects(Answer):
     """A least-squares fit of a polynomial."""
 

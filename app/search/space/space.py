@@ -7,9 +7,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from app.domain.base import Params, ParamValue
+from app.domain.conditions import inactive_under, parents_first
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid, brief
-from app.domain.parameters import Parameter, inactive_under, parents_first, tolerance_of
+from app.domain.parameters import Parameter, tolerance_of
 from app.search.arrays import Bools, Floats, generator
 from app.search.space.axes import RETIRED, Axis, axis_of
 from app.search.space.conditions import Condition, activating, with_ancestors

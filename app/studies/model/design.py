@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import compress, islice, takewhile
 
 from app.domain.base import Params
+from app.domain.conditions import inactive_under
 from app.domain.errors import Invalid, ModelNotReady
-from app.domain.parameters import inactive_under
 from app.domain.trials import point_key
 from app.search.arrays import generator
 from app.search.designs.grid import GRID_RULE, shuffled_grid
