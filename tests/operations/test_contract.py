@@ -109,19 +109,27 @@ def _bodies(operation):
     return [example["value"] for example in given.values()]
 
 
-def _send(study, method, path, operation, /, *, query="", body=None, headers=None, **parts):
-    url = path.format(**{"study": study.id, "number": 0, "kind": "history"} | parts) + query
+def _send(studies, method, path, operation, /, *, query="", body=None, headers=None, **parts):
+    """To a study in each database. What the first refuses as invalid would not reach the other."""
     if body is None and "requestBody" in operation:
         body = next(map(json.dumps, _bodies(operation)), SHEET)
     headers = {"Content-Type": "application/json"} | (headers or {})
-    response = study.http.request(method, url, content=body, headers=headers)
-    assert str(response.status_code) in operation["responses"], (url, body, response.text)
-    assert response.status_code < 500, (url, body, response.text)
-    return response
+    for study in studies:
+        url = path.format(**{"study": study.id, "number": 0, "kind": "history"} | parts) + query
+        response = study.http.request(method, url, content=body, headers=headers)
+        assert str(response.status_code) in operation["responses"], (url, body, response.text)
+        assert response.status_code < 500, (url, body, response.text)
+        if response.status_code == 422:
+            return
 
 
-def test_odd_values_anywhere_in_a_body(http):
-    study = live_study(http)
+@pytest.fixture
+def live_studies(postgres_server, server):
+    return lambda: [live_study(each.http) for each in (postgres_server, server)]
+
+
+def test_odd_values_anywhere_in_a_body(live_studies):
+    studies = live_studies()
     every_field = {"value": 1, "step": 1, "metadata": {"a": [1]}, "metrics": {"m": 1}}
     more = {
         "report_result": [every_field | {"params": {"layers": 2}, "sem": {"m": 1}}],
@@ -130,20 +138,21 @@ def test_odd_values_anywhere_in_a_body(http):
             {"constraints": ["lr < 1"], "strategy": {"name": "quantile", "level": 0.2}}
         ],
     }
-    for method, path, operation in operations_of(ok(http.get("/openapi.json"))):
+    for method, path, operation in operations_of(ok(studies[0].http.get("/openapi.json"))):
         name = operation["operationId"]
         query = {"report_result": "?overwrite=true", "predict": "?wait=0"}.get(name, "")
         for example in _bodies(operation) + more.get(name, []):
-            target = live_study(http) if name == "change_study" else study
+            target = live_studies() if name == "change_study" else studies
             for body in _variants(example):
                 _send(target, method, path, operation, query=query, body=body)
-    for file_format in ("csv", "xlsx", "json"):
+    for study, file_format in product(studies, ("csv", "xlsx", "json")):
         assert study.get("/export", format=file_format).status_code == 200
-    ok(http.get("/studies"))
+        ok(study.http.get("/studies"))
 
 
-def test_odd_values_in_paths_queries_and_headers(http):
-    study = live_study(http)
+def test_odd_values_in_paths_queries_and_headers(live_studies):
+    study, _ = studies = live_studies()
+    http = study.http
     for method, path, operation in operations_of(ok(http.get("/openapi.json"))):
         for parameter, odd in product(operation.get("parameters", []), ODD_TEXT):
             name = parameter["name"]
@@ -152,7 +161,7 @@ def test_odd_values_in_paths_queries_and_headers(http):
                 "query": {"query": f"?{name}={odd}"},
                 "header": {"headers": {name: b"\xed\xa0\x80\xff" + odd.encode()}},
             }
-            _send(study, method, path, operation, **options[parameter["in"]])
+            _send(studies, method, path, operation, **options[parameter["in"]])
     names = ["Authorization", "Cookie", "Host", "Origin", "Referer", "X-Request-ID", "Content-Type"]
     for name, odd in product(names, [b"\xed\xa0\x80\xff", b"9" * 5000, b"//[", b"Bearer \xff"]):
         assert study.post("/trials/0/heartbeat", {}, {name: odd}).status_code in (200, 403)

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -70,6 +71,7 @@ def test_a_killed_worker_is_replaced(serve):
 
 def test_a_stopped_worker_is_replaced(serve):
     stopped = serve.child("worker")
+    time.sleep(1.5)  # until `serve` has seen its heartbeat, it has a minute to start
     with closing(sqlite3.connect(path_of(serve), timeout=30)) as connection, connection:
         connection.execute("DELETE FROM quantiler_workers")  # as when its heartbeat has expired
         stopped.suspend()

@@ -13,7 +13,7 @@ from tests.support.study import Study, definition_of, ok, refused
 
 ADMIN_ONLY = {("DELETE", "/studies/{study}"), ("POST", "/studies/{study}/undelete")}
 CHANGE_NOTHING = {("POST", "/studies/{study}" + path) for path in ("/predict", "/recommend")}
-CHANGE_NOTHING |= {("POST", path) for path in ("/infer", "/descriptors", "/designs")}
+CHANGE_NOTHING |= {("POST", path) for path in ("/infer", "/descriptors", "/designs", "/samples")}
 
 
 @pytest.fixture(scope="module")
