@@ -1,16 +1,13 @@
-"""A worker's lease on a study: taking it, and storing a job's outcomes under it."""
+"""Taking a job's lease, and what the worker and its fit process tell each other about the job."""
 
-from collections.abc import Callable
 from datetime import timedelta
+from enum import Enum, auto
 from typing import NamedTuple
 
-from app.domain.fit_statistics import Cause
-from app.storage import jobs, statistics
+from app.domain.fits import Cause, Failure
+from app.storage import jobs
 from app.storage.database import Database
 from app.storage.jobs import DueJob
-from app.studies.context import StudyContext, StudyRef
-from app.studies.model.publishing import Failure
-from app.studies.transactions import writing
 
 LEASE = timedelta(seconds=5)
 
@@ -31,6 +28,21 @@ class Claim(NamedTuple):
     """If set, an attempt at the job ended its process, and all there is to do is to record that."""
 
 
+class Step(Enum):
+    """What a job is about to do. Storing has no time limit, as it may wait for a long write."""
+
+    FIT = auto()
+    ANALYZE = auto()
+    STORE = auto()
+
+
+class Outcome(NamedTuple):
+    """How a job ended, for the worker's statistics."""
+
+    fit_seconds: float | None = None
+    failure: Cause | None = None
+
+
 def claim(database: Database, due: DueJob, worker: str) -> Claim | None:
     """Take the job, or return None if another worker was quicker."""
     with database.write(durable=False) as connection:
@@ -40,25 +52,3 @@ def claim(database: Database, due: DueJob, worker: str) -> Claim | None:
     is_deadly = abandoned >= _ABANDONED_TOO_OFTEN
     failure = Failure(Cause.CRASH, _ENDS_WORKERS, due.is_analysis) if is_deadly else None
     return Claim(due, worker, failure)
-
-
-def release(database: Database, claimed: Claim) -> None:
-    """Give the job back. The study stays due."""
-    with database.write(durable=False) as connection:
-        jobs.release(connection, claimed.due.key, claimed.worker)
-
-
-def publish(
-    database: Database, claimed: Claim, store: Callable[[StudyContext], None], *, is_last: bool
-) -> None:
-    """Call `store` if the lease and the search still stand. The last call ends the lease."""
-    with writing(StudyRef(database, claimed.due.id), durable=False) as study:
-        model, check = study.row.model, jobs.release if is_last else jobs.holds
-        known = max(model.model_results, model.analysis_results)
-        is_ours = check(study.connection, study.key, claimed.worker)
-        if is_ours and model.search_version == claimed.due.search_version:
-            store(study)
-    seen = max(model.model_results, model.analysis_results)
-    if seen.bit_length() > known.bit_length():
-        with database.read() as connection:
-            statistics.follow_trials(connection, known, seen)

@@ -7,17 +7,15 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from enum import Enum, auto
 from time import perf_counter, sleep
-from typing import NamedTuple
 
 from app.domain.errors import StudyNotFound
-from app.domain.fit_statistics import Cause
+from app.domain.fits import Cause, Failure
 from app.domain.trials import point_key
 from app.search.bandits.arms import arm_points
 from app.search.models import Model
 from app.search.requests import Request, Suggestion
-from app.storage import jobs
+from app.storage import jobs, statistics
 from app.storage.candidates import Candidate
 from app.storage.database import Database, DatabaseDown
 from app.storage.rows import CandidateList
@@ -25,40 +23,17 @@ from app.studies.context import StudyContext, StudyRef
 from app.studies.model import lists
 from app.studies.model.batch import ListRequest
 from app.studies.model.lists import NewCandidates, Refill
-from app.studies.model.publishing import (
-    Analyzed,
-    Failure,
-    Fit,
-    store_analysis,
-    store_failure,
-    store_fit,
-)
+from app.studies.model.publishing import Analyzed, Fit, store_analysis, store_failure, store_fit
 from app.studies.model.stored import predictions
-from app.studies.transactions import reading
-from workers import claims
+from app.studies.transactions import reading, writing
 from workers.cache import Cache, PausedList
-from workers.claims import Claim
+from workers.claims import Claim, Outcome, Step
 from workers.sources import Sources, store_summary
 
 log = logging.getLogger("quantiler.worker")
 
 SLICE_SECONDS = 0.5
 """How long a job makes points, unless its fit took longer. Whoever needs more asks again."""
-
-
-class Step(Enum):
-    """What a job is about to do. Storing has no time limit, as it may wait for a long write."""
-
-    FIT = auto()
-    ANALYZE = auto()
-    STORE = auto()
-
-
-class Outcome(NamedTuple):
-    """How a job ended, for the worker's statistics."""
-
-    fit_seconds: float | None = None
-    failure: Cause | None = None
 
 
 def run_job(
@@ -79,8 +54,8 @@ def run_job(
         sleep(SLICE_SECONDS)  # the worker itself may still get through, and claim again at once
     except StudyNotFound:
         begin(Step.STORE)
-    with suppress(DatabaseDown):
-        claims.release(database, claimed)
+    with suppress(DatabaseDown), database.write(durable=False) as connection:
+        jobs.release(connection, claimed.due.key, claimed.worker)  # the study stays due
     return Outcome()
 
 
@@ -110,8 +85,18 @@ class _Job:
         return None
 
     def publish(self, store: Callable[[StudyContext], None], is_last: bool = True) -> None:
+        """Call `store` if the lease and the search still stand. The last call ends the lease."""
         self._begin(Step.STORE)
-        claims.publish(self.ref.database, self._claimed, store, is_last=is_last)
+        with writing(self.ref, durable=False) as study:
+            model, check = study.row.model, jobs.release if is_last else jobs.holds
+            known = max(model.model_results, model.analysis_results)
+            is_ours = check(study.connection, study.key, self._claimed.worker)
+            if is_ours and model.search_version == self._claimed.due.search_version:
+                store(study)
+        seen = max(model.model_results, model.analysis_results)
+        if seen.bit_length() > known.bit_length():
+            with self.ref.database.read() as connection:
+                statistics.follow_trials(connection, known, seen)
 
     def _run(self) -> None:
         self._begin(self._step)

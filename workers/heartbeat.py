@@ -1,20 +1,16 @@
-"""A worker's background threads: its heartbeat, and a sweep of what has expired."""
+"""A worker's heartbeat."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
-from itertools import count
 
-from app.domain.errors import StudyNotFound
-from app.domain.fit_statistics import FitStatistics
-from app.storage import idempotency, jobs, studies
+from app.domain.fits import FitStatistics
+from app.storage import jobs
 from app.storage.database import Database, DatabaseDown, clock
-from app.studies.context import StudyRef
-from app.studies.transactions import writing
 from workers.claims import LEASE
 
 log = logging.getLogger("quantiler.worker")
@@ -24,8 +20,6 @@ _BEAT_SECONDS, _ALIVE_SECONDS = 0.5, 3
 _ALIVE_SECONDS_ON_SQLITE = 15
 # An idle worker writes seldom, so that the disk can rest.
 _IDLE_AFTER_SECONDS, _IDLE_BEAT_SECONDS = 3, 10
-_SWEEP_SECONDS = 1
-_SWEEPS_BETWEEN_CLEAN_UPS = 60
 
 
 class Heartbeat:
@@ -37,21 +31,15 @@ class Heartbeat:
         self._database, self._worker, self._held = database, worker, held
         self._last_work, self._next_idle_beat = time.monotonic(), 0.0
         self._stopping = threading.Event()
-        # Two threads: a sweep can wait long for a study's lock, and a beat must not.
-        self._threads = [
-            threading.Thread(target=self._repeat, args=task, daemon=True)
-            for task in ((self._beat, _BEAT_SECONDS), (self._sweep, _SWEEP_SECONDS))
-        ]
+        self._thread = threading.Thread(target=self._run, daemon=True)
 
-    def __enter__(self) -> "Heartbeat":
+    def __enter__(self) -> None:
         self.note_work()
-        for thread in self._threads:
-            thread.start()
-        return self
+        self._thread.start()
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
-        self._threads[0].join(timeout=2)
+        self._thread.join(timeout=2)
         with suppress(DatabaseDown), self._database.write() as connection:
             for study in list(self._held):
                 jobs.release(connection, study, self._worker)
@@ -66,18 +54,17 @@ class Heartbeat:
         """The time since the worker last had work."""
         return time.monotonic() - self._last_work
 
-    def _repeat(self, task: Callable[[int], None], seconds: float) -> None:
-        for round_number in count():
+    def _run(self) -> None:
+        while not self._stopping.is_set():
             try:
-                task(round_number)
+                self._beat()
             except DatabaseDown:
                 self.note_work()  # the main loop reports it; the next beat is due at once
             except Exception:
-                log.exception("housekeeping failed")
-            if self._stopping.wait(seconds):
-                return
+                log.exception("a heartbeat failed")
+            self._stopping.wait(_BEAT_SECONDS)
 
-    def _beat(self, _: int) -> None:
+    def _beat(self) -> None:
         held = list(self._held)
         is_idle = not held and self.quiet_seconds > _IDLE_AFTER_SECONDS
         # By the wall clock, which goes on while the machine sleeps.
@@ -92,14 +79,3 @@ class Heartbeat:
             if held:
                 jobs.renew(connection, held, self._worker, now + LEASE)
         self._next_idle_beat = time.time() + rest
-
-    def _sweep(self, round_number: int) -> None:
-        with self._database.read() as connection:
-            overdue = studies.with_overdue_leases(connection)
-        for study_id in overdue:
-            with suppress(StudyNotFound), writing(StudyRef(self._database, study_id)):
-                pass  # opening a study expires its overdue trials
-        if round_number % _SWEEPS_BETWEEN_CLEAN_UPS == 0:
-            with self._database.write() as connection:
-                idempotency.drop_expired(connection)
-                jobs.drop_dead_workers(connection, clock(connection))

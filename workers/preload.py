@@ -5,4 +5,5 @@ from importlib import import_module
 from workers.processes import load_libraries
 
 load_libraries()
+import_module("workers.fit_job")
 import_module("app.storage.postgres")

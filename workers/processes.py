@@ -15,13 +15,10 @@ from cachetools import LRUCache
 
 from app.children import set_up_child
 from app.domain.errors import Invalid
-from app.domain.fit_statistics import Cause
+from app.domain.fits import Cause, Failure
 from app.settings import Settings
 from app.storage.database import Database
-from app.studies.model.publishing import Failure
-from workers.cache import Cache
-from workers.claims import Claim
-from workers.fit_job import Outcome, Step, run_job
+from workers.claims import Claim, Outcome, Step
 
 SPARE_PROCESSES = 2
 QUICK_SECONDS = 0.25
@@ -51,6 +48,10 @@ def load_libraries() -> str | None:
 
 def _serve(worker: Connection, settings: Settings) -> None:
     """Run in the child. Send why it cannot work, or None; then each job's steps and outcome."""
+    # Only here, so that the worker's own process needs neither NumPy nor SciPy.
+    from workers.cache import Cache
+    from workers.fit_job import run_job
+
     set_up_child(settings)
     obstacle = load_libraries()
     database, cache = Database(settings.database_url, pool_size=1), Cache()

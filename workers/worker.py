@@ -6,12 +6,12 @@ import multiprocessing
 import time
 from multiprocessing.connection import wait
 
+from app.domain.fits import Failure
 from app.portable import usable_cores
 from app.settings import Settings
 from app.storage import jobs
 from app.storage.database import Database, DatabaseDown
 from app.storage.signals import Channel, Listener
-from app.studies.model.publishing import Failure
 from workers import claims
 from workers.heartbeat import Heartbeat
 from workers.processes import Pool

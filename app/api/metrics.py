@@ -13,7 +13,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from app.domain.fit_statistics import BUCKET_BOUNDS
+from app.domain.fits import BUCKET_BOUNDS
 from app.domain.trials import Source
 from app.storage import jobs
 from app.storage.database import Database

@@ -1,6 +1,7 @@
 """What one API process holds, and how it runs blocking functions off the event loop."""
 
 import asyncio
+import logging
 import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -24,15 +25,19 @@ from app.domain.errors import QuantilerError
 from app.settings import Settings
 from app.storage import studies
 from app.storage.database import Database, DatabaseDown
+from app.studies import lifecycle
 from app.studies.context import StudyRef
 from app.studies.group_commit import Write
 from app.studies.model.waiting import Wait, WaitBudget
 from app.tokens import Keyring
 
+log = logging.getLogger("quantiler.api")
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _SILENCE_SECONDS = 4
+_SWEEP_SECONDS = 1
 _SQLITE_RETRY_SECONDS = 1.0
 
 
@@ -91,14 +96,25 @@ class Runtime:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Run the background work for the application's lifetime."""
-        watcher = asyncio.create_task(self.waiters.watch())
+        tasks = [asyncio.create_task(each) for each in (self.waiters.watch(), self._sweep())]
         try:
             yield
         finally:
-            watcher.cancel()
+            for task in tasks:
+                task.cancel()
             self.bulk_pool.close()
             for threads in (self._threads, self._write_threads):
                 threads.shutdown(cancel_futures=True)
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            try:
+                await asyncio.to_thread(lifecycle.sweep, self.database)
+            except DatabaseDown:
+                pass  # it is busy, or requests report the outage
+            except Exception:
+                log.exception("the sweep failed")
 
     async def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call a function that only reads, in a thread."""

@@ -5,8 +5,6 @@ import time
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.table import Table
 
 from app import tokens
 from app.cli import startup
@@ -37,6 +35,9 @@ def create(
 @commands.command("list")
 def list_tokens() -> None:
     """List the tokens, without their secrets."""
+    from rich.console import Console
+    from rich.table import Table
+
     table = Table("Name", "Scope", "Prefix", "Created (UTC)", "Revoked (UTC)", box=None)
     with startup.configured() as (_, database):
         migrate_if_new(database)

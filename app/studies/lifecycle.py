@@ -1,4 +1,4 @@
-"""Creating, joining, reading, deleting and undeleting studies."""
+"""Creating, joining, reading, deleting and undeleting studies, and sweeping what has expired."""
 
 import secrets
 import uuid
@@ -10,8 +10,8 @@ from typing import Any
 from app.domain.access import Grant
 from app.domain.definition import NewStudy, StudyDefinition, StudyNotes
 from app.domain.errors import StudyConflict, StudyNotFound, brief
-from app.storage import studies
-from app.storage.database import Database, clock
+from app.storage import idempotency, jobs, studies
+from app.storage.database import Database, DatabaseDown, clock
 from app.storage.rows import StudyRow
 from app.studies import baseline, designs, sources
 from app.studies.context import StudyContext, StudyRef
@@ -100,6 +100,21 @@ def undelete(ref: StudyRef) -> Document:
         view = view_for(study, ref.grant)
     _update_dependents(ref.database, study.key)
     return view
+
+
+def sweep(database: Database) -> None:
+    """Expire overdue trials, and delete old idempotency records and heartbeats.
+
+    It waits for no lock: what is left is done next time.
+    """
+    with database.read() as connection:
+        overdue = studies.with_overdue_leases(connection)
+    for each in overdue:
+        with suppress(StudyNotFound, DatabaseDown), writing(StudyRef(database, each), wait=False):
+            pass  # opening a study expires its overdue trials
+    with database.write(durable=False, wait=False) as connection:
+        idempotency.drop_expired(connection)
+        jobs.drop_dead_workers(connection, clock(connection))
 
 
 def _update_dependents(database: Database, key: int) -> None:

@@ -75,3 +75,13 @@ def test_cancel_hands_a_trial_back_but_never_a_result(http):
     assert ok(study.post("/trials/0/heartbeat")) == {"stop": True, "state": "cancelled"}
     study.tell(study.ask(), 1.0)
     refused(study.post("/trials/1/cancel"), 409, "result_conflict")
+
+
+def test_a_trial_expires_in_a_study_that_nobody_opens(server):
+    study = Study(server.http, strategy="random")
+    study.ask(lease_seconds=0.01)
+
+    def listed():
+        return ok(server.http.get("/studies", params={"search": study.name}))["studies"][0]
+
+    until(lambda: listed()["counts"]["expired"])

@@ -17,7 +17,7 @@ from app.storage import studies, trials
 from app.storage.database import Database, DatabaseDown
 from app.storage.schema import definitions, large_fields
 from app.storage.trial_pages import Selection
-from app.studies import catalogue, lifecycle
+from app.studies import catalogue, idempotency, lifecycle
 from app.studies.model.stored import stored_analysis
 from app.studies.model.waiting import WaitBudget
 from app.studies.queries import listing
@@ -245,3 +245,13 @@ def test_tags_match_in_any_letter_case_and_page_by_page(database):
 
     assert (found(["gpu"]), found(["ÖL", "gPu"]), found(["g"])) == ([4, 3, 1], [3, 1], [])
     assert (found(["gpu"], limit=2), found(["gpu"], before=3)) == ([4, 3], [1])
+
+
+def test_an_expired_idempotency_key_is_free_again_and_is_swept(database, monkeypatch):
+    study = InlineStudy(database, strategy="random")
+    study.ask(idempotency_key="kept")
+    monkeypatch.setattr(idempotency, "_LIFETIME_SECONDS", -1)
+    assert [study.ask(idempotency_key="old")["number"] for _ in range(2)] == [1, 2]
+    lifecycle.sweep(database)
+    assert len(contents(database)["quantiler_idempotency_records"]) == 1
+    assert study.ask(idempotency_key="kept")["number"] == 0

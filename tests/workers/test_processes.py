@@ -8,11 +8,10 @@ import pytest
 from sqlalchemy import select
 
 from app.api.metrics import Metrics
-from app.domain.fit_statistics import Cause
+from app.domain.fits import Cause, Failure
 from app.settings import Settings
 from app.storage import jobs
 from app.storage.schema import workers
-from app.studies.model.publishing import Failure
 from tests.operations import watched_worker
 from tests.support.inline import InlineStudy, InlineWorker, on_sqlite
 from tests.support.processes import Server, Worker, is_running

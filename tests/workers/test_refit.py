@@ -4,13 +4,12 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from app.domain.fit_statistics import Cause
+from app.domain.fits import Cause, Failure
 from app.domain.trials import Ask, NewTrial, TrialPatch
 from app.search import optimizer
 from app.storage import candidates, jobs
 from app.studies import lifecycle, update
 from app.studies.model import publishing
-from app.studies.model.publishing import Failure
 from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.queries import predictions
 from app.studies.transactions import reading

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from app.domain.fit_statistics import Cause
+from app.domain.fits import Cause, Failure
 from app.storage import arms, stored_models
 from app.studies.context import StudyContext
 from app.studies.model import lists, status
@@ -32,15 +32,6 @@ class Analyzed(NamedTuple):
     """None with too few results."""
     suspects: list[dict[str, Any]] | None = None
     arm_predictions: Sequence[dict[str, Any]] = ()
-
-
-class Failure(NamedTuple):
-    """A fit or an analysis that raised, ran out of time or ended its process."""
-
-    cause: Cause
-    message: str
-    in_analysis: bool = False
-    seconds: float = 0.0
 
 
 def store_fit(

@@ -1,8 +1,9 @@
-"""What a worker counts, and passes through the database to the API's metrics."""
+"""How fits fail, and the statistics that a worker passes through the database to the metrics."""
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 BUCKET_BOUNDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, float("inf"))
 
@@ -14,6 +15,15 @@ class Cause(StrEnum):
     TIMEOUT = "timeout"
     CRASH = "crash"
     """Its process ended, or ran out of memory."""
+
+
+class Failure(NamedTuple):
+    """A fit or an analysis that raised, ran out of time or ended its process."""
+
+    cause: Cause
+    message: str
+    in_analysis: bool = False
+    seconds: float = 0.0
 
 
 @dataclass
