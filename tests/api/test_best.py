@@ -17,8 +17,8 @@ def numbers(trials):
     return [trial["number"] for trial in trials]
 
 
-def test_a_trial_that_breaks_a_constraint_is_best_only_for_want_of_another(http):
-    study = Study(http, {"x": UNIT | {"step": 0.1}, "y": UNIT}, constraints=["x + y <= 1"])
+def test_a_trial_that_breaks_a_constraint_is_best_only_for_want_of_another(server):
+    study = Study(server.http, {"x": UNIT | {"step": 0.1}, "y": UNIT}, constraints=["x + y <= 1"])
 
     def add(x, y, value):
         return study.add([{"params": {"x": x, "y": y}, "value": value}])[0]["violations"]
@@ -31,6 +31,17 @@ def test_a_trial_that_breaks_a_constraint_is_best_only_for_want_of_another(http)
     assert numbers(study.best()) == [1] and numbers(study.best(within_plan=True)) == [2]
     ok(study.patch({"constraints": []}))
     assert numbers(study.best()) == [0] and study.trial(0)["violations"] == []
+
+
+def test_a_valid_point_with_an_infeasible_result_is_another(server):
+    metrics = {"a": {"goal": "minimize"}, "heat": {"max": 1}}
+    study = Study(server.http, constraints=["x <= 0.5"], metrics=metrics)
+    study.add([{"params": {"x": 0.9}, "metrics": {"a": 1, "heat": 0}}])
+    assert numbers(study.best()) == [0]
+    study.add([{"params": {"x": 0.1}, "metrics": {"a": 2, "heat": 5}}])
+    assert study.best() == []
+    ok(study.patch({"excluded": True}, "/trials/1"))
+    assert numbers(study.best()) == [0]
 
 
 def test_the_best_among_those_with_some_values(server):

@@ -25,9 +25,12 @@ def confirm(study, **body):
 
 def run_all(study, count, measure):
     """`measure` gives a value, or the fields of a result."""
-    for trial in (runs := study.ask_batch(count, confirmation=True)):
-        found = measure(trial)
-        study.tell(trial, **(found if isinstance(found, dict) else {"value": found}))
+    runs = study.ask_batch(count, confirmation=True)
+    results = [
+        {"number": trial["number"], **(found if isinstance(found, dict) else {"value": found})}
+        for trial, found in zip(runs, map(measure, runs), strict=True)
+    ]
+    ok(study.http.put(f"{study.path}/results", json={"results": results}))  # one refit for all
     return runs
 
 
