@@ -307,7 +307,7 @@ class Space:
         extents = np.ones(self.dimensions)
         for sampler in self._samplers:
             extents[sampler.columns] = sampler.extents
-        # NumPy is several times as fast along columns, which are far longer than the rows.
+        # In column order, NumPy loops over the many points and not over the few parameters.
         points, changed = np.asfortranarray(points), np.asfortranarray(changed)
         drafts, is_moved = self.scale.snap(points), changed & ~self.categorical
         is_drawn = np.isnan(points) | (self.scale.listed & (points <= RETIRED))
