@@ -1,6 +1,7 @@
 import gc
 import multiprocessing
 import pickle
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -149,6 +150,13 @@ def test_a_lease_lives_as_long_as_its_trial_object(new_study):
     until(lambda: study.trial(1).state == "expired")
     until(lambda: study.trial(0).details["lease_expires_at"] > held.details["lease_expires_at"])
     until(lambda: study.trial(0).state == "running")
+
+
+def test_leases_of_many_lengths_share_a_thread(new_study):
+    study, before = new_study(), set(threading.enumerate())
+    for seconds in range(50, 55):
+        study.suggest(lease_seconds=seconds)
+    assert [each.name for each in set(threading.enumerate()) - before] == ["quantiler-heartbeat"]
 
 
 def test_progress_raises_once_the_trial_is_not_wanted(new_study):

@@ -20,7 +20,7 @@ from urllib.parse import quote
 from quantiler import _local
 from quantiler._errors import Invalid, QuantilerError, Unavailable, error_class
 from quantiler._text import log, log_warnings
-from quantiler._values import to_jsonable
+from quantiler._values import to_jsonable, to_number
 
 if TYPE_CHECKING:
     import httpx
@@ -147,7 +147,7 @@ class Connection:
         """Send bytes or JSON, and retry with exponential backoff while the server is away."""
         # The server may be asked, in the query or in the body, to `wait` for a model.
         wait = (query or {}).get("wait") or (body.get("wait") if isinstance(body, dict) else None)
-        timeout += wait if isinstance(wait, int | float) and 0 < wait < _MAX_WAIT else 0
+        timeout += seconds if 0 < (seconds := to_number(wait) or 0) < _MAX_WAIT else 0
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
         if isinstance(body, bytes):
             headers["Content-Type"] = "application/octet-stream"
@@ -242,19 +242,17 @@ def _retry_setting() -> float | None:
 
 
 def _error_from(response: httpx.Response) -> QuantilerError:
-    status = response.status_code
-    try:
+    status, problem = response.status_code, None
+    with suppress(ValueError):
         problem = response.json()
-        code, detail = str(problem["code"]), str(problem["detail"])
-    except (ValueError, LookupError, TypeError):  # A proxy or another program has answered.
+    if isinstance(problem, dict) and isinstance(problem.get("code"), str) and "detail" in problem:
+        code, detail = problem["code"], str(problem["detail"])
+    else:  # A proxy or another program has answered.
         url = response.url.copy_with(userinfo=b"", query=None)
         moved = response.headers.get("Location")
         hint = f"It points to {moved}." if moved else "Is that a Quantiler server?"
-        problem, code, detail = (
-            {},
-            None,
-            f"{url} answered {status} {response.reason_phrase}. {hint}",
-        )
+        code, problem = None, {}
+        detail = f"{url} answered {status} {response.reason_phrase}. {hint}"
     error = error_class(status, code)(detail)
     error.code, error.status, error.problem = code, status, problem
     retry_after = response.headers.get("Retry-After", "")

@@ -1,5 +1,6 @@
 """Background threads that renew the leases of a study's unfinished trials."""
 
+import math
 import os
 import threading
 import time
@@ -26,8 +27,10 @@ class Heartbeats:
         return Heartbeats, ()
 
     def add(self, beat: Beat, lease_seconds: float) -> None:
-        """Call `beat` three times in each lease, so that two heartbeats may be lost."""
-        interval, new = min(lease_seconds / 3, _MAX_INTERVAL), set[WeakMethod[Beat]]()
+        """Call `beat` at least three times in each lease, so that two heartbeats may be lost."""
+        # A power of two, so that leases of many lengths share a few threads.
+        interval = min(2.0 ** math.floor(math.log2(lease_seconds / 3)), _MAX_INTERVAL)
+        new: set[WeakMethod[Beat]] = set()
         beats = self._beats.setdefault((os.getpid(), interval), new)
         beats.add(WeakMethod(beat))
         if beats is new:

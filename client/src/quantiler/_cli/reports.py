@@ -105,10 +105,11 @@ def report(
     if failed == (result is not None) or (reason and not failed) or (failed and flags):
         raise click.UsageError("give either a result, or --failed with an optional --reason")
     notes = dict(parse_assignments(metadata, "--metadata"))
+    stated = {name: each for name, each in fields.items() if each not in (None, "")}
 
     def read_for(definition: Fields) -> Result:
         read = Result(failure=reason or "") if failed else _read(result, definition, partial, flags)
-        return replace(read, metadata=read.metadata | notes, **without_none(**fields))
+        return replace(read, metadata=read.metadata | notes, **stated)
 
     server = Connection(url)
     try:
