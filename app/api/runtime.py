@@ -190,7 +190,7 @@ class StudyCall:
         write = Write(self.ref, lambda ref: function(ref, *args, **kwargs))
         return await self._runtime.writes.run(write)
 
-    async def quick_write(self, function: Callable[[StudyRef], T], trial: int | None = None) -> T:
+    async def grouped_write(self, function: Callable[[StudyRef], T], trial: int | None = None) -> T:
         """As `write`, for asking or for a write to one `trial`, which may share a commit."""
         return await self._runtime.writes.run(Write(self.ref, function, True, trial))
 
@@ -205,7 +205,13 @@ class StudyCall:
             return await self._runtime.bulk_pool.run(function, self.ref, *args)
         return await (self.read if self._request.method == "GET" else self.write)(function, *args)
 
-    async def patiently(
+    async def read_fresh(
+        self, function: Callable[..., T | Wait], *args: object, wait: float | None
+    ) -> T:
+        """As `read`, for a function that may wait for a refit. It gets a `WaitBudget` last."""
+        return await self.until_ready(lambda budget: self.read(function, *args, budget), wait)
+
+    async def until_ready(
         self, attempt: Callable[[WaitBudget], Awaitable[T | Wait]], seconds: float | None
     ) -> T:
         """Repeat the attempt after each update of the model, until it no longer asks to wait."""
@@ -230,6 +236,8 @@ class StudyCall:
             if await self._request.is_disconnected():
                 raise ClientDisconnect  # nobody would run the trial
         return outcome
+
+    patiently = until_ready
 
 
 def _is_large(ref: StudyRef) -> bool:

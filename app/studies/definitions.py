@@ -18,6 +18,7 @@ from app.domain.points import WasListed, read_fixed, read_point
 from app.search.formulas import Formulas
 from app.search.space import space_of
 from app.search.strategies.bandit import BanditStrategy
+from app.search.strategies.base import RankingStrategy
 from app.search.strategies.registry import check_study, strategy_of
 from app.storage import studies
 from app.storage.database import Connection
@@ -36,6 +37,8 @@ class CompiledDefinition:
         self.space = space_of(definition)
         self.strategy = strategy_of(definition.strategy)
         self.bandit = self.strategy if isinstance(self.strategy, BanditStrategy) else None
+        self.has_lists = isinstance(self.strategy, RankingStrategy)
+        """Whether a worker makes its candidates, as for all but a grid and a bandit."""
         self.noisy = definition.noisy or self.bandit is not None
 
     @cached_property

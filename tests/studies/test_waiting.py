@@ -59,7 +59,7 @@ def test_a_long_write_does_not_use_up_the_default_wait(
             is_disconnected=lambda: asyncio.sleep(0, False),
         )
         call = runtime.StudyCall(request, study.ref.text)
-        return await call.patiently(lambda budget: call.write(attempt, budget), None)
+        return await call.until_ready(lambda budget: call.write(attempt, budget), None)
 
     assert asyncio.run(ask())[0]["source"] == source
     writer.join()

@@ -14,6 +14,7 @@ import threading
 import time
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 _PRELOADED = [
     "alembic.command",
@@ -60,8 +61,11 @@ class Forked:
 @cache
 def _launcher():
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    absent = {"PYTHONPATH": str(Path(__file__).with_name("absent"))}  # as for the commands
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    return subprocess.Popen([sys.executable, "-P", __file__], env=os.environ | threads, **pipes)
+    return subprocess.Popen(
+        [sys.executable, "-P", __file__], env=os.environ | threads | absent, **pipes
+    )
 
 
 def _ask(**request):

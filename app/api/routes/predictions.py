@@ -43,7 +43,7 @@ async def read_best(
     """
     call = StudyCall(request, study)
     query = BestQuery(parse_fixed(fixed), within_plan, limit, cursor)
-    page: Document = await call.patiently(lambda budget: call.read(best_page, query, budget), wait)
+    page: Document = await call.read_fresh(best_page, query, wait=wait)
     return await runtime_of(request).run(LongJson, page)
 
 
@@ -61,9 +61,7 @@ async def confirm(
     """
     call, asked = StudyCall(request, study), body or confirmation.ConfirmRequest()
     key = asked.key(idempotency_key)
-    best: Params = await call.patiently(
-        lambda budget: call.read(confirmation.candidate_of, asked, key, budget), wait
-    )
+    best: Params = await call.read_fresh(confirmation.candidate_of, asked, key, wait=wait)
     return Json(await call.write(confirmation.confirm, asked, key, best))
 
 
@@ -86,8 +84,8 @@ async def predict(
     wait: WaitQuery = None,
 ) -> Json:
     """Calibrated quantiles of every declared metric."""
-    call, asked = StudyCall(request, study), (body.points, body.quantiles)
-    return Json(await call.patiently(lambda p: call.read(predictions.predict, *asked, p), wait))
+    call = StudyCall(request, study)
+    return Json(await call.read_fresh(predictions.predict, body.points, body.quantiles, wait=wait))
 
 
 @router.post(
@@ -107,14 +105,14 @@ async def recommend(
     if None not in (wait, body.wait) and wait != body.wait:
         raise Invalid("wait: differs between the query and the body; give it once")
     asked, wait = (body.fixed or {}, body.count), body.wait if wait is None else wait
-    return Json(await call.patiently(lambda p: call.read(predictions.recommend, *asked, p), wait))
+    return Json(await call.read_fresh(predictions.recommend, *asked, wait=wait))
 
 
 @router.get("/studies/{study}/importance", response_model=Importance, responses=errors(409))
 async def read_importance(request: Request, study: StudyPath, wait: WaitQuery = None) -> Json:
     """Each parameter's share in what the model has learned."""
     call = StudyCall(request, study)
-    return Json(await call.patiently(lambda p: call.read(predictions.importance, p), wait))
+    return Json(await call.read_fresh(predictions.importance, wait=wait))
 
 
 @router.get("/studies/{study}/outlook", response_model=Outlook, responses=errors(409))
@@ -134,15 +132,15 @@ async def read_outlook(
     wait: WaitQuery = None,
 ) -> Json:
     """What more trials are expected to add to the best."""
-    call, asked = StudyCall(request, study), (trials, min_gain)
-    return Json(await call.patiently(lambda p: call.read(predictions.outlook, *asked, p), wait))
+    call = StudyCall(request, study)
+    return Json(await call.read_fresh(predictions.outlook, trials, min_gain, wait=wait))
 
 
 @router.get("/studies/{study}/sources", response_model=Sources)
 async def list_sources(request: Request, study: StudyPath, wait: WaitQuery = None) -> Json:
     """The earlier studies that this one learns from, among those that the caller may read."""
     call = StudyCall(request, study)
-    return Json(await call.patiently(lambda p: call.read(predictions.list_sources, p), wait))
+    return Json(await call.read_fresh(predictions.list_sources, wait=wait))
 
 
 @router.get("/studies/{study}/arms", response_model=Arms)

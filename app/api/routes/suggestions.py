@@ -94,8 +94,8 @@ async def _ask(request: Request, study: str, body: Ask | None, key: str | None) 
     call, ask = StudyCall(request, study), _options(request, body)
     if ask.fixed:
         await call.read(check_fixed, ask, key)
-    write = call.quick_write if ask.count <= _GROUPED_UP_TO else call.write
-    trials: list[Document] = await call.patiently(
+    write = call.grouped_write if ask.count <= _GROUPED_UP_TO else call.write
+    trials: list[Document] = await call.until_ready(
         lambda budget: write(lambda ref: suggest(ref, ask, budget, key)), ask.wait
     )
     runtime_of(request).metrics.count_suggestions(trials)

@@ -55,7 +55,7 @@ async def report_result(
 ) -> Json:
     """Report a result. It is answered only once it is stored, and is safe to send again."""
     store = partial(report.report, number=number, result=result, overwrite=overwrite)
-    return Json(await StudyCall(request, study).quick_write(store, number))
+    return Json(await StudyCall(request, study).grouped_write(store, number))
 
 
 @router.put(
@@ -77,7 +77,7 @@ def _report_many(ref: StudyRef, body: bytes) -> Json:
 async def renew_lease(request: Request, study: StudyPath, number: TrialPath) -> Json:
     """Renew the lease. An expired trial runs again, unless its place or its point is taken."""
     renew = partial(progress.heartbeat, number=number)
-    return Json(await StudyCall(request, study).quick_write(renew, number))
+    return Json(await StudyCall(request, study).grouped_write(renew, number))
 
 
 @router.post(_TRIAL + "/progress", response_model=Verdict)
@@ -89,7 +89,7 @@ async def report_progress(
 ) -> Json:
     """Report an intermediate value, renew the lease, and learn whether to stop."""
     store = partial(progress.report_progress, number=number, report=report)
-    return Json(await StudyCall(request, study).quick_write(store, number))
+    return Json(await StudyCall(request, study).grouped_write(store, number))
 
 
 @router.get(_TRIAL + "/progress", response_model=Curve)

@@ -113,7 +113,7 @@ def _is_automated(trial: TrialRow) -> bool:
     return trial.lease_seconds is not None or trial.last_step is not None
 
 
-def screened(
+def check(
     study: StudyContext, changes: Sequence[Change], policies: Sequence[UnusualScalePolicy]
 ) -> tuple[list[Change], list[list[str]]]:
     """Set `unconfirmed` on trials that have just got results, each by its policy.
@@ -143,11 +143,11 @@ def screened(
     return result, warnings
 
 
-def screened_one(
+def check_one(
     study: StudyContext, before: TrialRow, after: TrialRow, policy: UnusualScalePolicy = "hold"
 ) -> TrialRow:
-    """Return one changed trial with its `unconfirmed` set, as `screened` does."""
-    return screened(study, [(before, after)], [policy])[0][0][1]
+    """Return one changed trial with its `unconfirmed` set, as `check` does."""
+    return check(study, [(before, after)], [policy])[0][0][1]
 
 
 def mismatches(

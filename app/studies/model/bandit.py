@@ -1,7 +1,6 @@
 """Bandits. They choose at once from each arm's moments, which each result's transaction updates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,87 +17,73 @@ from app.storage.candidates import Candidate
 from app.storage.rows import Change, TrialRow, observation
 from app.studies.context import StudyContext
 from app.studies.model.batch import Batch, Pick
-from app.studies.model.waiting import WaitBudget
 
 # Squares of rewards must stay finite.
 _LARGEST_REWARD = 1e150
 
 
-@dataclass
-class BanditSuggester:
-    """The `Suggester` of a study with a bandit strategy."""
-
-    study: StudyContext
-    strategy: BanditStrategy
-
-    def pick(self, batch: Batch, count: int, wait_budget: WaitBudget) -> list[Pick]:
-        row, moments = self.study.row, read_moments(self.study)
-        rng = generator(row.seed, row.counters.next_number)
-        picks: list[Pick] = []
-        too_costly: set[int] = set()
-        while len(picks) < count and not batch.is_closed:
-            allowed = positions_with(self.study, batch.fixed, moments)
-            if not (among := [x for x in allowed if x not in too_costly]):
-                break
-            size = batch.step(count - len(picks))
-            chosen = [among[i] for i in self.strategy.choose(moments[among], size, rng)]
-            for arm in arms.at(self.study.connection, self.study.key, chosen):
-                if arm.position not in too_costly and batch.admit(arm.params, arm.point_key):
-                    moments.pending[arm.position] += 1
-                    point = Candidate(arm.params, arm.point_key, self.strategy.name, arm.prediction)
-                    picks.append(Pick(point, Source.MODEL, lag=0))
-                else:
-                    too_costly.add(arm.position)
-        return picks
-
-    def follow(self, changes: Sequence[Change]) -> None:
-        study = self.study
-        for _, after in changes:
-            self._check(after)
-        # Moments take a new reward cheaply, but one that is withdrawn needs a rebuild.
-        if any(observation(before) not in (None, observation(after)) for before, after in changes):
-            self.reset()
-            return
-        keys = {trial.point_key for change in changes for trial in change if trial}
-        touched = arms.with_keys(study.connection, study.key, keys)
-        by_key = {arm.point_key: arm for arm in touched}
-        for before, after in changes:
-            if before and before.state in PENDING and before.point_key in by_key:
-                by_key[before.point_key].pending -= 1
-            if after.point_key in by_key and observation(before) is None:
-                _add(by_key[after.point_key], after)
-        arms.save_moments(study.connection, study.key, touched)
-
-    def learn(self) -> None:
-        note_up_to_date(self.study)
-
-    def _check(self, trial: TrialRow) -> None:
-        if trial.block:
-            raise Invalid(
-                f"block: the strategy '{self.strategy.name}' keeps one mean for each arm, so it "
-                f"cannot remove the offset of {brief(trial.block)}. Keep the block in metadata, or "
-                "use 'auto' with noisy: true"
-            )
-
-    def reset(self) -> None:
-        """Make the arms anew from the definition and the trials."""
-        study, space = self.study, self.study.compiled.space
-        points = enumerate(map(space.decode, arm_points(space)))
-        every = [ArmRow(position, point_key(params), params) for position, params in points]
-        by_key = {arm.point_key: arm for arm in every}
-        for batch in trials.in_batches(study.connection, study.key):
-            for trial in batch:
-                self._check(trial)
-                if trial.point_key in by_key:
-                    _add(by_key[trial.point_key], trial)
-        arms.replace(study.connection, study.key, every)
+def pick(study: StudyContext, strategy: BanditStrategy, batch: Batch, count: int) -> list[Pick]:
+    """Return the arms to pull, which have joined the batch."""
+    row, moments = study.row, read_moments(study)
+    rng = generator(row.seed, row.counters.next_number)
+    picks: list[Pick] = []
+    too_costly: set[int] = set()
+    while len(picks) < count and not batch.is_closed:
+        allowed = positions_with(study, batch.fixed, moments)
+        if not (among := [x for x in allowed if x not in too_costly]):
+            break
+        size = batch.step(count - len(picks))
+        chosen = [among[i] for i in strategy.choose(moments[among], size, rng)]
+        for arm in arms.at(study.connection, study.key, chosen):
+            if arm.position not in too_costly and batch.admit(arm.params, arm.point_key):
+                moments.pending[arm.position] += 1
+                point = Candidate(arm.params, arm.point_key, strategy.name, arm.prediction)
+                picks.append(Pick(point, Source.MODEL, lag=0))
+            else:
+                too_costly.add(arm.position)
+    return picks
 
 
-def note_up_to_date(study: StudyContext) -> None:
-    """Mark the model as current, for a strategy that has nothing to fit."""
-    model = study.row.model
-    model.model_version, model.fitted_at = model.data_version, study.now
-    model.model_results = study.row.counters.results
+def follow(study: StudyContext, changes: Sequence[Change]) -> None:
+    """Update the arms for trials that have been stored."""
+    for _, after in changes:
+        _refuse_block(study, after)
+    # Moments take a new reward cheaply, but one that is withdrawn needs a rebuild.
+    if any(observation(before) not in (None, observation(after)) for before, after in changes):
+        rebuild(study)
+        return
+    keys = {trial.point_key for change in changes for trial in change if trial}
+    touched = arms.with_keys(study.connection, study.key, keys)
+    by_key = {arm.point_key: arm for arm in touched}
+    for before, after in changes:
+        if before and before.state in PENDING and before.point_key in by_key:
+            by_key[before.point_key].pending -= 1
+        if after.point_key in by_key and observation(before) is None:
+            _add(by_key[after.point_key], after)
+    arms.save_moments(study.connection, study.key, touched)
+
+
+def _refuse_block(study: StudyContext, trial: TrialRow) -> None:
+    if trial.block:
+        raise Invalid(
+            f"block: the strategy '{study.definition.strategy.name}' keeps one mean for each arm, "
+            f"so it cannot remove the offset of {brief(trial.block)}. Keep the block in metadata, "
+            "or use 'auto' with noisy: true"
+        )
+
+
+def rebuild(study: StudyContext) -> None:
+    """Make the arms anew from the definition and the trials."""
+    space = study.compiled.space
+    points = enumerate(map(space.decode, arm_points(space)))
+    every = [ArmRow(position, point_key(params), params) for position, params in points]
+    by_key = {arm.point_key: arm for arm in every}
+    for batch in trials.in_batches(study.connection, study.key):
+        for trial in batch:
+            _refuse_block(study, trial)
+            if trial.point_key in by_key:
+                _add(by_key[trial.point_key], trial)
+    arms.replace(study.connection, study.key, every)
 
 
 def read_moments(study: StudyContext) -> Arms:

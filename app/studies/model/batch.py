@@ -25,7 +25,7 @@ class Pick(NamedTuple):
 
     candidate: Candidate
     source: Source
-    lag: int | None
+    lag: int | None = None
     """The results that its model had not seen."""
 
 

@@ -1,74 +1,27 @@
-"""Points that need no surrogate: the initial design, a grid, and the fallback.
+"""Points that need no worker: the space-filling start, a grid, and the fallback.
 
-A worker plans an optimal design. The others come from the space-filling sequence or a shuffled
-grid, then from what is left of a finite space. A study with a catalogue draws from that instead.
+They come from the space-filling sequence or a shuffled grid, then from what is left of a finite
+space. A study with a catalogue draws from that instead.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import compress, islice, takewhile
+from itertools import compress, islice
 
 from app.domain.base import Params
 from app.domain.conditions import inactive_under
-from app.domain.errors import Invalid, ModelNotReady
+from app.domain.errors import Invalid
 from app.domain.trials import point_key
 from app.search.arrays import generator
 from app.search.designs.grid import GRID_RULE, shuffled_grid
 from app.search.designs.space_filling import DESIGN_RULE, design_point, grid_points
 from app.search.requests import Suggestion, allowed_space
-from app.storage import catalogues, jobs, trials
+from app.storage import catalogues, trials
 from app.storage.candidates import Candidate
-from app.storage.rows import CandidateList
 from app.studies.context import StudyContext
-from app.studies.model import lists
 from app.studies.model.batch import Batch
-from app.studies.model.waiting import Wait, WaitBudget
 
 # After so many refused points in a row, the space is so full that enumerating it is quicker.
 _MISSES = 64
-
-
-@dataclass
-class DesignRuns:
-    """Runs of the optimal design that have joined a batch."""
-
-    found: list[Candidate] = field(default_factory=list)
-    listed: CandidateList | None = None
-
-    def take(self, study: StudyContext) -> None:
-        """Remove them from their list, once it is certain that they become trials."""
-        if self.listed:
-            self.listed.next_rank += len(self.found)
-            lists.save(study, self.listed)
-            lists.outdate_default(study, deferred=True)
-
-
-def design_runs(
-    study: StudyContext, batch: Batch, count: int, budget: WaitBudget
-) -> DesignRuns | Wait:
-    """Return up to `count` runs of the optimal design, if it lacks any. They may repeat a point.
-
-    Raises `ModelNotReady` if the time is up before a worker has planned them.
-    """
-    if not (left := lists.design_runs_left(study)):
-        return DesignRuns()
-    request = batch.design_request(count := min(count, left))
-    listed = lists.list_for(study, request)
-    # Any trial that came or went by another way has changed the number of runs that are left.
-    is_empty = listed.is_complete and listed.start_rank == listed.end_rank
-    if listed.left == (request.count or left) or is_empty:
-        runs = lists.left(study, listed)[:count]
-        found = takewhile(lambda run: batch.admit_repeat(run.params, run.point_key), runs)
-        return DesignRuns(list(found), listed)
-    if not (waiting := budget.wait_for_design(study)):
-        cause = "A worker is still planning it; ask again, or with a longer wait."
-        if not jobs.any_worker_alive(study.connection):
-            cause = "No worker is running; start one, and ask again."
-        elif study.row.model.last_error:
-            cause = f"The worker failed: {study.row.model.last_error}"
-        raise ModelNotReady(f"The initial design is not ready. {cause}", retry_after=1)
-    lists.want(study, listed, count)
-    return waiting
 
 
 def grid_points_left(study: StudyContext, batch: Batch, count: int) -> list[Candidate]:
@@ -134,7 +87,7 @@ def _enumerated(study: StudyContext, batch: Batch, count: int) -> list[Candidate
 
 
 def _guessed(study: StudyContext, batch: Batch, _: int) -> list[Candidate]:
-    """The first trial has the guesses, if the catalogue lists such a point."""
+    """Return the point with the guesses as the first trial, if the catalogue lists it."""
     definition, model = study.definition, study.row.model
     if model.design_index or not definition.guesses:
         return []

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 from app.domain.trials import INFORMATIVE, TrialState
-from app.storage import stored_models
+from app.storage import arms, stored_models
 from app.storage.rows import Change, observation
 from app.studies import sources
 from app.studies.context import StudyContext
-from app.studies.model import lists, status
-from app.studies.model.suggesters import suggester_of
+from app.studies.model import bandit, lists, status
 
 
 def study_created(study: StudyContext) -> None:
     """Set up a new study's model. Call it once the study's sources are stored."""
-    suggester_of(study).reset()
+    _reset_arms(study)
     study.row.model.live_sources = _live_sources(study)
     if study.row.model.live_sources:
         _note_new_data(study, 1)
@@ -29,7 +28,10 @@ def trials_changed(study: StudyContext, changes: Sequence[Change]) -> None:
             count += 1
             if before and before.state in INFORMATIVE:
                 revised.add(after.number)
-    suggester_of(study).follow(changes)
+    if study.compiled.bandit:
+        bandit.follow(study, changes)
+    elif study.compiled.has_lists and any(after.state == TrialState.QUEUED for _, after in changes):
+        lists.outdate_default(study)
     if count:
         _note_new_data(study, count)
     if revised:
@@ -45,7 +47,7 @@ def trials_handed_out(study: StudyContext) -> None:
 def search_changed(study: StudyContext) -> None:
     """Discard all that was derived from the definition, the sources and the catalogue."""
     model = study.row.model
-    suggester_of(study).reset()
+    _reset_arms(study)
     lists.drop_all(study)
     stored_models.replace_analysis(study.connection, study.key, None)
     sources.note_departures(study)
@@ -93,7 +95,19 @@ def _live_sources(study: StudyContext) -> list[int] | None:
     return [each.key for each in sources.live(study.connection, study.row)] or None
 
 
+def _reset_arms(study: StudyContext) -> None:
+    if study.compiled.bandit:
+        bandit.rebuild(study)
+    else:  # it may have been a bandit until now
+        arms.replace(study.connection, study.key, [])
+
+
 def _note_new_data(study: StudyContext, count: int) -> None:
-    study.row.model.data_version += count
-    suggester_of(study).learn()
+    model = study.row.model
+    model.data_version += count
+    if study.compiled.has_lists:
+        status.request_refit(study)
+    else:  # a grid or a bandit has nothing to fit
+        model.model_version, model.fitted_at = model.data_version, study.now
+        model.model_results = study.row.counters.results
     status.request_analysis(study)

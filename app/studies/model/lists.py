@@ -11,7 +11,6 @@ from typing import NamedTuple
 from app.domain.limits import MAX_BATCH
 from app.domain.trials import Source
 from app.search.designs.sizes import optimal_size
-from app.search.strategies.base import RankingStrategy
 from app.storage import candidates
 from app.storage.candidates import Candidate
 from app.storage.rows import CandidateList
@@ -177,7 +176,7 @@ def outdate_default(study: StudyContext, *, deferred: bool = False) -> None:
 
 def in_demand(study: StudyContext) -> list[CandidateList]:
     """Return the lists that a worker keeps filled."""
-    if not isinstance(study.compiled.strategy, RankingStrategy):
+    if not study.compiled.has_lists:
         return []
     has_others = study.row.model.has_lists_in_demand
     others = candidates.lists_in_demand(study.connection, study.key) if has_others else []

@@ -56,7 +56,7 @@ def _added(
     study: StudyContext, given: Sequence[NewTrial], drafts: Sequence[Draft]
 ) -> tuple[list[TrialRow], list[str]]:
     new = [(None, trial) for trial in numbered(study, [trial for trial, _ in drafts])]
-    changes, about_scales = scales.screened(study, new, [each.unusual_scale for each in given])
+    changes, about_scales = scales.check(study, new, [each.unusual_scale for each in given])
     warnings = [f"trials.{i}.{text}" for i, some in enumerate(about_scales) for text in some]
     warnings += [text for _, some in drafts for text in some]
     if (rest := len(warnings) - _WARNINGS_SHOWN) > 0:

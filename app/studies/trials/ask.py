@@ -12,9 +12,8 @@ from app.studies.accounting import budget, lease, ledger
 from app.studies.context import StudyContext, StudyRef
 from app.studies.definitions import CompiledDefinition
 from app.studies.idempotency import IdempotencyKey
-from app.studies.model import hooks
+from app.studies.model import hooks, picking
 from app.studies.model.batch import Batch, Pick
-from app.studies.model.suggesters import suggester_of
 from app.studies.model.waiting import Wait, WaitBudget
 from app.studies.transactions import reading, writing
 from app.studies.views import Document, TrialViewer
@@ -108,7 +107,7 @@ def _hand_out(
     has_queue = count and counters.queued > counters.queued_confirmations
     queued = _queued(study, batch, count) if has_queue else []
     missing, batch.over_budget = count - len(queued), 0
-    picks = suggester_of(study).pick(batch, missing, wait_budget) if missing else []
+    picks = picking.pick(study, batch, missing, wait_budget) if missing else []
     if isinstance(picks, Wait):
         return picks
     seconds = ask.lease_seconds or study.definition.lease_seconds

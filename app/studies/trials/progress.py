@@ -53,7 +53,7 @@ def report_progress(ref: StudyRef, number: int, report: Progress) -> Document:
                 last_step=report.step,
                 finished_at=study.now,
             )
-            after = scales.screened_one(study, trial, after)
+            after = scales.check_one(study, trial, after)
         return _verdict(ledger.record_one(study, trial, after))
 
 

@@ -65,7 +65,7 @@ def edit(ref: StudyRef, number: int, patch: TrialPatch) -> Document:
             if patch.excluded and study.definition.early_stopping:
                 progress.drop_rungs(study.connection, study.key, number)
         _check_unchanged(trial, edited, patch.if_unchanged_since, confirms=bool(patch.confirmed))
-        edited = scales.screened_one(study, trial, edited, "accept" if patch.confirmed else "hold")
+        edited = scales.check_one(study, trial, edited, "accept" if patch.confirmed else "hold")
         return TrialViewer(study, ref.grant).one(ledger.record_one(study, trial, edited))
 
 
@@ -100,7 +100,7 @@ def _stored(
 ) -> list[tuple[TrialRow, list[str]]]:
     """Check the scales and record what changed. Returns each trial with all warnings about it."""
     proposed = [(old, new) for old, (new, _) in zip(found, outcomes, strict=True)]
-    changes, about_scales = scales.screened(study, proposed, [x.unusual_scale for x in results])
+    changes, about_scales = scales.check(study, proposed, [x.unusual_scale for x in results])
     changes = [(before, after) for before, after in changes if after is not before]
     stored = {trial.number: trial for trial in ledger.record(study, changes)}
     return [
