@@ -84,6 +84,7 @@ CONDITIONS: dict[str, Condition] = {
     "explore": partial(explore.log_errors, condition="singly"),
     "intervals": partial(intervals.log_losses, measure=intervals.search),
     "extrapolation": partial(intervals.log_losses, measure=intervals.extrapolation),
+    "coverage": partial(intervals.log_losses, measure=intervals.coverage),
     "stopping": _stopping,
     "plates": _waste("plates"),
     "wells": _waste("well-1d", "well-2d"),
@@ -117,7 +118,7 @@ PURPOSES: dict[str, tuple[str, ...]] = {
     "source": ("related sources", "unrelated sources", "shifted sources"),
     **dict.fromkeys(("short_cost_design", "cheap_shortlist"), ("cost",)),
     **dict.fromkeys(("correction", "adaptive"), ("intervals",)),
-    **dict.fromkeys(("distance", "extrapolation"), ("extrapolation",)),
+    **dict.fromkeys(("distance", "extrapolation"), ("extrapolation", "coverage")),
 }
 """The conditions for the switches whose names start so. Any other is measured on the tuning set,
 which one that needs a feature cannot change."""

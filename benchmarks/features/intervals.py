@@ -25,10 +25,11 @@ def _pinball(values: Floats, quantiles: Floats) -> float:
     return float(np.maximum(levels * errors, (levels - 1) * errors).mean())
 
 
-def _uniform_loss(study: Optimizer, objective: Objective, seed: int) -> float:
+def _at_uniform(study: Optimizer, objective: Objective, seed: int) -> tuple[Floats, Floats]:
+    """Return the results at uniform points, and their predicted quantiles."""
     points = study.space.sample(300, generator(seed))
     values = np.array([objective.evaluate(study.space.decode(point)).value for point in points])
-    return _pinball(values, study.model().predict(points, INTERVAL_LEVELS).quantiles["value"])
+    return values, study.model().predict(points, INTERVAL_LEVELS).quantiles["value"]
 
 
 def search(bench: Bench, task: str, seed: int) -> list[float]:
@@ -38,18 +39,29 @@ def search(bench: Bench, task: str, seed: int) -> list[float]:
     values = np.array([step.value for step in islice(steps(method, objective), TRIALS)])
     study, late = method.study, slice(TRIALS // 2, None)
     suggested = np.array([trial.intervals["value"] for trial in study.trials[late]])
-    return [_pinball(values[late], suggested), _uniform_loss(study, objective, seed)]
+    return [_pinball(values[late], suggested), _pinball(*_at_uniform(study, objective, seed))]
 
 
-def extrapolation(bench: Bench, task: str, seed: int) -> list[float]:
-    """Return the loss at uniform points, after 30 results from a half of each parameter's range."""
+def _extrapolated(bench: Bench, task: str, seed: int) -> tuple[Floats, Floats]:
+    """Return those at uniform points, after 30 results from a half of each parameter's range."""
     objective, rng = objective_of(task, seed, bench.tables), generator(seed)
     study = InProcess(objective, OURS, seed).study
     space = study.space
     corner = rng.uniform(0, 0.5, space.dimensions)
     for params in map(space.decode, space.spread(corner + rng.random((30, len(corner))) / 2, rng)):
         study.tell(study.add(params), objective.evaluate(params).value)
-    return [_uniform_loss(study, objective, seed)]
+    return _at_uniform(study, objective, seed)
+
+
+def extrapolation(bench: Bench, task: str, seed: int) -> list[float]:
+    """Return the loss where the model must extrapolate."""
+    return [_pinball(*_extrapolated(bench, task, seed))]
+
+
+def coverage(bench: Bench, task: str, seed: int) -> list[float]:
+    """Return how far the 80% intervals there are from holding 80%, plus 0.05."""
+    values, quantiles = _extrapolated(bench, task, seed)
+    return [abs(((quantiles[:, 0] <= values) & (values <= quantiles[:, 2])).mean() - 0.8) + 0.05]
 
 
 def log_losses(bench: Bench, measure: Callable[[Bench, str, int], list[float]]) -> list[Floats]:
