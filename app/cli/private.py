@@ -63,7 +63,7 @@ def _refuse_another_programs(file: Path) -> None:
         tables = [x for (x,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         if tables and VERSION_TABLE not in tables:
             raise Invalid(
-                f"It is another program's database, with the tables {brief(sorted(tables), 100)}. "
+                f"It is another program's database, with tables such as {brief(tables[:3])}. "
                 "Name a new file. To bring Optuna's trials along, import a CSV of "
                 "study.trials_dataframe()."
             )
