@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from app.domain.definition import StudyDefinition
 from tests.dashboard.pages import created
 from tests.support.study import UNIT, Study, definition_of, ok
 
@@ -90,6 +91,26 @@ def test_every_field_can_be_set(user, server):
     copy = created(user, server, "the-next")
     expected |= {"description": None, "seed": None, "shared": False, "learn_from": ["all-fields"]}
     assert {field: copy[field] for field in expected} == expected
+
+
+def test_the_form_has_every_field_of_a_definition_and_keeps_a_type_that_it_does_not_know(user):
+    """A field that the form lacks would be lost by "Start a study like this one"."""
+    parameters = {
+        "day": {"type": "weekday", "choices": ["mon", "tue"]},
+        "turn": {"type": "angle", "low": 0, "high": 360},
+        "hour": {"type": "hour"},
+    }
+    user.go("new")
+    fields, read = user.page.evaluate(
+        """async (parameters) => {
+            const {readSpace, studyFields} = await import("./ui/static/definition/study.js");
+            const fields = studyFields({parameters});
+            return [Object.keys(fields), JSON.stringify(readSpace(fields).parameters)];
+        }""",
+        parameters,
+    )
+    assert {*fields, "direction"} == set(StudyDefinition.model_fields)
+    assert json.loads(read) == parameters
 
 
 def test_errors_stand_beside_their_fields_and_the_form_stays(user, server):

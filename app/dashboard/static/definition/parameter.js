@@ -31,6 +31,7 @@ export function parameterFields(name = "", parameters = {}) {
     name,
     given: name,
     type,
+    shape: ["choices", "values", "low"].find((field) => field in parameter) ?? "",
     ...valueFields(parameter),
     guess: valueText(parameter, guess === null && !choices?.includes(null) ? undefined : guess),
     tolerance: asText(tolerance),
@@ -64,8 +65,8 @@ export function readParameter(row) {
 }
 
 /** @param {Record<string, any>} fields */
-const hasTolerance = ({ type, role }) =>
-  !["categorical", "bool"].includes(type) && role !== "fidelity";
+const hasTolerance = (fields) =>
+  ["low", "values"].includes(shapeOf(fields)) && fields.role !== "fidelity";
 
 export const readSetting = (row, name, parameter) =>
   row.parsed(name, () => parseValue(parameter, row.text(name)));
@@ -98,7 +99,7 @@ function readDescriptors(row, choices) {
 export function ParameterFields({ names, exists, hasHistory, hasBaseline }) {
   const { values, set } = useFields();
   const { name, type, role, guess, when, described, options, known } = values;
-  const listed = type === "bool" ? ["false", "true"] : LISTS[type] && items(options);
+  const listed = type === "bool" ? ["false", "true"] : isListed(values) && items(options);
   const menu = (none, chosen) =>
     listed && [["", none], ...[...new Set([...listed, chosen])].filter(Boolean)];
   const roles = Object.entries(ROLES).map(([key, [label]]) => [key, label]);
@@ -109,7 +110,7 @@ export function ParameterFields({ names, exists, hasHistory, hasBaseline }) {
   return html`
     <div class="parameter">
       <${Field} label="Name" name="name" api="" readonly=${exists} placeholder="Temperature (°C)" />
-      <${Field} label="Kind" name="type" options=${TYPES} disabled=${exists} />
+      <${Field} label="Kind" name="type" options=${type in SHAPES ? TYPES : [...TYPES, type]} disabled=${exists} />
       <${ValueFields} />
       ${hasHistory && !exists && backfill}
       ${hasBaseline && html`<${Field} label="In the baseline" name="baseline" options=${menu(when.length ? "Not used" : "Choose…", values.baseline)} />`}
@@ -141,10 +142,20 @@ export function ParameterFields({ names, exists, hasHistory, hasBaseline }) {
     </div>`;
 }
 
-const LISTS = { categorical: "choices", ordinal: "values" };
+const SHAPES = {
+  float: "low",
+  int: "low",
+  categorical: "choices",
+  ordinal: "values",
+  bool: "only",
+};
 const PREVIEWED = 120;
 // A code such as 007 is text, as is one with more digits than a number holds.
 const CODE = /^[-+]?(0\d|\d{16,}$)/;
+
+/** The field that gives a row's values. A type that the menu lacks has the one that it came with. */
+const shapeOf = (row) => SHAPES[row.type] ?? row.shape;
+const isListed = (row) => ["choices", "values"].includes(shapeOf(row));
 
 function valueFields(parameter) {
   const known = optionsOf(parameter) ?? [];
@@ -173,10 +184,10 @@ function parseOptions(text, known) {
 
 /** @param {import("../lib/parse.js").Reader} row */
 function readValues(row) {
-  const { type, only } = row.values;
-  if (type === "bool") return only ? { choices: [only === "true"] } : {};
-  const list = LISTS[type];
-  return list ? { [list]: readOptions(row) } : readRange(row);
+  const [shape, { only }] = [shapeOf(row.values), row.values];
+  if (isListed(row.values)) return { [shape]: readOptions(row) };
+  if (shape === "low") return readRange(row);
+  return only ? { choices: [only === "true"] } : {};
 }
 
 function readOptions(row) {
@@ -216,10 +227,12 @@ const SWITCHED = [
 ];
 
 function ValueFields() {
-  const { type, options, known } = useFields().values;
-  if (type === "bool")
+  const { values } = useFields();
+  const [shape, { type, options, known }] = [shapeOf(values), values];
+  if (!shape) return null;
+  if (shape === "only")
     return html`<${Field} label="Values" name="only" api="choices" options=${SWITCHED} />`;
-  if (!LISTS[type])
+  if (shape === "low")
     return html`
       <div class="range">
         <${Field} label="From" name="low" />
@@ -230,7 +243,7 @@ function ValueFields() {
   const found = items(options);
 
   return html`
-    <${Field} label="Values, one on each line" name="options" api=${LISTS[type]} type="area"
+    <${Field} label="Values, one on each line" name="options" api=${shape} type="area"
       rows=${Math.min(Math.max(found.length, 3), 8)} hint=${found.length > 0 && describeOptions(options, known)} />`;
 }
 

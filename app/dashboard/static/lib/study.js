@@ -98,6 +98,7 @@ export function describeValues(parameter) {
   const options = optionsOf(parameter);
   if (options) return format.shorten(options.map((x) => format.value(x)).join(" · "), 300);
   const { low, high, step, type, log } = parameter;
+  if (low === undefined) return type; // its values are the type's own
   if (low === high) return `fixed at ${format.value(low)}`;
   return [
     `${format.value(low)} to ${format.value(high)}`,
