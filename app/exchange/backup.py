@@ -190,19 +190,16 @@ class _SavedRow(StudyNotes):
     revision: Annotated[Count, Field(le=2**40)] = 0
 
 
-class _SavedCounters(StrictModel):
+ROW_FIELDS = list(_SavedRow.model_fields)
+
+
+class SavedHead(_SavedRow):
+    """All of an export but its long lists."""
+
     fractions: list[Label] | None = Field(default=None, max_length=10_000, fail_fast=True)
     """The metrics that an import read from percentages, 62% as 0.62."""
     percentages: list[Label] | None = Field(default=None, max_length=10_000, fail_fast=True)
     """The metrics that an import read from percentages, 62% as 62."""
-
-
-ROW_FIELDS, COUNTER_FIELDS = list(_SavedRow.model_fields), list(_SavedCounters.model_fields)
-
-
-class SavedHead(_SavedCounters, _SavedRow):
-    """All of an export but its long lists."""
-
     format: Literal["quantiler-study"]
     format_version: Annotated[int, Field(strict=True, ge=1)]
     filling_index: Annotated[Count, Field(le=2**40)]
@@ -247,7 +244,8 @@ def write_backup(study: StudyContext, grant: Grant) -> bytes:
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         **{name: getattr(row, name) for name in ROW_FIELDS} | notes_of(row),
-        **{name: getattr(row.counters, name) for name in COUNTER_FIELDS},
+        "fractions": row.counters.fractions,
+        "percentages": row.counters.percentages,
         "filling_index": row.model.design_index,
         "definition": current,
         "defined_at": defined_at,

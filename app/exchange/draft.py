@@ -235,7 +235,9 @@ class _Drafter:
         if not any("goal" in each for each in metrics.values()):
             for name, metric in metrics.items():
                 # To pass is better, unless that is the only result and the caller says otherwise.
-                passes = direction and len(metrics) > 1 and metric.get("type") == "binary"
+                passes = (
+                    direction and len(metrics) > 1 and name in results and results[name].is_binary
+                )
                 metrics[name] = {"goal": "maximize" if passes else direction} | metric
             if not direction:
                 self._warn("No file says which way is better: fill that in")

@@ -267,7 +267,8 @@ def _given_roles(table: Table, options: InferOptions) -> dict[Column, DraftRole]
         x: "metric" for name, x in table.named("metric").items() if name in (options.metrics or ())
     }
     for name, role in (options.roles or {}).items():
-        if column := table.find(name) or table.find(f"${name}"):
+        labelled = (column for column in table.columns if column.label == name)
+        if column := next(labelled, None) or table.find(name):
             given[column] = role
         else:
             table.diagnostics.warn(f"`roles`: the table has no column {brief(name)}")

@@ -65,10 +65,9 @@ def restore(database: Database, data: bytes, grant: Grant, name: str | None) -> 
         # Not the checks of a new study, which may have grown stricter since this one was created.
         compiled = CompiledDefinition(definition)
         compiled.strategy.check(definition, compiled.space)
+    checked = _checked(lists, "trials", partial(_trial, definition))
     # Checked trials wait as pickles, which take a tenth of the memory.
-    waiting = [
-        *map(pickle.dumps, trials.batches(_checked(lists, "trials", partial(_trial, definition))))
-    ]
+    waiting = [pickle.dumps(batch) for batch in trials.batches(checked)]
     definitions = _definitions(head, lists["earlier_definitions"], compiled)
     imports = [*_checked(lists, "imports", lambda _, given: SavedImport.model_validate(given))]
     points = [*_checked(lists, "catalogue", partial(_point, definition))]
@@ -83,24 +82,16 @@ def restore(database: Database, data: bytes, grant: Grant, name: str | None) -> 
             archive.drop_definitions(connection, key)
             for digest, (encoded, since) in definitions.items():
                 studies.add_definition(connection, key, digest, encoded, since)
-            for field in backup.COUNTER_FIELDS:
-                setattr(study.row.counters, field, getattr(head, field))
-            study.row.model.design_index = head.filling_index
+            study.row.counters.fractions = head.fractions
+            study.row.counters.percentages = head.percentages
             catalogue.store(study, points)
             for batch in waiting:
                 _add_trials(study, pickle.loads(batch))
             archive.add_imports(connection, key, study.now, [(x.file, x.rows) for x in imports])
-            count = study.row.counters.next_number
-            # The stored predictions reveal a source that is missing, as they do one that has gone.
-            unseen = {each.name or "": count for each in missing.values()}
-            study.row.model.former_sources = head.former_sources | unseen or None
-            origins = head.earlier_ids | {head.id: count}
-            archive.add_records(connection, key, archive.ORIGIN, origins)
-            awaited = {k: [x.name, x.deleted, definition.learn_from] for k, x in missing.items()}
-            archive.add_records(connection, key, archive.AWAITED, awaited)
+            _store_head(study, head, missing)
     except StudyConflict as error:
         raise StudyConflict(f"{error.detail.rstrip('.')}, with `?name=`.") from None
-    _link_dependents(database, key, origins, grant)
+    _link_dependents(database, key, [head.id, *head.earlier_ids], grant)
     warnings = [
         f"learn_from: the source {brief(each.name or text)} is not here, or you cannot read it. "
         "It is used again once its export is restored. To learn from another study of that name, "
@@ -249,6 +240,18 @@ def _check_result(definition: StudyDefinition, saved: CheckedTrial) -> None:
         raise Invalid("progress: a step is listed twice")
     if len({each.rung for each in rungs}) < len(rungs):
         raise Invalid("rungs: a rung is listed twice")
+
+
+def _store_head(study: StudyContext, head: SavedHead, missing: dict[str, SavedSource]) -> None:
+    """Store what the head holds beside the study's own fields, once its trials are stored."""
+    connection, row, count = study.connection, study.row, study.row.counters.next_number
+    row.model.design_index = head.filling_index
+    # The stored predictions reveal a source that is missing, as they do one that has gone.
+    unseen = {each.name or "": count for each in missing.values()}
+    row.model.former_sources = head.former_sources | unseen or None
+    archive.add_records(connection, row.key, archive.ORIGIN, head.earlier_ids | {head.id: count})
+    awaited = {key: [x.name, x.deleted, study.definition.learn_from] for key, x in missing.items()}
+    archive.add_records(connection, row.key, archive.AWAITED, awaited)
 
 
 def _add_trials(study: StudyContext, batch: Collection[tuple[TrialRow, archive.Curve]]) -> None:

@@ -1,5 +1,7 @@
 """Files: spreadsheets in and out, and whole studies as JSON."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -54,10 +56,9 @@ def _upload(scope: Scope) -> dict[str, Any]:
     return rules(scope, upload=True) | _body(_ANY_SHEET)
 
 
-def _answer(*arguments: Any) -> Json:
-    """Call the last argument with those before it. The process pool can pickle this function."""
-    *given, function = arguments
-    return Json(function(*given))
+def _as_json(function: Callable[..., object], status: int, *arguments: Any) -> Json:
+    """Answer with the function's result. The process pool can pickle a `partial` of this."""
+    return Json(function(*arguments), status)
 
 
 @router.post(
@@ -75,18 +76,15 @@ async def import_file(
     Rows that were imported before add nothing, so it is safe to send a file again.
     """
     data = await request.body()
-    return await StudyCall(request, study).bulk(_import, data, options, whole_study=True)
-
-
-def _import(ref: StudyRef, data: bytes, options: ImportOptions) -> Json:
-    return Json(import_trials(ref, data, options), 200 if options.dry_run else 201)
+    work = partial(_as_json, import_trials, 200 if options.dry_run else 201)
+    return await StudyCall(request, study).bulk(work, data, options, whole_study=True)
 
 
 @router.post("/infer", response_model=Draft, openapi_extra=_upload(Scope.READ))
 async def infer_definition(request: Request, options: Annotated[InferOptions, Query()]) -> Response:
     """Draft a study's definition from a CSV or xlsx file. Nothing is stored."""
-    data = await request.body()
-    return await runtime_of(request).bulk(_answer, data, options, grant_of(request), infer)
+    work, data = partial(_as_json, infer, 200), await request.body()
+    return await runtime_of(request).bulk(work, data, options, grant_of(request))
 
 
 @router.post("/descriptors", response_model=DescriptorTable, openapi_extra=_upload(Scope.READ))
@@ -94,8 +92,8 @@ async def read_descriptor_file(
     request: Request, options: Annotated[DescriptorOptions, Query()]
 ) -> Response:
     """Read a table with a row for each choice, for use in a definition. Nothing is stored."""
-    data = await request.body()
-    return await runtime_of(request).bulk(_answer, data, options, read_descriptors)
+    work, data = partial(_as_json, read_descriptors, 200), await request.body()
+    return await runtime_of(request).bulk(work, data, options)
 
 
 @router.post(
@@ -107,9 +105,8 @@ async def import_descriptors(
     request: Request, study: StudyPath, options: Annotated[DescriptorUpdateOptions, Query()]
 ) -> Response:
     """Give a categorical parameter the descriptors in a table with a row for each choice."""
-    data = await request.body()
-    call = StudyCall(request, study)
-    return await call.bulk(_answer, data, options, update_descriptors, whole_study=True)
+    work, data = partial(_as_json, update_descriptors, 200), await request.body()
+    return await StudyCall(request, study).bulk(work, data, options, whole_study=True)
 
 
 @router.get(
