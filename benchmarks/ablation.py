@@ -102,7 +102,7 @@ CONDITIONS: dict[str, Condition] = {
 PURPOSES: dict[str, tuple[str, ...]] = {
     "stall_exploration": (TUNING, "wells"),
     "untried_pairs": (TUNING, "masked"),
-    "tree_shortlist": (TUNING, "wide", "noise", "cost", "biased fidelity"),
+    "tree_shortlist": (TUNING, "masked"),
     "refinement": (TUNING, "wide", "goals"),
     "batch_spacing": ("batches",),
     "new_shared_values": ("plates",),
@@ -116,7 +116,7 @@ PURPOSES: dict[str, tuple[str, ...]] = {
     "failure": ("failures",),
     "fidelity": ("biased fidelity", "useless fidelity"),
     "source": ("related sources", "unrelated sources", "shifted sources"),
-    **dict.fromkeys(("short_cost_design", "cheap_shortlist"), ("cost",)),
+    "short_cost_design": ("cost",),
     **dict.fromkeys(("correction", "adaptive"), ("intervals",)),
     **dict.fromkeys(("distance", "extrapolation"), ("extrapolation", "coverage")),
 }

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from app.search.arrays import Floats, generator
 from app.search.candidates import CandidateSource
 from app.search.config import DEFAULT_CONFIG
-from app.search.model_config import KernelPrior
+from app.search.model_config import KernelPrior, LogNormal
 from app.search.models.calibration import result_moments
 from app.search.models.model import SURROGATE
 from app.search.models.results import Results
@@ -50,12 +50,12 @@ START = {
 The noise is left out. More of it hides a fit's overconfidence, but blurs an optimum.
 """
 
-_ABSENT = 1e-9, 0.0
+_ABSENT = LogNormal(1e-9, 0.0)
 PLAIN = KernelPrior(
-    continuous=(0.35, 1.0),
-    ordinal=(0.35, 1.0),
-    switch=(0.35, 1.0),
-    level=(1e9, 0.0),
+    continuous=LogNormal(0.35, 1.0),
+    ordinal=LogNormal(0.35, 1.0),
+    switch=LogNormal(0.35, 1.0),
+    level=LogNormal(1e9, 0.0),
     continuous_effect=_ABSENT,
     ordinal_effect=_ABSENT,
     switch_effect=_ABSENT,
@@ -136,8 +136,11 @@ def scores(case: Case, prior: KernelPrior) -> tuple[float, float]:
 def prior_at(moves: Floats) -> KernelPrior:
     """Return the prior whose medians have moved from `START` by these shares of their reach."""
     medians, usual = np.array(list(START.values())) * np.exp(_REACHES * moves), KernelPrior()
-    pairs = zip(START, medians, strict=True)
-    return replace(usual, **{x: (float(f"{at:.2g}"), getattr(usual, x)[1]) for x, at in pairs})
+    moved = {
+        kind: getattr(usual, kind)._replace(median=float(f"{median:.2g}"))
+        for kind, median in zip(START, medians, strict=True)
+    }
+    return replace(usual, **moved)
 
 
 def probed(case: Case, rng: np.random.Generator) -> Floats:

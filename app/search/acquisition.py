@@ -72,9 +72,12 @@ def log_pending_distance(pool: Pool) -> Floats:
 
 
 class Acquisition(NamedTuple):
-    """An acquisition function, the `rule` of its picks, and the studies that it is for."""
+    """An acquisition function, and the studies that it is for."""
 
     rule: str
+    """The name that its picks have as their `rule`."""
+    description: str
+    """The sentence that users see for that."""
     log_values: Score
     applies: Callable[[Problem], bool]
 
@@ -82,11 +85,22 @@ class Acquisition(NamedTuple):
 ACQUISITIONS = [
     Acquisition(
         "feasibility_search",
+        "Where a first result that keeps the outcome constraints is likeliest.",
         log_pending_distance,
         lambda problem: bool(problem.model.constraints) and not problem.results.feasible.any(),
     ),
-    Acquisition("hypervolume_improvement", log_hypervolume_improvement, lambda x: len(x.goals) > 1),
-    Acquisition("expected_improvement", log_expected_improvement, lambda problem: True),
+    Acquisition(
+        "hypervolume_improvement",
+        "Where the model expects to extend the Pareto front most.",
+        log_hypervolume_improvement,
+        lambda problem: len(problem.goals) > 1,
+    ),
+    Acquisition(
+        "expected_improvement",
+        "Where the model expects the most improvement on the best result.",
+        log_expected_improvement,
+        lambda problem: True,
+    ),
 ]
 """`auto` uses the first that applies."""
 
@@ -111,10 +125,11 @@ def new_pairs(pool: Pool) -> Floats:
 
 def level_count(axis: Axis, config: AutoConfig) -> int:
     """Return the number of a parameter's levels, or bins, for `new_pairs`; 0 for a constant."""
-    bins, most, _ = config.pairs_levels
     if axis.size == 1:
         return 0
-    return axis.size if axis.size and (axis.categorical or axis.size <= most) else bins
+    if axis.size and (axis.categorical or axis.size <= config.pairs_max_levels):
+        return axis.size
+    return config.pairs_bins
 
 
 def log_weights(pool: Pool) -> Floats:
@@ -200,7 +215,7 @@ def error_weights(pool: Pool, points: Floats) -> Floats:
     One kernel serves the whole space, so it is too sure where the metric varies most, and not sure
     enough where it is flat. The nearest trials' leave-one-out errors tell which holds.
     """
-    columns, (power, least) = [], pool.config.local_error_weights
+    columns, power, least = [], pool.config.local_error_power, pool.config.local_error_floor
     for name in pool.problem.measured:
         surrogate = pool.problem.model.surrogates[name]
         mean, deviation = surrogate.predict(points)

@@ -9,7 +9,7 @@ guards against rounding and overflow, and the sizes of buffers, stand elsewhere.
 from dataclasses import dataclass
 from typing import Literal
 
-from app.search.model_config import KernelPrior, ModelConfig
+from app.search.model_config import Bounds, KernelPrior, LogNormal, ModelConfig
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,11 @@ class AutoConfig(ModelConfig):
     """Make its columns for parameters with few values balanced, and orthogonal if they can be."""
     short_cost_design: bool = True
     """Halve the design of a study with a cost, as it cannot yet tell which points are expensive."""
-    guess_neighbours: tuple[int, float, float] = (2, 0.12, 0.3)
-    """The design's points near the guess: their number, step, and chance to change a choice."""
+    guess_neighbours: int = 2
+    """How many of the design's points lie near the guess."""
+    guess_step: float = 0.12
+    guess_choice_change: float = 0.3
+    """The chance that such a point has another choice than the guess."""
 
     # Candidates
 
@@ -35,10 +38,11 @@ class AutoConfig(ModelConfig):
     """Mutations of the best trials."""
     local_parents: int = 5
     """How many of the best trials or candidates are mutated."""
-    local_steps: tuple[float, float] = (0.01, 0.4)
-    """The smallest and largest step of a mutation."""
-    incumbents: tuple[int, int] = (32, 200)
-    """How many good trials are compared by their posterior means, for one goal and for several."""
+    local_steps: Bounds = Bounds(0.01, 0.4)
+    incumbents: int = 32
+    """How many good trials are compared by their posterior means."""
+    front_incumbents: int = 200
+    """The same for several goals."""
     replicate_candidates: int = 20
     """How many of the best trials are candidates themselves, for a noisy study to repeat."""
     full_pool_trials: int = 50
@@ -47,8 +51,9 @@ class AutoConfig(ModelConfig):
     """Add rounds of mutations of the best candidates."""
     refinement_steps: tuple[float, ...] = (0.2, 0.05)
     """The largest step of each round."""
-    refinement_candidates: tuple[int, float] = (150, 15)
-    """The mutations of a round, and the ratio of its largest step to its smallest."""
+    refinement_step_ratio: float = 15
+    """A round's largest step over its smallest."""
+    refinement_candidates: int = 150
 
     # Batches
 
@@ -64,8 +69,8 @@ class AutoConfig(ModelConfig):
     new_shared_values: bool = True
     """Give the first batches with `same` new shared values. A batch is one observation of them, as
     a whole plot is in a split-plot design."""
-    new_settings: tuple[int, int] = (2, 2)
-    """How many settings that goes on for: so many for each shared parameter, plus so many."""
+    new_values_per_parameter: int = 2
+    """That goes on for so many batches for each shared parameter, and so many more."""
     shared_values_tried: int = 24
     """How many of the best points may offer their values for a request's `same`."""
 
@@ -88,32 +93,32 @@ class AutoConfig(ModelConfig):
     # The tree shortlist
 
     tree_shortlist: bool = True
-    """Take every other point from the candidates that the quantile trees rank first."""
+    """In a space with discrete parameters, take every other point from the candidates that the
+    quantile trees rank first."""
     shortlist_size: int = 20
-    tree_dimensions: int = 12
-    """With fewer parameters, all continuous and free of noise and cost, the trees take no turns."""
 
     # The additive model
 
     additive_turns: bool = True
-    """Up to `additive_results` results, let a mostly additive model of a lone goal pick half of the
-    points. It has these in place of `sharp_warp` and `prior`."""
+    """Up to `additive_results` results, let a mostly additive model of a single goal pick half of
+    the points. It has these in place of `sharp_warp` and `prior`."""
     additive_results: int = 100
     additive_warp: float = 0.5
-    additive_prior: KernelPrior = KernelPrior(  # noqa: RUF009
-        continuous=(0.4, 0.85),
-        continuous_effect=(3.0, 1.5),
-        bowl=(2.0, 1.5),
-        ordinal_effect=(3.0, 1.5),
-        switch_effect=(3.0, 1.5),
-        level_effect=(2.0, 1.5),
-        choice_effect=(10.0, 1.5),
+    additive_prior: KernelPrior = KernelPrior(
+        continuous=LogNormal(0.4, 0.85),
+        continuous_effect=LogNormal(3.0, 1.5),
+        bowl=LogNormal(2.0, 1.5),
+        ordinal_effect=LogNormal(3.0, 1.5),
+        switch_effect=LogNormal(3.0, 1.5),
+        level_effect=LogNormal(2.0, 1.5),
+        choice_effect=LogNormal(10.0, 1.5),
     )
 
     # A search that has stalled
 
-    baseline: tuple[int, float] = (8, 0.3)
-    """The unit of gain is the gap from the best to this quantile of so many first results."""
+    gain_unit_results: int = 8
+    """Gains are measured in the gap from the best result to a quantile of so many first ones."""
+    gain_unit_quantile: float = 0.3
     stall_exploration: bool = True
     """Explore when `stall_patience` results have gained less than `stall_gain`."""
     stall_patience: int = 2
@@ -127,11 +132,15 @@ class AutoConfig(ModelConfig):
         "promising",
     )
     """What successive picks then seek: improvement, a far point predicted to be good, or any."""
-    exploration_powers: tuple[float, float, float] = (4, 2, 3.0)
-    """The weights of log distance, log feasibility and predicted loss in an exploratory point."""
-    near_duplicate: tuple[float, float] = (0.01, 20)
+    exploration_distance_weight: float = 4
+    """In an exploratory point's score, the weight of its log distance from the trials."""
+    exploration_feasibility_weight: float = 2
+    """That of its log feasibility. A failing region is always the least explored."""
+    exploration_loss_weight: float = 3.0
+    duplicate_radius: float = 0.01
     """Within this distance of a trial, only a point next to the best is then tried, and only if it
-    is predicted to beat it or is worth that many negligible gains."""
+    is predicted to beat it or is worth `duplicate_gain` negligible gains."""
+    duplicate_gain: float = 20
     untried_pairs: bool = True
     """When `pairs_patience` results have gained less than `pairs_gain`, give one pick in
     `pairs_period` to a choice beside values of other parameters that it has not met."""
@@ -140,26 +149,31 @@ class AutoConfig(ModelConfig):
     pairs_period: int = 3
     pairs_share: float = 0.8
     """A candidate must cover this share of the most new pairs that any covers."""
-    pairs_levels: tuple[int, int, int] = (8, 16, 400)
-    """The bins of a range, the most levels that need none, and the most levels in all."""
-    pairs_steps: tuple[float, float] = (0.2, 1)
+    pairs_bins: int = 8
+    """The bins of a range that has more than `pairs_max_levels` values."""
+    pairs_max_levels: int = 16
+    pairs_max_total_levels: int = 400
+    """With more levels in all, no study could try a useful share of the pairs."""
+    pairs_steps: Bounds = Bounds(0.2, 1)
     """The steps of the further mutations from which those candidates come."""
-    space_filling: tuple[int, float] = (64, 8)
-    """With no model: the candidates, few as the farthest of many is a corner, and the weight of
-    their log distance from the trials."""
+
+    # A search with no model
+
+    space_filling_candidates: int = 64
+    """They are few, since the farthest of many is a corner."""
+    space_filling_distance_weight: float = 8
 
     # Cost and fidelity
 
     overrun_steepness: float = 4.0
     """How steeply a trial is avoided whose cost may exceed the budget left."""
-    cheap_shortlist: bool = True
-    """Let the trees favour cheap points: a factor e is worth this much in normal scores."""
-    shortlist_cost_weight: float = 0.3
     fidelity_quota: bool = True
-    """Spend these shares of the cost at the target fidelity, before and after there are
-    `fidelity_results` there, and all of it from the share `low_fidelity_until` of the budget on."""
-    fidelity_shares: tuple[float, float] = (0.55, 0.25)
+    """Spend at least a share of the cost at the target fidelity."""
+    early_target_share: float = 0.55
+    """The share until there are `fidelity_results` there, and `target_share` after that."""
+    target_share: float = 0.25
     low_fidelity_until: float = 0.7
+    """From this share of the budget on, all trials are at the target fidelity."""
     fidelity_discount: bool = True
     """Discount by this log weight a fidelity that is under the usual low one, as the model
     overrates it, or that saves less than this factor, as its result cannot be best."""
@@ -171,13 +185,17 @@ class AutoConfig(ModelConfig):
     source_opening: bool = True
     """Follow the sources' optima until there are so many results."""
     source_opening_results: int = 3
-    source_opening_weights: tuple[float, float] = (3.0, 2.0)
-    """The weight of their scores against log distance, and how near a trial covers an optimum."""
-    source_opening_caution: tuple[float, float] = (0.85, 20)
-    """The chance of feasibility below which such a point is avoided, and how steeply."""
+    source_opening_weight: float = 3.0
+    """The weight of their predicted loss against the log distance from the trials."""
+    source_coverage_decay: float = 2.0
+    """A trial covers a source's optimum by exp(−this × how much worse the source finds it)."""
+    source_least_feasibility: float = 0.85
+    """A first trial is avoided where the sources give it a lower chance, this steeply."""
+    source_feasibility_steepness: float = 20
     source_candidates: bool = True
-    """Add the sources' optima to the candidates, and mutations of so many, with these steps."""
-    source_parents: tuple[int, float, float] = (20, 0.02, 0.4)
+    """Add the sources' optima to the candidates, and mutations of the best `source_parents`."""
+    source_parents: int = 20
+    source_steps: Bounds = Bounds(0.02, 0.4)
 
     # The strategy `explore`
 
@@ -186,8 +204,10 @@ class AutoConfig(ModelConfig):
     """How many of those uniform points stand for the space, in the mean of the variance."""
     local_errors: bool = True
     """Weigh the variance at a point by the leave-one-out errors of the trials near it."""
-    local_error_weights: tuple[float, float] = (2, 0.1)
-    """The power of nearness by which a trial counts, and the weight of the model's own variance."""
+    local_error_power: float = 2
+    """A trial counts by the inverse of its squared distance to this power."""
+    local_error_floor: float = 0.1
+    """The weight that the model's own variance keeps."""
 
     # Recommendations
 

@@ -1,7 +1,19 @@
 """Every tunable number of the models. `AutoConfig` inherits them, and gives the conventions."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+
+class Bounds(NamedTuple):
+    low: float
+    high: float
+
+
+class LogNormal(NamedTuple):
+    """A prior on a positive number."""
+
+    median: float
+    log_deviation: float
 
 
 @dataclass(frozen=True)
@@ -16,41 +28,41 @@ class TreeSize:
 
 @dataclass(frozen=True)
 class KernelPrior:
-    """Log-normal priors, each as its median and the standard deviation of its logarithm.
+    """The priors of a Gaussian process's hyperparameters.
 
     `python -m benchmarks.model --learn` prints the medians of the kinds that the tuning set has.
     """
 
     # Length scales, as shares of the unit cube's diagonal
 
-    continuous: tuple[float, float] = (0.23, 0.85)
-    ordinal: tuple[float, float] = (0.43, 0.85)
-    switch: tuple[float, float] = (0.36, 0.85)
+    continuous: LogNormal = LogNormal(0.23, 0.85)
+    ordinal: LogNormal = LogNormal(0.43, 0.85)
+    switch: LogNormal = LogNormal(0.36, 0.85)
     """An ordered parameter with two values."""
-    level: tuple[float, float] = (1.9, 0.85)
+    level: LogNormal = LogNormal(1.9, 0.85)
     """An ordinal's levels, as choices."""
-    choice: tuple[float, float] = (0.57, 0.85)
-    descriptor: tuple[float, float] = (1.2, 0.85)
-    label: tuple[float, float] = (3.5, 1.2)
+    choice: LogNormal = LogNormal(0.57, 0.85)
+    descriptor: LogNormal = LogNormal(1.2, 0.85)
+    label: LogNormal = LogNormal(3.5, 1.2)
     """What tells choices apart beyond their descriptors."""
-    fidelity: tuple[float, float] = (0.875, 1.0)
+    fidelity: LogNormal = LogNormal(0.875, 1.0)
 
     # Variances of the trend's coefficients, as shares of the kernel's
 
-    continuous_effect: tuple[float, float] = (0.024, 2.0)
-    """Of a slope and a curvature for each parameter, in a lone goal."""
-    smooth_effect: tuple[float, float] = (0.7, 2.0)
+    continuous_effect: LogNormal = LogNormal(0.024, 2.0)
+    """Of a slope and a curvature for each parameter, in a single goal."""
+    smooth_effect: LogNormal = LogNormal(0.7, 2.0)
     """The same in any other metric, which no search has pushed to an extreme."""
-    bowl: tuple[float, float] = (1.3, 1.5)
-    ordinal_effect: tuple[float, float] = (0.16, 1.5)
-    switch_effect: tuple[float, float] = (0.26, 1.5)
-    level_effect: tuple[float, float] = (0.17, 1.5)
-    choice_effect: tuple[float, float] = (1.3, 1.5)
-    descriptor_effect: tuple[float, float] = (3.0, 1.5)
-    label_effect: tuple[float, float] = (0.05, 2.0)
-    fidelity_effect: tuple[float, float] = (0.7, 1.5)
-    source_effect: tuple[float, float] = (0.4, 1.5)
-    noise: tuple[float, float] = (0.004, 2.5)
+    bowl: LogNormal = LogNormal(1.3, 1.5)
+    ordinal_effect: LogNormal = LogNormal(0.16, 1.5)
+    switch_effect: LogNormal = LogNormal(0.26, 1.5)
+    level_effect: LogNormal = LogNormal(0.17, 1.5)
+    choice_effect: LogNormal = LogNormal(1.3, 1.5)
+    descriptor_effect: LogNormal = LogNormal(3.0, 1.5)
+    label_effect: LogNormal = LogNormal(0.05, 2.0)
+    fidelity_effect: LogNormal = LogNormal(0.7, 1.5)
+    source_effect: LogNormal = LogNormal(0.4, 1.5)
+    noise: LogNormal = LogNormal(0.004, 2.5)
 
 
 @dataclass(frozen=True)
@@ -63,12 +75,14 @@ class ModelConfig:
     """Avoid points that are nearer to one of the latest failures than to any success."""
     failure_neighbours: int = 200
     failure_trees: TreeSize = TreeSize(rounds=20, leaves=8, rate=0.5, max_bin=255)
-    failure_regularization: tuple[float, float] = (0.3, 2.0)
-    """Their L2 penalty, and the gain that a split needs, so that random failures make none."""
+    failure_l2_penalty: float = 0.3
+    failure_split_gain: float = 2.0
+    """The gain that a split of those trees needs, so that random failures make none."""
     failure_cells: int = 100_000
     """The most rows times features that they take of failures, and of successes."""
-    failure_caution: tuple[float, float] = (4.5, 4.0)
-    """The odds of success below which a point is avoided, and how steeply."""
+    safe_odds: float = 4.5
+    """The odds of success below which a point is avoided, by `failure_steepness`."""
+    failure_steepness: float = 4.0
     failure_plane: bool = True
     """Use a logistic regression too, whose slopes have a normal prior of this deviation."""
     failure_slope_prior: float = 6.0
@@ -78,17 +92,21 @@ class ModelConfig:
     # Cost and fidelity
 
     cost_rows: int = 96
-    cost_fit: tuple[float, int] = (0.7, 4)
-    """The cost model's prior length scale, as a share of the diagonal, and its fitting steps."""
+    cost_lengthscale: float = 0.7
+    """The median of the cost model's prior, as a share of the diagonal."""
+    cost_fitting_steps: int = 4
     least_fidelity_share: float = 0.01
     """The least that a fidelity is assumed to cost, as a share of the target fidelity's cost."""
     fidelity_results: int = 3
     """The results at the target fidelity that it takes to judge a low one."""
     fidelity_check: bool = True
-    """Ignore low fidelity if target results scatter around its predictions by this share of the
-    spread of its first results, unless enough of them have that rank correlation with it."""
-    fidelity_scatter: tuple[float, int] = (0.55, 12)
-    fidelity_correlation: tuple[int, float] = (6, 0.6)
+    """Ignore low fidelity if results at the target fidelity disagree with it."""
+    fidelity_scatter: float = 0.55
+    """They may scatter around its predictions by this share of the spread of its first results."""
+    fidelity_spread_results: int = 12
+    fidelity_correlation: float = 0.6
+    """Or more, if at least `fidelity_correlation_results` have this rank correlation with them."""
+    fidelity_correlation_results: int = 6
 
     # Sources
 
@@ -103,27 +121,34 @@ class ModelConfig:
     """The prior of those slopes for a source that tells anything."""
     source_full_slope: float = 0.7
     """The slope at which a source has its full weight."""
-    source_credence: tuple[float, float, float] = (0.15, 0.85, 0.88)
-    """The prior chance of that for a source unlike the others, a lone one, and one like another."""
-    source_likeness: tuple[float, float] = (0.3, 0.6)
-    """The correlations between two sources that count as unlike and as alike."""
-    source_evidence_rows: tuple[int, int] = (128, 24)
-    """The most results that weigh a source, and how many independent ones they are worth."""
-    source_trust: tuple[float, float] = (0.95, 0.99)
-    """The prior chance that a source's failures and constraints hold here, and the highest."""
+    only_source_related: float = 0.85
+    """The prior chance that a study's only source tells anything."""
+    source_related: Bounds = Bounds(0.15, 0.88)
+    """That for one of several, as its correlation with another rises over `source_correlations`."""
+    source_correlations: Bounds = Bounds(0.3, 0.6)
+    source_evidence_rows: int = 128
+    """The most results that weigh a source. They are worth `source_independent_rows` at most."""
+    source_independent_rows: int = 24
+    source_trust: float = 0.95
+    """The prior chance that a source's failures and constraints hold here."""
+    max_source_trust: float = 0.99
     source_error: float = 0.15
     """How far such a boundary may have moved, in standard deviations of the metric."""
-    source_anchors: tuple[int, int, int] = (112, 24, 32)
-    """The centres of the sources' shared basis: their best points, their worst, and uniform."""
+    source_best_centres: int = 112
+    """The centres of the sources' shared basis are their best points, their worst, and uniform."""
+    source_worst_centres: int = 24
+    source_uniform_centres: int = 32
     source_optima: int = 48
-    source_probes: tuple[int, float, float] = (700, 0.15, 10.0)
-    """The uniform and the local points at which that basis is fitted, the step of the local ones,
-    and the weight of a point that a source measured."""
+    source_probes: int = 700
+    """That basis is fitted at so many uniform points, and as many mutations of the best."""
+    source_probe_step: float = 0.15
+    source_measured_weight: float = 10.0
+    """The weight, in that fit, of a point that a source measured."""
     source_ridge: float = 1e-3
 
     # Likelihoods
 
-    sem_doubt: float = 1e-3
+    sem_significance: float = 1e-3
     """Add learned noise to standard errors if replicates' disagreement has this p-value."""
     binary_noise: float = 0.6
     """The standard deviation of the probit model's noise, where the signal's is usually 1."""
@@ -135,21 +160,26 @@ class ModelConfig:
     """Of too many noisy results, the random ones that each refit ranks for the process."""
     estimated_rows: int = 500
     """The newest results that get an estimate under noise, beside those that the process has."""
-    signal_prior: tuple[float, float] = (0.3, 0.02)
-    """The prior chance of no signal, and the weakest signal's share of the noise variance."""
+    no_signal_prior: float = 0.3
+    """The prior chance that a noisy metric depends on no parameter."""
+    weakest_signal: float = 0.02
+    """The least variance of one that does, as a share of the noise's."""
     context_scales: bool = True
     """Standardise the results of each context, or of numeric ones within `context_width`."""
     context_width: float = 0.12
-    context_slack: tuple[float, float] = (2, 1.5)
-    """A context's spread may stay so many times narrower than the widest, and its level so many
-    spreads from that of all results."""
+    context_spread_ratio: float = 2
+    """A context's spread may stay so many times narrower than the widest."""
+    context_offset: float = 1.5
+    """Its level may stay so many spreads from that of all results."""
     outlier_rejection: bool = True
     """Set aside a result far from all others if an ordinary one lies within `outlier_radius`."""
     outlier_radius: float = 0.01
-    outlier_gaps: tuple[float, float] = (1.0, 8.0)
-    """How far out it must lie, over the range of the others, without and with declared noise."""
-    outlier_counts: tuple[int, int] = (8, 3)
-    """One result in so many may be an outlier, up to that many on each side."""
+    outlier_gap: float = 1.0
+    """How far out it must lie, over the range of the others."""
+    noisy_outlier_gap: float = 8.0
+    results_per_outlier: int = 8
+    max_outliers: int = 3
+    """The most on each side."""
     stopped_imputation: bool = True
     """Rank stopped trials behind this quantile of those that went further."""
     stopped_quantile: float = 0.1
@@ -168,10 +198,12 @@ class ModelConfig:
     warp_margin: float = 0.05
     finest_warp: float = 1e-2
     """The least unit of a logarithm, as a share of the mild warp's."""
-    linear_warp: tuple[float, float] = (1e3, 20)
-    """Up to this ratio of the range to the mild unit, try a unit of that many ranges."""
-    two_sided_warp: tuple[float, float] = (30, 3)
-    """From this ratio of the range to the median gap, try that many gaps around the median."""
+    linear_warp_below: float = 1e3
+    """Up to this ratio of the range to the mild unit, try a unit of `linear_warp_unit` ranges."""
+    linear_warp_unit: float = 20
+    two_sided_warp_from: float = 30
+    """From this ratio of the range to the median gap, try a unit of `two_sided_warp_unit` gaps."""
+    two_sided_warp_unit: float = 3
 
     # The Gaussian process and the quantile trees
 
@@ -183,26 +215,27 @@ class ModelConfig:
     max_levels: int = 32
     max_total_levels: int = 256
     """The most levels of such a parameter, and of all of them."""
-    noisy_noise_prior: tuple[float, float] = (0.3, 2.5)
+    noisy_noise_prior: LogNormal = LogNormal(0.3, 2.5)
     """In place of `prior.noise`, for a noisy metric."""
-    nugget_prior: tuple[float, float] = (1e-2, 2.0)
-    block_prior: tuple[float, float] = (0.7, 2.0)
-    variance_prior: tuple[float, float] = (0.7, 1.5)
+    nugget_prior: LogNormal = LogNormal(1e-2, 2.0)
+    block_prior: LogNormal = LogNormal(0.7, 2.0)
+    variance_prior: LogNormal = LogNormal(0.7, 1.5)
     """That of the kernel's own variance, where standard errors or censoring fix the scale."""
     quadratic_trend: bool = True
     """Give the trend a bowl around the middle of the ranges."""
     deviation_factor: float = 1.2
-    """A fitted kernel is too sure of itself, so the search for a lone goal widens it this much."""
+    """A fitted kernel is too sure of itself, so the search for one goal widens it this much."""
     fitting_steps: int = 5
     fitting_share: float = 0.6
     """The share of the process's capacity that its hyperparameters are fitted to."""
-    process_rows: tuple[int, int, int] = (16, 160, 320)
-    """The results that the process takes for each parameter, and at least and at most."""
+    process_rows_per_parameter: int = 16
+    """The results that the process takes, within `process_rows`."""
+    process_rows: Bounds = Bounds(160, 320)
     context_dimensions: int = 20
     """How many further parameters a context counts as in that."""
     sample_cells: int = 30_000
-    sample_rows: tuple[int, int] = (2_000, 10_000)
-    """Of many results, the rows times features that a fit looks at, and the least and most rows."""
+    """Of many results, the rows times features that a fit looks at, within `sample_rows`."""
+    sample_rows: Bounds = Bounds(2_000, 10_000)
     tree_quantile: float = 0.8
     """Under noise they fit the median, as an upper quantile would seek the widest spread."""
     trees: tuple[TreeSize, TreeSize] = (TreeSize(25, 8, 0.3, 31), TreeSize(25, 16, 0.3))
@@ -217,19 +250,27 @@ class ModelConfig:
     # Predictions
 
     correction_trees: bool = True
-    """Correct the centre and the spread by trees, from these numbers of results on."""
-    correction_results: tuple[int, int] = (32, 64)
-    correction_limits: tuple[int, int, int] = (6, 8_000, 400_000)
-    """The most metrics that get them, and the most rows, and rows times parameters."""
+    """Correct the centre and the spread of predictions by trees."""
+    centre_trees_from: int = 32
+    """The results that they need."""
+    spread_trees_from: int = 64
+    corrected_metrics: int = 6
+    """The most metrics that get them."""
+    correction_rows: int = 8_000
+    correction_cells: int = 400_000
+    """The most rows times parameters that they take."""
     centre_trees: tuple[TreeSize, TreeSize] = (TreeSize(20, 8, 0.25), TreeSize(60, 16, 0.12))
     spread_trees: tuple[TreeSize, TreeSize] = (TreeSize(12, 3, 0.15, 31), TreeSize(45, 6, 0.15, 31))
     large_corrections_from: int = 700
-    calibration_rows: tuple[int, int] = (1_000, 25)
-    """The most held-out errors, and the number at which they count as much as Student's t."""
+    """From this many rows on, the second size of each applies."""
+    calibration_rows: int = 1_000
+    """The most held-out errors."""
+    calibration_prior_rows: int = 25
+    """The number at which they count as much as Student's t."""
     adaptive_intervals: bool = True
-    """Widen the intervals after each miss and narrow them after each hit, at this rate, within
-    these logarithms of their width."""
-    adaptation: tuple[float, float, float] = (0.3, -0.7, 2.5)
+    """Widen the intervals after each miss and narrow them after each hit."""
+    adaptation_rate: float = 0.3
+    log_widths: Bounds = Bounds(-0.7, 2.5)
     distance_widening: bool = True
     """Beyond the reach of the trials, widen them over this distance to the spread of results."""
     widening_distance: float = 0.3

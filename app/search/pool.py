@@ -84,7 +84,8 @@ class Problem:
         Trials that this request does not allow stand in as their nearest allowed points. They are
         the ones to beat only if no trial is allowed, as in a new context or a changed space.
         """
-        results, count = self.results, self.config.incumbents[len(self.goals) > 1]
+        results, config = self.results, self.config
+        count = config.front_incumbents if len(self.goals) > 1 else config.incumbents
         allowed = (
             results.allowed if self.space is results.space else self.space.allows(results.points)
         )
@@ -106,7 +107,7 @@ class Problem:
             order = np.argsort(losses[:, 0], kind="stable")
         else:
             front = np.flatnonzero(non_dominated(losses))
-            order = self.rng.permutation(front[thinned(losses[front], self.config.incumbents[0])])
+            order = self.rng.permutation(front[thinned(losses[front], config.incumbents)])
         return Incumbents(bar[non_dominated(bar)], points[order], points[:1])
 
 
@@ -144,11 +145,11 @@ class Pool:
 
     def refine(self, score: Score, steps: tuple[float, ...] | None = None) -> None:
         """Add ever closer neighbours of the best candidates."""
-        config, (count, ratio) = self.config, self.config.refinement_candidates
+        config, ratio = self.config, self.config.refinement_step_ratio
         for step in (steps or config.refinement_steps) if config.refinement else ():
             if len(self.points):
                 best = np.lexsort((-score(self), self.violations))[: config.local_parents]
-                size = self.problem.scaled(count)
+                size = self.problem.scaled(config.refinement_candidates)
                 self.add(self.problem.source.near(self.points[best], size, step / ratio, step))
 
     def eligible(self, *, keep_formulas: bool = True) -> Bools:

@@ -200,19 +200,19 @@ class _Probes:
         self, space: Space, config: ModelConfig, sources: list[_Source], digest: str
     ) -> None:
         self._space, self._config, self._sources, self._digest = space, config, sources, digest
-        rng, (count, step, measured) = generator(0), config.source_probes
-        most_good, most_worst, most_uniform = config.source_anchors
+        rng, count = generator(0), config.source_probes
         lists, uniform = [source.best_points(rng) for source in sources], space.sample(count, rng)
-        good = space.distinct(_in_turn(lists, uniform[0]))[:most_good]
+        good = space.distinct(_in_turn(lists, uniform[0]))[: config.source_best_centres]
         # Where a source turns out reversed, its worst points are the best.
-        worst = _in_turn((each[::-1] for each in lists), uniform[0])[:most_worst]
+        worst = _in_turn((each[::-1] for each in lists), uniform[0])[: config.source_worst_centres]
         parents = good[(len(good) * rng.random(count) ** 2).astype(int)]
         changed = rng.random(parents.shape) < min(0.5, 2 / space.dimensions)
-        near = space.mutate(parents, np.full(count, step), changed, rng)
+        near = space.mutate(parents, np.full(count, config.source_probe_step), changed, rng)
         self._points = space.at_target_fidelity(np.vstack([uniform, good, worst, near]))
         self._uniform = slice(count)
-        self._weights = np.repeat([1, measured, 1], [count, len(good) + len(worst), len(near)])
-        self._anchors = np.vstack([good, worst, uniform[:most_uniform]])
+        sizes = [count, len(good) + len(worst), len(near)]
+        self._weights = np.repeat([1, config.source_measured_weight, 1], sizes)
+        self._anchors = np.vstack([good, worst, uniform[: config.source_uniform_centres]])
         self._optima = np.vstack([good[: config.source_optima], worst])
         self._own = {source.place: source.own(self._points) for source in sources}
 
@@ -281,7 +281,7 @@ class _Probes:
         self, scores: SourceFunctions, bounds: Floats, noises: Floats
     ) -> SourceFeasibility:
         config = self._config
-        trust = np.full(len(noises), config.source_trust[0])
+        trust = np.full(len(noises), config.source_trust)
         return SourceFeasibility(
             config, scores, bounds, np.hypot(noises, config.source_error), trust
         )

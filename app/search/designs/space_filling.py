@@ -55,9 +55,7 @@ def design_point(
     """Return a valid point, at the same small cost for any index. A finite space repeats them."""
     allowed = allowed_space(space, fixed)
     if index < (size := space_filling_size(definition, config)):
-        rule = (
-            "guess" if definition.guesses and index <= config.guess_neighbours[0] else DESIGN_RULE
-        )
+        rule = "guess" if definition.guesses and index <= config.guess_neighbours else DESIGN_RULE
         return Suggestion(space.decode(_design_block(allowed, config, seed, 0, size)[index]), rule)
     block, position = divmod(index - size, _BLOCK)
     point = _design_block(allowed, config, seed, block + 1, _BLOCK)[position]
@@ -102,11 +100,11 @@ def _design_block(space: Space, config: AutoConfig, seed: int, block: int, size:
     guesses = {name: each.guess for name, each in space.parameters.items() if each.has_guess}
     if guesses and not block:
         points[0] = _guessed(space, guesses, unit[:1], rng)
-        count, step, chance = config.guess_neighbours
+        count = config.guess_neighbours
         changed = np.tile([name in guesses for name in space.names], (count, 1))
         parents = np.where(changed, points[0], points[1 : 1 + count])
-        changed &= ~space.categorical | (rng.random(changed.shape) < chance)
-        near = space.mutate(parents, np.full(count, step), changed, rng)
+        changed &= ~space.categorical | (rng.random(changed.shape) < config.guess_choice_change)
+        near = space.mutate(parents, np.full(count, config.guess_step), changed, rng)
         points[1 : 1 + len(near)] = near
     return points
 

@@ -134,12 +134,11 @@ def calibrate(
         if (
             with_trees
             and late.is_plain(metric)
-            and early.completed.sum() >= config.correction_results[0]
+            and early.completed.sum() >= config.centre_trees_from
         ):
-            _, rows, cells = config.correction_limits
-            most = min(rows, cells // late.space.dimensions)
+            most = min(config.correction_rows, config.correction_cells // late.space.dimensions)
             corrections = _corrections.get(key(early), lambda: errors(early, most).corrections())
-        return errors(late, config.calibration_rows[0]).calibration(*corrections)
+        return errors(late, config.calibration_rows).calibration(*corrections)
 
     late = at_milestone(results, metric)
     if late.completed.sum() < results.completed.sum() / 2 + 1:
@@ -190,7 +189,7 @@ class _HeldOutErrors:
         features, targets = encoder(self._points), self._targets
         held_out = out_of_fold(self._fit_centre, features, targets)
         centre = Correction(encoder, warp, self._fit_centre(features, targets), rows, held_out)
-        if len(rows) < self._config.correction_results[1]:
+        if len(rows) < self._config.spread_trees_from:
             return centre, None
         sizes = np.abs(targets - self._blended(centre)[0]) / self._spread
         sizes = np.maximum(sizes, max(0.01 * sizes.mean(), 1e-9))
@@ -264,5 +263,6 @@ class _HeldOutErrors:
         beyond = SCORES - np.clip(SCORES, scores[0], scores[-1])
         seen = np.interp(SCORES, scores, np.sort(errors)) + size * beyond
         smooth = size * stdtrit(max(rows, 3), ndtr(SCORES))
-        blended = seen + (smooth - seen) / (1 + (rows / self._config.calibration_rows[1]) ** 2)
+        weight = (rows / self._config.calibration_prior_rows) ** 2
+        blended = seen + (smooth - seen) / (1 + weight)
         return blended * (1 + min(dimensions / rows, 1.0))

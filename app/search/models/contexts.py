@@ -48,7 +48,7 @@ class ContextScales:
         shrunk = np.full(len(known), usual)
         shrunk[telling] += (logs - usual) * between / (between + errors)
         # Contexts share most on one scale, so each is moved and stretched no more than it must.
-        ratio, offset = config.context_slack
+        ratio, offset = config.context_spread_ratio, config.context_offset
         log_spreads = np.minimum(shrunk / 2 + np.log(ratio), shrunk.max() / 2)
         levels -= np.clip(levels, *np.outer([-offset, offset], np.exp(log_spreads)))
         return cls(encoder, columns, config.context_width, known, levels, log_spreads)

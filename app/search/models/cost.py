@@ -72,7 +72,7 @@ def fit_cost(
     points, costs = points[~np.isnan(costs)], costs[~np.isnan(costs)]
     if not (costs > 0).any():
         return None
-    encoder, (lengthscale, steps) = Encoder.covering(space, points), config.cost_fit
+    encoder, steps = Encoder.covering(space, points), config.cost_fitting_steps
     logs = np.log(np.maximum(costs, max(costs[costs > 0].min() / 2, 1e-300)))
 
     def first(count: int) -> tuple[Inputs, Measurements]:
@@ -82,7 +82,7 @@ def fit_cost(
         return _inputs(encoder, config, sources, points[rows]), Measurements.of(logs[rows])
 
     groups, (early, measured) = encoder.groups, first(milestone(len(logs), 4))
-    priors = [(lengthscale * math.sqrt(space.dimensions), 1.0)] * (groups.max() + 1)
+    priors = [(config.cost_lengthscale * math.sqrt(space.dimensions), 1.0)] * (groups.max() + 1)
     medians, deviations = np.array(
         [*priors, config.prior.smooth_effect, *variance_priors(config, measured)]
     ).T

@@ -54,8 +54,8 @@ class FailureModel:
         log_odds = [self.trees.predict(features, raw=True)]
         if self.slopes is not None:
             log_odds.append(_plane(self.encoder, features) @ self.slopes)
-        safe_odds, steepness = self.config.failure_caution
-        bar = np.log(min(1 / self.rate - 1, safe_odds))
+        bar = np.log(min(1 / self.rate - 1, self.config.safe_odds))
+        steepness = self.config.failure_steepness
         return total - np.logaddexp(0, steepness * (bar - np.array(log_odds))).sum(axis=0)
 
 
@@ -107,9 +107,10 @@ def _trust(config: ModelConfig, features: Floats, worked: Floats) -> float:
 def _fit_trees(
     config: ModelConfig, features: Floats, worked: Floats, weights: Floats | None = None
 ) -> Trees:
-    penalty, gain = config.failure_regularization
     settings = asdict(config.failure_trees)
-    settings.update(lambda_l2=penalty, min_gain_to_split=gain)
+    settings.update(
+        lambda_l2=config.failure_l2_penalty, min_gain_to_split=config.failure_split_gain
+    )
     return fit_trees(features, worked, objective="binary", weights=weights, **settings)
 
 

@@ -1,4 +1,4 @@
-"""How one metric's surrogate is fitted: its rows, its warp, its kernel and its trees."""
+"""How one metric's surrogate is fitted: its rows, its warp and its kernel."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -96,16 +96,16 @@ class _Fitter:
         self._definition, self._config = definition, config = results.definition, results.config
         self._metric, self._values = results.metric(metric), results.column(metric)
         self._rng, self._is_noisy = generator(len(results)), results.is_noisy(metric)
-        self._is_lone = definition.single_goal == metric
+        self._is_single_goal = definition.single_goal == metric
         dimensions = results.space.dimensions + config.context_dimensions * len(definition.contexts)
-        each, least, most = config.process_rows
+        each, (least, most) = config.process_rows_per_parameter, config.process_rows
         self._capacity = max(int(min(max(each * dimensions, least), most) * effort), 16)
 
     def learn(self, sources: SourcePrior | None) -> Fit:
         results, config = self._results, self._config
         weighed = sources and sources.weighed(results, self._name)
         inputs = InputMap(
-            Encoder.covering(results.space, results.points), config, weighed, self._is_lone
+            Encoder.covering(results.space, results.points), config, weighed, self._is_single_goal
         )
         rows = self._process_rows(inputs, None)
         kept = np.sort(self._in_blocks(self._rng.permutation(rows), config.fitting_share))
@@ -170,7 +170,7 @@ class _Fitter:
             exact, scaling = measured[kind].sites == 0, scalings[kind]
             value -= scaling.warp.log_jacobian(self._values[kept[exact]])
             value += np.log(scaling.at(points[exact])[1]).sum()
-            is_favoured = kind == "sharp" and self._is_lone and not self._definition.fidelity
+            is_favoured = kind == "sharp" and self._is_single_goal and not self._definition.fidelity
             return float(value - config.warp_margin * len(kept) * is_favoured)
 
         process = fitted(first)
@@ -219,7 +219,7 @@ class _Fitter:
         features = inputs.encoder(results.points[rows])
         near = np.argsort(nearest(features, features[:1]), kind="stable")
         in_order = np.arange(len(rows))
-        orders = [in_order, np.argsort(-rows), near if self._is_lone else in_order]
+        orders = [in_order, np.argsort(-rows), near if self._is_single_goal else in_order]
         # The same random rows at each refit keep the process close to the one that was calibrated.
         orders.append(np.argsort(results.numbers[rows] * _GOLDEN_RATIO % 1))
         in_turn = np.column_stack([order[:most] for order in orders]).ravel()

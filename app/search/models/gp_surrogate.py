@@ -101,7 +101,7 @@ class GPSurrogate:
         fit, config = self._fit, self._fit.inputs.config
         prior = fit.inputs.hyperprior(fit.process.measured, fit.is_noisy)
         untuned = prior.at(np.zeros(prior.loadings.shape[1]))
-        return Marginal.of(fit.process, untuned, *config.signal_prior)
+        return Marginal.of(fit.process, untuned, config.no_signal_prior, config.weakest_signal)
 
 
 class _JointPosterior:
@@ -126,7 +126,7 @@ class _JointPosterior:
     @property
     def deviation(self) -> Floats:
         inputs, variances = self._fit.inputs, np.maximum(self._unexplained, 1e-12)
-        is_widened = inputs.is_lone_goal and not self._fit.is_noisy
+        is_widened = inputs.is_single_goal and not self._fit.is_noisy
         factor = inputs.config.deviation_factor if is_widened else 1
         return factor * self._spreads * np.sqrt(variances * self._kernel.variance)
 

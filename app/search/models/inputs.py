@@ -25,7 +25,7 @@ class InputMap:
     encoder: Encoder
     config: ModelConfig
     sources: SourcePrior | None = None
-    is_lone_goal: bool = True
+    is_single_goal: bool = True
 
     def __call__(self, points: Floats) -> Inputs:
         features, prior_mean, config = self.encoder(points), np.zeros(len(points)), self.config
@@ -87,7 +87,7 @@ class InputMap:
                 centred = 2 * own - 1
                 squares = scale * (centred**2 - 1 / 3)
                 shapes = np.hstack([1.5 * scale * centred, 1.5 * squares])
-                is_smooth = kind == "continuous" and not self.is_lone_goal
+                is_smooth = kind == "continuous" and not self.is_single_goal
                 found["smooth_effect" if is_smooth else f"{kind}_effect"] = shapes
                 if kind == "continuous" and self.config.quadratic_trend:
                     found["bowl"] = squares.sum(axis=1, keepdims=True)

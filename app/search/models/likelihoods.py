@@ -57,8 +57,8 @@ class KnownVariance(Likelihood):
         targets, weights = measured.targets[rows], 1 / variances[rows]
         means = np.bincount(groups, weights * targets) / np.bincount(groups, weights)
         chance = chdtrc(max(len(groups) - len(means), 1), weights @ (targets - means[groups]) ** 2)
-        is_doubted = chance < results.config.sem_doubt
-        return replace(measured, variances=variances, inferred=~given | is_doubted)
+        is_overdispersed = chance < results.config.sem_significance
+        return replace(measured, variances=variances, inferred=~given | is_overdispersed)
 
 
 @dataclass(frozen=True)

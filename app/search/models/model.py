@@ -205,7 +205,7 @@ def fit_model(
     results, is_misled = _usable_results(definition, space, config, seen)
     names = list(definition.outcomes)
     # Correcting trees are slow on many columns however few the rows, so less effort drops them.
-    most = round(config.correction_limits[0] * effort) * config.correction_trees
+    most = round(config.corrected_metrics * effort) * config.correction_trees
     with_trees = sorted(names, key=lambda name: name not in definition.goals)[:most]
     surrogates, outcomes, weighed = {}, {}, dict(priors.metrics)
     for name, misses in zip(names, seen.misses.T, strict=True):
@@ -337,14 +337,13 @@ def _fidelity_misleads(results: Results, goal: str) -> bool:
     points, values = high.points.copy(), high.column(goal)
     points[:, column] = np.median(low.points[:, column])
     expected = surrogate.warp.invert(surrogate.predict(points)[0])
-    tolerance, count = config.fidelity_scatter
-    first = low.column(goal)[:count]  # these are spread over the space
+    first = low.column(goal)[: config.fidelity_spread_results]  # these are spread over the space
     # One unit for all keeps the squares finite.
     unit = max(np.abs(values).max(), np.abs(expected).max(), np.abs(first).max()) or 1.0
     scatter = (values / unit - expected / unit).std(ddof=1)
-    if scatter <= tolerance * (first / unit).std(ddof=1):
+    if scatter <= config.fidelity_scatter * (first / unit).std(ddof=1):
         return False
     # A low fidelity on another scale scatters too, but explains much of the order.
     ranks = [each.argsort().argsort() for each in (values, expected)]
-    enough, correlation = config.fidelity_correlation
+    enough, correlation = config.fidelity_correlation_results, config.fidelity_correlation
     return bool(len(values) < enough or np.asarray(np.corrcoef(ranks))[0, 1] < correlation)

@@ -23,11 +23,11 @@ def without_outliers(results: Results) -> Results:
     for column, (name, metric) in enumerate(metrics.items()):
         is_exact = results.completed & (results.censoring[:, column] == 0)
         rows = np.flatnonzero(~np.isnan(results.values[:, column]) & is_exact)
-        count = min(len(rows) // config.outlier_counts[0], config.outlier_counts[1])
+        count = min(len(rows) // config.results_per_outlier, config.max_outliers)
         if not count or metric.formula or metric.is_binary:
             continue
         scaled = standardised(results.values[rows, column])
-        least_gap = config.outlier_gaps[results.declares_noise(name)]
+        least_gap = config.noisy_outlier_gap if results.declares_noise(name) else config.outlier_gap
         for sign in (1, -1):
             apart, gap = _lowest_apart(sign * scaled, count)
             for place in apart.tolist() if gap >= least_gap else ():

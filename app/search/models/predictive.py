@@ -110,7 +110,7 @@ def fit_predictive(
 def _width(misses: Floats, config: ModelConfig) -> float:
     """Suggested points are not drawn like the earlier ones, as calibration assumes. So each miss
     widens the intervals and each hit narrows them, in balance at 80% (Gibbs and Candès 2021)."""
-    level, (rate, least, most) = 0.0, config.adaptation
+    level, rate, (least, most) = 0.0, config.adaptation_rate, config.log_widths
     for missed in misses[~np.isnan(misses)][-500:].tolist() if config.adaptive_intervals else ():
         level = min(max(level + rate * (missed - _MISS_RATE), least), most)
     return float(np.exp(level))

@@ -97,7 +97,7 @@ class SourcePrior:
 
         Points that a source cannot tell apart, as those near its optimum, say nothing against it.
         """
-        most, independent = self.config.source_evidence_rows
+        most = self.config.source_evidence_rows
         rows = np.unique(np.linspace(0, len(results) - 1, most).astype(int))
         ranks = normal_scores(results.metric(metric).sign * results.column(metric)[rows])
         if not np.ptp(ranks):
@@ -106,7 +106,7 @@ class SourcePrior:
         slopes, direction = np.array(self.config.source_slopes), ranks / np.linalg.norm(ranks)
         evidence = _log_likelihoods(scores - scores.mean(axis=0), direction, slopes)
         # Trials cluster, so many tell less than as many independent ones would.
-        evidence /= 1 + len(rows) / independent
+        evidence /= 1 + len(rows) / self.config.source_independent_rows
         return replace(self, chances=softmax(np.log(self.prior) + evidence, axis=1))
 
 
@@ -130,12 +130,13 @@ class SourceFeasibility:
 
     def weighed(self, points: Floats, feasible: Bools) -> "SourceFeasibility":
         """Return the posterior: each source competes with a constant rate that is unknown."""
-        most, (prior, highest) = self.config.source_evidence_rows[0], self.config.source_trust
+        most, prior = self.config.source_evidence_rows, self.config.source_trust
         points, feasible = points[-most:], feasible[-most:]
         chances = np.clip(self._chances(points), 1 - prior, prior)
         evidence = np.log(np.where(feasible[:, None], chances, 1 - chances)).sum(axis=0)
         evidence -= betaln(1 + feasible.sum(), 1 + (~feasible).sum())
-        return replace(self, trust=np.clip(expit(logit(prior) + evidence), 1e-9, highest))
+        trust = np.clip(expit(logit(prior) + evidence), 1e-9, self.config.max_source_trust)
+        return replace(self, trust=trust)
 
     def _chances(self, points: Floats) -> Floats:
         low, high = ndtr((self.bounds[:, None] - self.scores(points)) / self.errors)
@@ -156,11 +157,10 @@ class Transfer:
 def prior_chances(correlations: Floats, config: ModelConfig) -> Floats:
     """Return the slopes' prior. Sources that resemble each other are likelier to be related."""
     others = np.abs(correlations - np.diag(correlations.diagonal())).max(axis=1)
-    low, alone, high = config.source_credence
-    credence = np.interp(others, config.source_likeness, [low, high])
-    credence = credence if len(others) > 1 else np.array([alone])
-    unrelated = np.outer(1 - credence, np.equal(config.source_slopes, 0))
-    return np.outer(credence, config.source_slope_chances) + unrelated
+    related = np.interp(others, config.source_correlations, config.source_related)
+    related = related if len(others) > 1 else np.array([config.only_source_related])
+    unrelated = np.outer(1 - related, np.equal(config.source_slopes, 0))
+    return np.outer(related, config.source_slope_chances) + unrelated
 
 
 def _log_likelihoods(scores: Floats, direction: Floats, slopes: Floats) -> Floats:

@@ -51,17 +51,18 @@ def _scales(results: Results, name: str, is_noisy: bool) -> dict[str, tuple[floa
         for kind, share in shares.items()
     }
     origin = next(iter(origins.values()))
-    widest, (ratio, ranges) = typical_gap(values, origin, 1.0), config.linear_warp
+    widest = typical_gap(values, origin, 1.0)
     usual = typical_gap(values, origin, shares["mild"])
-    if widest < ratio * usual:
-        scales["linear"] = origin, ranges * widest
+    if widest < config.linear_warp_below * usual:
+        scales["linear"] = origin, config.linear_warp_unit * widest
     # As a unit shrinks around equal results, its likelihood grows without bound.
     finest = config.finest_warp * usual
     if metric.goal != "target" and (least := float(values.min())) > finest:
         scales["log"] = least, least
     median = float(np.sort(values)[(len(values) - 1) // 2])
-    gap, (ratio, gaps) = typical_gap(values, median, 0.5), config.two_sided_warp
-    if metric.goal != "target" and widest > ratio * gap and (gaps * gap > finest or not has_front):
+    gap = typical_gap(values, median, 0.5)
+    unit, is_spread = config.two_sided_warp_unit * gap, widest > config.two_sided_warp_from * gap
+    if metric.goal != "target" and is_spread and (unit > finest or not has_front):
         # Some results lie so far off that only a logarithm on both sides keeps the rest apart.
-        scales["two-sided"] = median, gaps * gap
+        scales["two-sided"] = median, unit
     return scales

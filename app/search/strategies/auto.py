@@ -57,7 +57,7 @@ def _policy(pool: Pool, count: int) -> Iterator[Pick]:
 
     elif not problem.goals:
         # No goal has a result yet, so go on filling the space.
-        pool.add(problem.source.random(max(config.space_filling[0], 2 * count)))
+        pool.add(problem.source.random(max(config.space_filling_candidates, 2 * count)))
         yield from pool.greedy(_space_filling_score, "space_filling")
 
     else:
@@ -68,10 +68,10 @@ def _improve(pool: Pool) -> Iterator[Pick]:
     """Maximize the acquisition function, on some picks among only a part of the candidates."""
     problem, config = pool.problem, pool.config
     function = next(each for each in ACQUISITIONS if each.applies(problem))
-    is_lone = function.log_values is acquisition.log_expected_improvement
-    negligible = _negligible_gain(problem) if is_lone else None
+    improves_one_goal = function.log_values is acquisition.log_expected_improvement
+    negligible = _negligible_gain(problem) if improves_one_goal else None
     covers_pairs = _covers_pairs(problem)
-    has_trees = is_lone and _has_trees(problem)
+    has_trees = improves_one_goal and _has_trees(problem)
     _add_candidates(pool, covers_pairs)
     drawn = len(pool.points)
 
@@ -130,14 +130,14 @@ def _scores(pool: Pool, function: Acquisition, negligible: float | None) -> tupl
 
 def _log_novelty(pool: Pool) -> Floats:
     """Return what each candidate is worth as exploration on this pick, where the best has 0."""
-    step = pool.config.stall_cycle[pool.position % len(pool.config.stall_cycle)]
+    config = pool.config
+    step = config.stall_cycle[pool.position % len(config.stall_cycle)]
     if step == "exploit":
         return np.full(len(pool.points), -np.inf)
-    distance, caution, greed = pool.config.exploration_powers
-    # A failing region is always the least explored, so it takes more than usual caution.
-    novelty = distance * log_trial_distance(pool) + caution * pool.log_feasibility
+    novelty = config.exploration_distance_weight * log_trial_distance(pool)
+    novelty += config.exploration_feasibility_weight * pool.log_feasibility
     if step == "promising":
-        novelty -= greed * pool.losses[:, 0]
+        novelty -= config.exploration_loss_weight * pool.losses[:, 0]
     return novelty - novelty.max(initial=-1e300)
 
 
@@ -146,15 +146,14 @@ def _is_near_duplicate(pool: Pool, log_gains: Floats, negligible: float) -> Bool
 
     Little can differ from an exact result there, whatever noise the model has inferred.
     """
-    radius, gains = pool.config.near_duplicate
-    radius = min(radius, pool.trial_distances.max(initial=0) / 2)
+    radius = min(pool.config.duplicate_radius, pool.trial_distances.max(initial=0) / 2)
     is_promising = pool.losses[:, 0] < pool.incumbents.min()
-    is_promising |= log_gains > math.log(gains * negligible)
+    is_promising |= log_gains > math.log(pool.config.duplicate_gain * negligible)
     return (pool.trial_distances < radius) & ~(is_promising & (pool.cached(_to_best) < radius))
 
 
 def _space_filling_score(pool: Pool) -> Floats:
-    spread = pool.config.space_filling[1] * log_trial_distance(pool)
+    spread = pool.config.space_filling_distance_weight * log_trial_distance(pool)
     return log_weights(pool) + pool.cached(warm_start.log_caution) + spread
 
 
@@ -205,7 +204,8 @@ def _fidelity_quota(pool: Pool) -> Bools:
         costs[np.isnan(costs)] = np.exp(model.log_cost(tried[np.isnan(costs)]))
         is_target, budget = model.space.is_target_fidelity(tried), model.definition.max_cost
         low, high = np.bincount(is_target, costs, 2)
-        share = config.fidelity_shares[int(is_target.sum()) >= config.fidelity_results]
+        is_early = is_target.sum() < config.fidelity_results
+        share = config.early_target_share if is_early else config.target_share
         is_late = budget is not None and low + high > config.low_fidelity_until * budget
         is_open = high >= share * (low + high) and not is_late
     return is_open | model.space.is_target_fidelity(pool.points)
@@ -219,23 +219,22 @@ def _has_new_shared_values(pool: Pool) -> Bools:
     problem, config, everything = pool.problem, pool.config, np.ones(len(pool.points), dtype=bool)
     if not problem.shared or not config.new_shared_values:
         return everything
-    columns, (each, more) = np.isin(problem.encoder.parameters, problem.shared), config.new_settings
+    columns = np.isin(problem.encoder.parameters, problem.shared)
     tried = np.unique(problem.encoder(pool.tried[-config.neighbours :])[:, columns], axis=0)
-    if not 0 < len(tried) < each * len(problem.shared) + more:
+    if not 0 < len(tried) < config.new_values_per_parameter * (len(problem.shared) + 1):
         return everything
     gaps = nearest(problem.encoder(pool.points)[:, columns], tried)
     return gaps >= gaps.max(initial=0) / (len(tried) + 1) - 1e-6
 
 
 def _has_trees(problem: Problem) -> bool:
-    """Return whether the trees take turns: not where they would take a block's offset for signal,
-    nor where they only take turns from a better model."""
+    """Return whether the trees take turns. They gain only on discrete parameters, and know nothing
+    of descriptors, blocks or costs."""
     definition, config, axes = problem.definition, problem.config, problem.model.space.axes
-    if not config.tree_shortlist or definition.descriptor_count or problem.results.has_blocks:
+    if definition.descriptor_count or definition.is_costed or problem.results.has_blocks:
         return False
     is_discrete = any(x.categorical or 1 < (x.size or 0) <= config.max_levels for x in axes)
-    is_wide = len(axes) >= config.tree_dimensions
-    return is_discrete or is_wide or problem.model.is_noisy or definition.is_costed
+    return config.tree_shortlist and is_discrete
 
 
 def _covers_pairs(problem: Problem) -> bool:
@@ -244,11 +243,12 @@ def _covers_pairs(problem: Problem) -> bool:
     definition, config, axes = problem.definition, problem.config, problem.space.axes
     if len(problem.goals) > 1 or definition.contexts or definition.is_costed:
         return False
+    levels = sum(acquisition.level_count(axis, config) for axis in axes)
     return (
         config.untried_pairs
         and not problem.model.priors
         and any(axis.categorical and axis.size != 1 for axis in axes)
-        and sum(acquisition.level_count(axis, config) for axis in axes) <= config.pairs_levels[2]
+        and levels <= config.pairs_max_total_levels
         and _has_stalled(problem, config.pairs_patience, config.pairs_gain)
     )
 
@@ -272,7 +272,7 @@ def _negligible_gain(problem: Problem) -> float | None:
 
 def _has_stalled(problem: Problem, latest: int, gain: float) -> bool:
     """Return whether the latest results added at most that gain. Under noise nobody can tell."""
-    if len(problem.results) < problem.config.baseline[0] + latest or problem.model.is_noisy:
+    if len(problem.results) < problem.config.gain_unit_results + latest or problem.model.is_noisy:
         return False
     losses = _quarter_losses(problem)
     before = losses[:-latest].min()
@@ -287,5 +287,5 @@ def _quarter_losses(problem: Problem) -> Floats:
 
 def _unit_of_gain(problem: Problem, losses: Floats) -> float:
     """Return how far the first results, which are spread over the space, fell short of the best."""
-    count, quantile = problem.config.baseline
+    count, quantile = problem.config.gain_unit_results, problem.config.gain_unit_quantile
     return typical_gap(losses[np.isfinite(losses)][:count], losses.min(), quantile)

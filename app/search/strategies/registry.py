@@ -5,6 +5,7 @@ from pydantic import ValidationError
 from app.domain.definition import StrategySpec, StudyDefinition
 from app.domain.errors import Invalid, brief, nearest_hint
 from app.domain.validation import explain
+from app.search.acquisition import ACQUISITIONS
 from app.search.space import Space
 from app.search.strategies.auto import Auto
 from app.search.strategies.bandit import MaxSearch, PiUcb, Ucb
@@ -36,9 +37,7 @@ RULES = {
     "guess": "Your guess, or a point close to it.",
     "source_optimum": "Where the earlier studies did best.",
     "space_filling": "Far from all trials, as no model can guide the search yet.",
-    "feasibility_search": "Where a first result that keeps the outcome constraints is likeliest.",
-    "expected_improvement": "Where the model expects the most improvement on the best result.",
-    "hypervolume_improvement": "Where the model expects to extend the Pareto front most.",
+    **{each.rule: each.description for each in ACQUISITIONS},
     "tree_shortlist": "The most promising of the points that the boosted trees rank first.",
     "target_fidelity": "The most promising point at the target fidelity, whose turn it is.",
     "exploration": "A little explored region, since the latest trials gained almost nothing.",

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from functools import partial
 
-from app.search.acquisition import log_cost_weight
 from app.search.arrays import Floats, generator
 from app.search.memo import Memo
 from app.search.models.results import Results, at_milestone
@@ -16,16 +15,13 @@ _fitted: Memo[tuple[Encoder, Trees]] = Memo(128)
 
 
 def tree_scores(pool: Pool, points: Floats) -> Floats:
-    """Return an optimistic normal score of the lone goal at each point; higher is better."""
+    """Return an optimistic normal score of the single goal at each point; higher is better."""
     problem, model = pool.problem, pool.problem.model
     goal = problem.goals[0]
     results = at_milestone(problem.results.having(goal), goal).as_measured()
     fit = partial(_fit, results, goal in model.noisy, model.effort)
     encoder, trees = _fitted.get((results.key, model.effort), fit)
-    scores = trees.predict(encoder(model.space.at_target_fidelity(points)))
-    if pool.config.cheap_shortlist and problem.definition.cost and not model.space.fidelity:
-        scores += pool.config.shortlist_cost_weight * log_cost_weight(pool, points)
-    return scores
+    return trees.predict(encoder(points))
 
 
 def _fit(results: Results, is_noisy: bool, effort: float) -> tuple[Encoder, Trees]:

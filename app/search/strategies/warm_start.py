@@ -25,25 +25,25 @@ def opening(pool: Pool) -> Iterator[Pick]:
 
 def source_optima(problem: Problem) -> Floats:
     """Return the points where earlier studies did best, and neighbours of the best of those."""
-    parts, (parents, *steps) = [problem.observations.points[:0]], problem.config.source_parents
+    parts, config = [problem.observations.points[:0]], problem.config
     for prior in problem.model.priors.values():
         losses = (prior.losses(prior.optima) * np.abs(prior.weights)).min(axis=1)
         losses -= sum(each.log_chance(prior.optima) for each in problem.model.source_feasibility)
-        best = prior.optima[np.argsort(losses, kind="stable")[:parents]]
+        best = prior.optima[np.argsort(losses, kind="stable")[: config.source_parents]]
         parts.append(problem.source.at(prior.optima))
-        count = problem.scaled(problem.config.uniform_candidates)
-        parts.append(problem.source.near(best, count, *steps))
+        count = problem.scaled(config.uniform_candidates)
+        parts.append(problem.source.near(best, count, *config.source_steps))
     return np.vstack(parts)
 
 
 def _opening_score(pool: Pool) -> Floats:
     """Weigh the sources' average loss, that of the source whose optimum the fewest trials are
     near, and feasibility, against the distance from the trials."""
-    weight, nearness = pool.config.source_opening_weights
+    weight, decay = pool.config.source_opening_weight, pool.config.source_coverage_decay
     losses = pool.cached(_losses)
     values = losses.mean(axis=1)
     if len(tried := np.vstack([_losses(pool, pool.tried), losses[pool.picks]])):
-        explored = np.exp(nearness * (losses.min(axis=0) - tried)).sum(axis=0)
+        explored = np.exp(decay * (losses.min(axis=0) - tried)).sum(axis=0)
         values += losses[:, explored.argmin()]
     return log_weights(pool) + log_trial_distance(pool) - weight * values + pool.cached(log_caution)
 
@@ -53,7 +53,8 @@ def log_caution(pool: Pool, points: Floats) -> Floats:
 
     It is for the first trials, while the study's own models know next to nothing.
     """
-    least, steepness = pool.config.source_opening_caution
+    least = pool.config.source_least_feasibility
+    steepness = pool.config.source_feasibility_steepness
     chances = (each.log_chance(points) for each in pool.problem.model.source_feasibility)
     return steepness * np.minimum(sum(chances, np.zeros(len(points))) - np.log(least), 0)
 
