@@ -15,6 +15,11 @@ export const Fields = createContext({
 
 export const useFields = () => useContext(Fields);
 
+function menuItem(option) {
+  const [value, label = value] = [option].flat();
+  return html`<option value=${value}>${label}</option>`;
+}
+
 /**
  * `type` is "text", "area", "checkbox" or another of an input's; `options`, as texts or as pairs of a
  * value and its label, make it a menu. `api` is the request's name for it, where that is not `name`.
@@ -37,12 +42,8 @@ export function Field({ label, hint, name, api = name, type = "text", options, .
     "data-api": name && (form.api + api).replace(/\.$/, ""),
     ...rest,
   };
-  const items = options?.map((option) => {
-    const [each, text = each] = [option].flat();
-    return html`<option value=${each}>${text}</option>`;
-  });
   const control = options
-    ? html`<select ...${attributes}>${items}</select>`
+    ? html`<select ...${attributes}>${options.map(menuItem)}</select>`
     : type === "area"
       ? html`<textarea rows="2" spellcheck=${false} ...${attributes} />`
       : html`<input type=${type} autocomplete="off" spellcheck=${false} ...${attributes} />`;
