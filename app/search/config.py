@@ -9,7 +9,7 @@ guards against rounding and overflow, and the sizes of buffers, stand elsewhere.
 from dataclasses import dataclass
 from typing import Literal
 
-from app.search.model_config import Bounds, KernelPrior, LogNormal, ModelConfig
+from app.search.model_config import Interval, KernelPrior, LogNormal, ModelConfig
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class AutoConfig(ModelConfig):
     """Mutations of the best trials."""
     local_parents: int = 5
     """How many of the best trials or candidates are mutated."""
-    local_steps: Bounds = Bounds(0.01, 0.4)
+    local_steps: Interval = Interval(0.01, 0.4)
     incumbents: int = 32
     """How many good trials are compared by their posterior means."""
     front_incumbents: int = 200
@@ -154,7 +154,7 @@ class AutoConfig(ModelConfig):
     pairs_max_levels: int = 16
     pairs_max_total_levels: int = 400
     """With more levels in all, no study could try a useful share of the pairs."""
-    pairs_steps: Bounds = Bounds(0.2, 1)
+    pairs_steps: Interval = Interval(0.2, 1)
     """The steps of the further mutations from which those candidates come."""
 
     # A search with no model
@@ -195,7 +195,7 @@ class AutoConfig(ModelConfig):
     source_candidates: bool = True
     """Add the sources' optima to the candidates, and mutations of the best `source_parents`."""
     source_parents: int = 20
-    source_steps: Bounds = Bounds(0.02, 0.4)
+    source_steps: Interval = Interval(0.02, 0.4)
 
     # The strategy `explore`
 

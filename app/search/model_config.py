@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 
-class Bounds(NamedTuple):
+class Interval(NamedTuple):
     low: float
     high: float
 
@@ -123,9 +123,9 @@ class ModelConfig:
     """The slope at which a source has its full weight."""
     only_source_related: float = 0.85
     """The prior chance that a study's only source tells anything."""
-    source_related: Bounds = Bounds(0.15, 0.88)
+    source_related: Interval = Interval(0.15, 0.88)
     """That for one of several, as its correlation with another rises over `source_correlations`."""
-    source_correlations: Bounds = Bounds(0.3, 0.6)
+    source_correlations: Interval = Interval(0.3, 0.6)
     source_evidence_rows: int = 128
     """The most results that weigh a source. They are worth `source_independent_rows` at most."""
     source_independent_rows: int = 24
@@ -230,12 +230,12 @@ class ModelConfig:
     """The share of the process's capacity that its hyperparameters are fitted to."""
     process_rows_per_parameter: int = 16
     """The results that the process takes, within `process_rows`."""
-    process_rows: Bounds = Bounds(160, 320)
+    process_rows: Interval = Interval(160, 320)
     context_dimensions: int = 20
     """How many further parameters a context counts as in that."""
     sample_cells: int = 30_000
     """Of many results, the rows times features that a fit looks at, within `sample_rows`."""
-    sample_rows: Bounds = Bounds(2_000, 10_000)
+    sample_rows: Interval = Interval(2_000, 10_000)
     tree_quantile: float = 0.8
     """Under noise they fit the median, as an upper quantile would seek the widest spread."""
     trees: tuple[TreeSize, TreeSize] = (TreeSize(25, 8, 0.3, 31), TreeSize(25, 16, 0.3))
@@ -270,7 +270,7 @@ class ModelConfig:
     adaptive_intervals: bool = True
     """Widen the intervals after each miss and narrow them after each hit."""
     adaptation_rate: float = 0.3
-    log_widths: Bounds = Bounds(-0.7, 2.5)
+    log_widths: Interval = Interval(-0.7, 2.5)
     distance_widening: bool = True
     """Beyond the reach of the trials, widen them over this distance to the spread of results."""
     widening_distance: float = 0.3

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from benchmarks.features.bench import Bench
 from benchmarks.features.regret import Comparison, log_shares, optimizer_of, regrets_of
 from benchmarks.features.tuners import OURS
 from benchmarks.suite.functions import own_function
-from benchmarks.suite.objective import History, Objective
+from benchmarks.suite.objective import History, Objective, Outcome
 from benchmarks.suite.optimizers import InProcess, configured
 from benchmarks.suite.peers import BASELINE
 from benchmarks.suite.runs import steps
@@ -89,10 +90,11 @@ def _with_shifted_sources(bench: Bench, task: str, seed: int) -> list[float]:
 
     def history(source_seed: int) -> History:
         shifts = {name: rng.normal(0, 0.1) for name in objective.parameters}
-        moved = replace(
-            objective,
-            evaluate=lambda x: objective.evaluate({k: float(x[k]) + shifts[k] for k in x}),
-        )
+
+        def evaluate(params: Any) -> Outcome:
+            return objective.evaluate({name: params[name] + shifts[name] for name in params})
+
+        moved = replace(objective, evaluate=evaluate)
         with configured(""):
             trials = steps(InProcess(moved, OURS, source_seed), moved)
             return [(step.params, step.value) for step in islice(trials, 30)]

@@ -41,7 +41,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         given.url,
         batched=bool(given.batch),
         checkout=given.checkout,
-        intervals=given.intervals,
     )
     report = Report(bench.run_all(seeds, tasks, given.jobs))
     print(report.markdown())
@@ -77,7 +76,6 @@ def _parser() -> argparse.ArgumentParser:
     at_once.add_argument("--batch", type=positive, help="trials asked for and reported together")
     add("--url", help=f"the server that {HTTP_SUFFIX} methods use")
     add("--checkout", type=Path, help=f"the repository whose `auto` the method {CHECKOUT} runs")
-    add("--no-intervals", dest="intervals", action="store_false", help="skip predictions")
     add("--jobs", type=positive, default=1, help="processes (default: 1)")
     add("--cache", type=Path, default=DEFAULT_CACHE, help="where finished runs are kept")
     add("--plots", type=Path, metavar="FOLDER", help="where to draw the regret curves")

@@ -97,13 +97,16 @@ class Results:
 
     def is_noisy(self, metric: str) -> bool:
         """Return whether noise is declared, or shown by results at one point that disagree."""
-        if self.declares_noise(metric):
-            return True
+        return self.declares_noise(metric) or (self._has_repeats and self._repeats_disagree(metric))
+
+    @cached_property
+    def _has_repeats(self) -> bool:
+        return not np.diff(np.sort(self.keys)).all()
+
+    def _repeats_disagree(self, metric: str) -> bool:
         column = self.index(metric)
         rows = self.completed & (self.censoring[:, column] == 0) & ~np.isnan(self.column(metric))
-        if np.diff(np.sort(keys := self.keys[rows])).all():
-            return False
-        order = np.argsort(keys)
+        order = np.argsort(keys := self.keys[rows])
         halves, repeats = self.values[rows, column][order] / 2, np.diff(keys[order]) == 0
         return bool((np.abs(np.diff(halves)) > _ROUNDING * np.abs(halves[1:]))[repeats].any())
 
