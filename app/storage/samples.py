@@ -82,8 +82,10 @@ def latest_failures(connection: Connection, study: int, limit: int) -> Sequence[
 
 
 def latest_predictions(connection: Connection, study: int, limit: int) -> Sequence[AnyRow]:
-    """Return the metrics and prediction of the latest results that were run as suggested."""
-    columns = trials.c["metrics", "prediction", "excluded", "unconfirmed", "suggested_key"]
+    """Return the number, metrics and prediction of the latest results run as suggested."""
+    columns = trials.c[
+        "number", "metrics", "prediction", "excluded", "unconfirmed", "suggested_key"
+    ]
     query = select(*columns).where(_OF_STUDY, trials.c.state == TrialState.COMPLETED)
     rows = connection.execute(query.order_by(trials.c.number.desc()).limit(limit), {"study": study})
     counted = (row for row in rows if not row.excluded and not row.unconfirmed)

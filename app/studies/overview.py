@@ -173,11 +173,13 @@ def findings(ref: StudyRef, metric: str) -> Document | None:
     with reading_model(ref) as study:
         analysis = stored_analysis(study)
         predicted = samples.latest_predictions(study.connection, study.key, _LATEST_PREDICTIONS)
+        first_visible = sources.first_visible_prediction(study, ref.grant)
     if analysis is None or metric not in analysis.model.outcomes:
         return None
     judged = [
         (trial.prediction["metrics"][metric]["quantiles"], trial.metrics[metric])
         for trial in predicted
+        if trial.number >= first_visible
         if metric in trial.metrics and metric in trial.prediction["metrics"]
     ]
     inside = sum(low <= value <= high for (low, _, high), value in judged)

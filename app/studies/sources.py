@@ -98,10 +98,13 @@ def visible(connection: Connection, texts: list[str], grant: Grant) -> list[str]
 def may_use_model(study: StudyContext, grant: Grant) -> bool:
     """Whether each source that steers the model is shared, or readable by the caller.
 
-    A source passes on its own results and nothing of its sources, so only direct ones count.
+    A source passes on its own results and nothing of its sources, so only direct ones count. One
+    that was deleted or purged since the study was opened still steers the model that was read.
     """
-    found = live(study.connection, study.row) if grant.prefix else []
-    return all(each.shared or grant.may_read(each.name) for each in found)
+    if not grant.prefix or not (keys := study.row.model.live_sources):
+        return True
+    found = studies.by_key(study.connection, keys)
+    return len(found) == len(keys) and all(x.shared or grant.may_read(x.name) for x in found)
 
 
 def first_visible_prediction(study: StudyContext, grant: Grant) -> float:

@@ -6,10 +6,11 @@ from app.domain.access import FULL_ACCESS, Grant
 from app.domain.definition import StudyDefinition
 from app.domain.errors import Forbidden, Invalid, StudyConflict
 from app.storage import stored_models
-from app.studies import lifecycle, sources, update
+from app.studies import lifecycle, overview, sources, update
 from app.studies.context import StudyRef
 from app.studies.queries import listing
 from app.studies.transactions import reading
+from app.studies.views import TrialViewer
 from tests.support.inline import InlineStudy, InlineWorker, on_sqlite
 from tests.support.study import UNIT, definition_of
 
@@ -179,6 +180,25 @@ def test_what_a_private_source_predicted_stays_hidden_once_it_is_gone(
     assert shown(steered, FULL_ACCESS) == steered["prediction"] is not None
     assert shown(steered, LAB) == (None if is_hidden else steered["prediction"])
     assert shown(later, LAB) == later["prediction"] is not None
+
+    # Whether a result lies inside an interval would reveal the interval's ends.
+    study.tell(steered, 0.5), study.tell(later, 0.5)
+    refs = [study.ref._replace(grant=grant) for grant in (FULL_ACCESS, LAB)]
+    judged = [overview.findings(ref, "value")["forecasts"]["count"] for ref in refs]
+    assert judged == [2, 1 if is_hidden else 2]
+
+
+@pytest.mark.parametrize("purge", [False, True])
+def test_a_source_that_is_deleted_during_a_read_stays_hidden_from_it(database, purge):
+    source = InlineStudy(database, name="secret")
+    study = InlineStudy(database, name="lab-new", learn_from=["secret"])
+    source.add_history(12), study.add_history(12)
+    InlineWorker(database).work()
+    number = study.ask()["number"]
+    with reading(study.ref) as opened:
+        lifecycle.delete(source.ref, purge=purge)
+        trial = opened.trial(number)
+        assert trial.prediction and TrialViewer(opened, LAB).one(trial)["prediction"] is None
 
 
 def test_a_purge_takes_the_source_out_of_stored_models_at_once(database):

@@ -75,6 +75,7 @@ def hide_stale_model(study: StudyContext) -> None:
     if sources_changed(study):
         sources.note_departures(study)
         model = study.row.model
+        model.live_sources = _live_sources(study)
         model.analyzed_at = model.source_weights = model.suspects = None
         model.analysis_due_at = study.now
 
