@@ -44,7 +44,10 @@ class WriteQueues:
             while queue:
                 head = takewhile(lambda each: each[0].may_group, islice(queue, _LARGEST_GROUP))
                 group = [queue.popleft() for _ in range(len(list(head)) or 1)]
-                outcomes = await self._run_in_thread(commit_together, [x for x, _ in group])
+                try:
+                    outcomes = await self._run_in_thread(commit_together, [x for x, _ in group])
+                except RuntimeError as error:  # no thread could be started
+                    outcomes = [error] * len(group)
                 for (_, done), outcome in zip(group, outcomes, strict=True):
                     if not done.cancelled():
                         done.set_result(outcome)

@@ -18,7 +18,7 @@ class Write(NamedTuple):
     ref: StudyRef
     function: Callable[[StudyRef], object]
     may_group: bool = False
-    """Set only for a function that is one `writing` block, and asks or concerns one trial."""
+    """Set only for a single `writing` block that asks for trials, or that changes one `trial`."""
     trial: int | None = None
     """That trial's number."""
 
@@ -34,10 +34,12 @@ def commit_together(writes: Sequence[Write]) -> list[object]:
                 study.now = shared.now
             return outcomes
         except DatabaseDown as error:
-            # The commit may have gone through, so only the callers may try again.
-            return [error] * len(writes)
+            # After any fault but a full disk the commit may have gone through, so only the callers
+            # may try again.
+            if not error.is_full:
+                return [error] * len(writes)
         except Exception:
-            pass
+            pass  # the write that caused it raises it again by itself
     return [_commit_alone(write) for write in writes]
 
 
@@ -70,6 +72,7 @@ class _SharedStudy(StudyContext):
         return self._trials.get(number) or super().trial(number)
 
     def candidates(self, listed: CandidateList, start: int, count: int) -> list[Candidate | None]:
+        """Read one more for each other ask. What is read ahead lacks the group's new trials."""
         ranks = [(listed.digest, x) for x in range(start, min(start + count, listed.end_rank))]
         if not self._candidates.keys() >= set(ranks):
             ahead = enumerate(super().candidates(listed, start, count + self._asks - 1), start)
@@ -84,5 +87,6 @@ class _SharedStudy(StudyContext):
             self._written_points |= {trial.point_key, trial.suggested_key}
 
     def flush(self) -> None:
+        """Send the trials' changes so far to the database."""
         changes, self._unwritten = self._unwritten, []
         super().write_trials(changes)

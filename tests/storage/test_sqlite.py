@@ -3,6 +3,7 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,10 +12,13 @@ import pytest
 from sqlalchemy import event
 
 from app.domain.errors import Invalid
+from app.domain.trials import Result
 from app.storage.database import Database, DatabaseDown
 from app.storage.migrate import migrate
 from app.studies import lifecycle
+from app.studies.group_commit import Write, commit_together
 from app.studies.queries import listing
+from app.studies.trials import report
 from tests.storage.contents import contents
 from tests.support.inline import InlineStudy
 from tests.support.waiting import until
@@ -93,6 +97,20 @@ def test_a_write_that_fills_the_disk_fails_whole_and_the_study_goes_on(database)
         database.check_writable(1)
         assert study.tell(trial, 1.5)["state"] == "completed"
     study.add_history(2_000)
+
+
+@on_sqlite
+def test_a_write_that_fills_the_disk_does_not_fail_those_that_share_its_commit(database):
+    study = InlineStudy(database, strategy="random")
+    results = [Result(value=1, metadata={"log": "x" * 200_000}), Result(value=2)]
+    writes = [
+        Write(study.ref, partial(report.report, number=study.ask()["number"], result=each))
+        for each in results
+    ]
+    with room_for(database, pages=20):
+        large, small = commit_together(writes)
+    assert large.is_full and small == listing.read_trial(study.ref, 1)
+    assert [listing.read_trial(study.ref, number)["value"] for number in (0, 1)] == [None, 2]
 
 
 @on_sqlite

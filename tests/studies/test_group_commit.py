@@ -1,5 +1,8 @@
+import asyncio
+
 from sqlalchemy import event
 
+from app.api.write_queues import WriteQueues
 from app.domain.access import Grant
 from app.domain.errors import BudgetExhausted, Forbidden, ResultConflict
 from app.domain.trials import Ask, Result
@@ -10,7 +13,7 @@ from app.studies.model.waiting import WaitBudget
 from app.studies.queries import listing
 from app.studies.trials import report
 from app.studies.trials.ask import suggest
-from tests.support.inline import InlineStudy, InlineWorker
+from tests.support.inline import InlineStudy, InlineWorker, on_sqlite
 from tests.support.meter import Meter
 
 
@@ -46,6 +49,24 @@ def test_each_write_keeps_its_own_access(database):
     ref = InlineStudy(database).ref
     allowed, refused = commit_together([asking(ref), asking(ref._replace(grant=Grant(prefix="x")))])
     assert (allowed["number"], type(refused)) == (0, Forbidden)
+
+
+@on_sqlite
+def test_writes_that_get_no_thread_fail_and_later_ones_go_on(database):
+    ref, faults = InlineStudy(database).ref, [RuntimeError("can't start new thread")]
+
+    async def run_in_thread(function, writes):
+        if faults:
+            raise faults.pop()
+        return function(writes)
+
+    async def outcomes():
+        queues = WriteQueues(run_in_thread)
+        both = asyncio.gather(*(queues.run(asking(ref)) for _ in range(2)), return_exceptions=True)
+        return await asyncio.wait_for(both, 30)
+
+    failed, served = asyncio.run(outcomes())
+    assert (type(failed), served["number"]) == (RuntimeError, 0)
 
 
 def with_candidates(database, **fields):
