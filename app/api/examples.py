@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from fastapi import Body
+from fastapi.openapi.models import Example
+
+Examples = dict[str, Example]
 
 
-def _body(**examples: Any) -> Any:
-    return Body(
-        openapi_examples={
-            name: {"summary": name.replace("_", " ").capitalize(), "value": value}
-            for name, value in examples.items()
-        }
-    )
+def _named(**bodies: Any) -> Examples:
+    return {
+        name: {"summary": name.replace("_", " ").capitalize(), "value": body}
+        for name, body in bodies.items()
+    }
 
 
 _POINT = {"lr": 0.001, "layers": 3, "batch": 32, "optimizer": "adam"}
 
-STUDY = _body(
+STUDY = _named(
     one_goal={
         "name": "tune-mlp",
         "direction": "minimize",
@@ -34,7 +34,7 @@ STUDY = _body(
         "constraints": ["a + b + c == 1"],
     },
 )
-STUDY_PATCH = _body(
+STUDY_PATCH = _named(
     raise_the_budget={"max_trials": 200},
     widen={"parameters": {"layers": {"high": 12}}},
     add_a_parameter={
@@ -43,8 +43,8 @@ STUDY_PATCH = _body(
     pause={"state": "paused"},
     finish={"state": "finished", "description": "Adam at 0.001 won.", "tags": ["mlp"]},
 )
-BATCH = _body(a_plate={"count": 8})
-RESULT = _body(
+BATCH = _named(a_plate={"count": 8})
+RESULT = _named(
     a_value={"value": 0.31},
     several_metrics={"metrics": {"yield": 71.5, "cost": 12.0}},
     the_rest_comes_later={"metrics": {"yield": 71.5}, "partial": True},
@@ -52,17 +52,17 @@ RESULT = _body(
     below_the_detection_limit={"value": 0.05, "censored": "below"},
     a_failure={"failed": True, "reason": "out of memory"},
 )
-RESULTS = _body(a_plate={"results": [{"number": 0, "value": 0.31}, {"number": 1, "failed": True}]})
-CANCEL = _body(a_plate={"numbers": [8, 9, 10]})
-CATALOGUE = _body(a_point={"points": [_POINT]})
-NEW_TRIALS = _body(
+RESULTS = _named(a_plate={"results": [{"number": 0, "value": 0.31}, {"number": 1, "failed": True}]})
+CANCEL = _named(a_plate={"numbers": [8, 9, 10]})
+CATALOGUE = _named(a_point={"points": [_POINT]})
+NEW_TRIALS = _named(
     history={"trials": [{"params": _POINT, "value": 0.4}]},
     run_this_first={"trials": [{"params": _POINT}]},
 )
-TRIAL_PATCH = _body(
+TRIAL_PATCH = _named(
     exclude={"excluded": True},
     confirm={"confirmed": True},
     annotate={"metadata": {"note": "old reagent"}},
 )
-PROGRESS = _body(an_epoch={"step": 3, "value": 0.4})
-PREDICT = _body(an_interval={"points": [_POINT], "quantiles": [0.1, 0.5, 0.9]})
+PROGRESS = _named(an_epoch={"step": 3, "value": 0.4})
+PREDICT = _named(an_interval={"points": [_POINT], "quantiles": [0.1, 0.5, 0.9]})

@@ -11,13 +11,14 @@ from prometheus_client.core import (
     Metric,
 )
 from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 from app.domain.fits import BUCKET_BOUNDS
 from app.domain.trials import Source
 from app.storage import jobs
 from app.storage.database import Database
 from app.studies.views import Document
+
+_BUCKET_LABELS = [str(bound).replace("inf", "+Inf") for bound in BUCKET_BOUNDS]
 
 
 class Metrics:
@@ -85,7 +86,7 @@ class _WorkCollector(Collector):
         )
         for worker, statistics in workers:
             counts = accumulate(statistics["bucket_counts"])
-            buckets = list(zip(map(floatToGoString, BUCKET_BOUNDS), counts, strict=False))
+            buckets = list(zip(_BUCKET_LABELS, counts, strict=False))
             seconds.add_metric([worker], buckets, statistics["seconds"])
             for cause, count in statistics["failures"].items():
                 failures.add_metric([worker, cause], count)

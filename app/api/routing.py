@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Path, Query, Request, Response
 from fastapi.openapi.utils import get_openapi
-from fastapi.params import Body
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from app.api.bodies import json_body, parse_json
+from app.api.examples import Examples
 from app.api.guards import check_host, check_not_a_preview, check_same_site
 from app.api.problems import MEDIA_TYPE
 from app.api.runtime import runtime_of
@@ -64,13 +64,13 @@ def rules(
     return extra | {flag: True for flag, on in (("x-upload", upload), ("x-restore", restore)) if on}
 
 
-def body_schema(kind: type, examples: Body) -> dict[str, Any]:
+def body_schema(kind: type, examples: Examples) -> dict[str, Any]:
     """Return the `openapi_extra` that documents a JSON body which the route parses itself."""
     schema: dict[str, Any] = {"type": "object", "additionalProperties": True}
     if issubclass(kind, BaseModel):
         BODY_MODELS.append(kind)
         schema = {"$ref": f"#/components/schemas/{kind.__name__}"}
-    content = {"application/json": {"schema": schema, "examples": examples.openapi_examples}}
+    content = {"application/json": {"schema": schema, "examples": examples}}
     return {"requestBody": {"required": True, "content": content}}
 
 

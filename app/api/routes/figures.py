@@ -10,6 +10,7 @@ from app.api.routing import StudyPath, new_router
 from app.api.runtime import StudyCall
 from app.figures.kinds import KINDS, figure
 from app.figures.options import FigureOptions
+from app.studies.views import Document
 
 router = new_router("Figures")
 
@@ -32,5 +33,5 @@ async def read_figure(
 ) -> Json:
     """A figure as Plotly JSON. While there is nothing to draw, it has no traces and says why."""
     call = StudyCall(request, study)
-    drawn = await call.patiently(lambda x: call.read(figure, kind, options, x), options.wait)
+    drawn: Document = await call.read_fresh(figure, kind, options, wait=options.wait)
     return Json(drawn, headers=NO_STORE)

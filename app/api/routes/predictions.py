@@ -80,7 +80,7 @@ async def read_comparison(request: Request, study: StudyPath) -> Json:
 async def predict(
     request: Request,
     study: StudyPath,
-    body: Annotated[PredictRequest, examples.PREDICT],
+    body: Annotated[PredictRequest, Body(openapi_examples=examples.PREDICT)],
     wait: WaitQuery = None,
 ) -> Json:
     """Calibrated quantiles of every declared metric."""

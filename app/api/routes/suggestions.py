@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import Query, Request, Response
+from fastapi import Body, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import ValidationError
 
@@ -82,7 +82,7 @@ async def probe_suggest(request: Request, study: StudyPath) -> Response:
 async def suggest_batch(
     request: Request,
     study: StudyPath,
-    body: Annotated[Ask | None, examples.BATCH] = None,
+    body: Annotated[Ask | None, Body(openapi_examples=examples.BATCH)] = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Json:
     """Start several trials, spread out as a batch."""

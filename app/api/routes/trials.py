@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import Body, Query, Request, Response
 
 from app.api import examples
 from app.api.answers import Json, LongJson
@@ -50,7 +50,7 @@ async def report_result(
     request: Request,
     study: StudyPath,
     number: TrialPath,
-    result: Annotated[Result, examples.RESULT],
+    result: Annotated[Result, Body(openapi_examples=examples.RESULT)],
     overwrite: Annotated[bool, Query(description="Correct an earlier result.")] = False,
 ) -> Json:
     """Report a result. It is answered only once it is stored, and is safe to send again."""
@@ -85,7 +85,7 @@ async def report_progress(
     request: Request,
     study: StudyPath,
     number: TrialPath,
-    report: Annotated[Progress, examples.PROGRESS],
+    report: Annotated[Progress, Body(openapi_examples=examples.PROGRESS)],
 ) -> Json:
     """Report an intermediate value, renew the lease, and learn whether to stop."""
     store = partial(progress.report_progress, number=number, report=report)
@@ -107,7 +107,9 @@ async def cancel_trial(request: Request, study: StudyPath, number: TrialPath) ->
 
 @router.post("/studies/{study}/cancel", response_model=Trials, responses=errors(409))
 async def cancel_trials(
-    request: Request, study: StudyPath, body: Annotated[CancelRequest, examples.CANCEL]
+    request: Request,
+    study: StudyPath,
+    body: Annotated[CancelRequest, Body(openapi_examples=examples.CANCEL)],
 ) -> Json:
     """Hand many trials back, all or none. A conflict names the `trials` that have results."""
     cancelled = await StudyCall(request, study).write(report.cancel, body.numbers)
@@ -125,7 +127,7 @@ async def change_trial(
     request: Request,
     study: StudyPath,
     number: TrialPath,
-    patch: Annotated[TrialPatch, examples.TRIAL_PATCH],
+    patch: Annotated[TrialPatch, Body(openapi_examples=examples.TRIAL_PATCH)],
 ) -> Json:
     """Change a trial's metadata or block, exclude its result, or confirm its scale."""
     return Json(await StudyCall(request, study).write(report.edit, number, patch))
