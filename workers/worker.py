@@ -66,9 +66,16 @@ class Worker:
             if not isinstance(outcome, Failure):
                 self._heartbeat.statistics.count(*outcome)
             elif not claimed.failure:
-                # Another process records it, since that may wait long for the study's lock.
-                self._pool.start(claimed._replace(failure=outcome))
+                self._record(claimed._replace(failure=outcome))
         return bool(ended)
+
+    def _record(self, failed: claims.Claim) -> None:
+        """Have another process store a failure, since that may wait long for the study's lock."""
+        try:
+            self._pool.start(failed)
+        except Exception:
+            # Memory that has run out may end a fit and prevent a new process. The lease expires.
+            log.exception("the worker could not start a job")
 
     def _look_for_work(self) -> float:
         """Start a job if one is due, and return the seconds until the next look."""

@@ -3,6 +3,7 @@
 import sys
 import time
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import select
@@ -17,8 +18,9 @@ from tests.support.inline import InlineStudy, InlineWorker, on_sqlite
 from tests.support.processes import Server, Worker, is_running
 from tests.support.study import Study
 from tests.support.waiting import until
-from workers import heartbeat
+from workers import heartbeat, processes
 from workers.processes import QUICK_SECONDS, SPARE_PROCESSES, Pool
+from workers.worker import Worker as WorkerLoop
 
 
 def watched(database_url, **settings):
@@ -115,6 +117,19 @@ def test_a_study_whose_fit_timed_out_is_not_taken_for_a_quick_one(database, stud
     worker.finish(worker.claim()._replace(failure=Failure(Cause.TIMEOUT, "Too slow.", seconds=120)))
     with database.read() as connection:
         assert jobs.next_up(connection) and not jobs.next_up(connection, longest=30)
+
+
+@on_sqlite
+def test_a_worker_outlives_a_crash_after_which_no_process_can_start(
+    database, study, worker, monkeypatch, caplog
+):
+    loop, crashed = WorkerLoop(database, Settings(), worker.name), Mock(claimed=worker.claim())
+    crashed.poll.return_value = Failure(Cause.CRASH, "Out of memory.")
+    crashed.process.is_alive.return_value, crashed.started = False, 0
+    loop._pool.running[crashed.claimed.due.key] = crashed
+    monkeypatch.setattr(processes, "FitProcess", Mock(side_effect=OSError("no memory")))
+    assert loop._finish_jobs() and not loop._pool.running
+    assert "could not start a job" in caplog.text and "no memory" in caplog.text
 
 
 @pytest.mark.slow
