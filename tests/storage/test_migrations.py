@@ -140,6 +140,17 @@ def test_costs_that_a_release_did_not_count_are_counted_from_the_first_write(emp
     assert contents(empty) == before
 
 
+def test_costed_trials_are_counted_without_the_excluded_ones(empty, database_url):
+    load(database_url, FROZEN / "0003b")
+    run(empty, "UPDATE quantiler_trials SET excluded = (number = 0)")
+    migrate(empty)
+    for name in ("priced", "timed"):
+        with writing(StudyRef(empty, name)) as study:
+            first, *others = study.trials(range(study.row.counters.next_number))
+            costed = [trial for trial in others if trial.cost is not None]
+            assert first.cost and study.row.counters.costed == len(costed) > 0
+
+
 def test_long_writes_that_a_release_left_half_done_are_rolled_back(tmp_path):
     """The release was killed in each kind of long write, and made `recovered` by undoing them."""
     before, after = [], []
