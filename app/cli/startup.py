@@ -49,15 +49,19 @@ def listening(host: str, port: int) -> Iterator[socket.socket]:
     """Open the listening socket. Do so first, so that a taken port fails before anything starts."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        is_dual = host == "::" and socket.has_dualstack_ipv6()
         listener = socket.create_server(
-            address, family=family, backlog=socket.SOMAXCONN, dualstack_ipv6=host == "::"
+            address, family=family, backlog=socket.SOMAXCONN, dualstack_ipv6=is_dual
         )
     except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", "not a host name")
+        cause = getattr(error, "strerror", "not a host name").partition(" (while")[0]
         raise Invalid(
             f"Cannot listen on {host}:{port}: {cause}. Try another --host or --port."
         ) from None
     with listener:
+        # Connections inherit this. uvloop sets it too, but asyncio's own loop does not on such a
+        # socket, and each answer's body would then wait for the acknowledgement of its head.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         yield listener
 
 

@@ -83,10 +83,8 @@ def latest_failures(connection: Connection, study: int, limit: int) -> Sequence[
 
 def latest_predictions(connection: Connection, study: int, limit: int) -> Sequence[AnyRow]:
     """Return the number, metrics and prediction of the latest results run as suggested."""
-    columns = trials.c[
-        "number", "metrics", "prediction", "excluded", "unconfirmed", "suggested_key"
-    ]
-    query = select(*columns).where(_OF_STUDY, trials.c.state == TrialState.COMPLETED)
+    names = "number", "metrics", "prediction", "excluded", "unconfirmed", "suggested_key"
+    query = select(*trials.c[names]).where(_OF_STUDY, trials.c.state == TrialState.COMPLETED)
     rows = connection.execute(query.order_by(trials.c.number.desc()).limit(limit), {"study": study})
     counted = (row for row in rows if not row.excluded and not row.unconfirmed)
     return [row for row in counted if row.prediction and not row.suggested_key]

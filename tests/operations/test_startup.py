@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from app.cli.startup import listening
 from app.domain.errors import Invalid
 from app.storage.database import Database
 from app.storage.migrate import migrate
@@ -31,7 +32,17 @@ def test_a_taken_port(sqlite_url):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         line = refusal(sqlite_url, "serve", "--port", str(port))
-    assert f"Cannot listen on 127.0.0.1:{port}" in line and "--port" in line
+    assert f"Cannot listen on 127.0.0.1:{port}: Address already in use. " in line
+    assert "--port" in line
+
+
+def test_connections_send_without_delay_on_any_event_loop():
+    with (
+        listening("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_an_unreachable_database():
