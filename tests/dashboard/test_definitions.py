@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.domain.definition import StudyDefinition
+from app.domain.definition import NewStudy
 from tests.dashboard.pages import created
 from tests.support.study import UNIT, Study, definition_of, ok
 
@@ -109,7 +109,7 @@ def test_the_form_has_every_field_of_a_definition_and_keeps_a_type_that_it_does_
         }""",
         parameters,
     )
-    assert {*fields, "direction"} == set(StudyDefinition.model_fields)
+    assert {*fields, "direction"} == set(NewStudy.model_fields)
     assert json.loads(read) == parameters
 
 
