@@ -71,7 +71,7 @@ class _Sheet:
 
     def __init__(self, data: bytes, options: KeyedOptions, choices: Sequence[ParamValue]) -> None:
         keys = [options.key] if options.key else []
-        self._table = table = Table(data, options, HeaderMatcher(keys, (), ()))
+        self._table = table = Table(data, options, HeaderMatcher(keys, (), ()), choices)
         table.require_rows()
         table.require("parameter", keys)
         if len(table.rows) * len(table.columns) > 2 * MAX_DESCRIPTOR_VALUES:

@@ -7,8 +7,9 @@ from itertools import count
 
 from pydantic import ValidationError
 
-from app.domain.base import Params
+from app.domain.base import Params, ParamValue
 from app.domain.errors import Invalid, TooLarge
+from app.domain.parameters import ListedParameter
 from app.domain.points import read_point
 from app.domain.trials import INFORMATIVE, Result, TrialState, point_key
 from app.exchange.headers import HeaderMatcher
@@ -53,6 +54,11 @@ def _version(study: StudyContext) -> object:
     return study.key, study.row.definition_digest, imports
 
 
+def _choices(study: StudyContext) -> list[ParamValue]:
+    listed = (x for x in study.definition.parameters.values() if isinstance(x, ListedParameter))
+    return [choice for parameter in listed for choice in parameter.options]
+
+
 class _CatalogueImport:
     """The points that a file adds to a catalogue."""
 
@@ -63,7 +69,8 @@ class _CatalogueImport:
                     f"`{name}`: is for importing trials, and means nothing to a catalogue"
                 )
         catalogue.require(study.compiled)
-        table = Table(data, options, HeaderMatcher(study.definition.parameters, (), ()))
+        matcher = HeaderMatcher(study.definition.parameters, (), ())
+        table = Table(data, options, matcher, _choices(study))
         self._reader = reader = PointReader(table, study, options)
         diagnostics, optional = table.diagnostics, study.definition.open_contexts
         reader.require_parameters(but=optional)
@@ -110,7 +117,7 @@ class _TrialImport:
     """The trials that a file adds or updates."""
 
     def __init__(self, study: StudyContext, data: bytes, options: ImportOptions) -> None:
-        table = Table(data, options, HeaderMatcher.of(study.definition))
+        table = Table(data, options, HeaderMatcher.of(study.definition), _choices(study))
         self._reader = reader = RecordReader(table, study, options)
         self._file = blake2b(data, digest_size=16).hexdigest()
         records = [reader.record(row) for row in table.rows]

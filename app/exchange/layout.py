@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable
+from codecs import BOM_UTF8
+from collections.abc import Callable, Container
+from itertools import starmap
 from typing import NamedTuple
 
 from app.domain.errors import Invalid, brief, nearest_hint
@@ -26,18 +28,23 @@ Recognise = Callable[[list[str]], int]
 
 _COLUMN_LABEL = re.compile(r"C[0-9]+(-[TD])?|(Factor|Component|Response) [0-9]+")
 _LOOKS_MEASURED = re.compile(r"[<>≤≥~≈=\s+-]*[0-9](?!/)")
-_UNITS_LABEL = re.compile(r"|units?|type|einheit(en)?|unités?", re.IGNORECASE)
+_NO_UNIT = re.compile(r"[(\[]?[-–—]?[)\]]?|units?|type|einheit(en)?|unités?", re.IGNORECASE)
+_RULE = re.compile(r"(:?-{3,}:?|={3,})?")  # as under the header of a Markdown table
+_WEB_PAGE = "is a web page. If it holds the table, open it in a spreadsheet and save it as xlsx"
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "is an old .xls workbook, or has a password. Save it as xlsx or CSV",
     b"\x1f\x8b": "is compressed with gzip. Unpack it first",
-    b"%PDF-": "is a PDF. Send CSV or xlsx",
-    b"PAR1": "is in the Parquet format. Send CSV or xlsx",
+    b"%pdf-": "is a PDF. Send CSV or xlsx",
+    b"par1\x15": "is in the Parquet format. Send CSV or xlsx",
     b'{"format"': "is a JSON export of a whole study: restore it instead",
+    b"[{": "is JSON. Send CSV or xlsx",
+    b"<?xml": "is XML. Open it in a spreadsheet, and save it as xlsx or CSV",
+    b"<html": _WEB_PAGE,
+    b"<!doctype": _WEB_PAGE,
 }
-_SUMMARIES = (
-    "total sum mean average avg median std sd min max summe gesamt mittelwert somme moyenne"
-)
-SUMMARIES = frozenset(_SUMMARIES.split())
+_SUMS = frozenset(["total", "grand total", "sum", "summe", "gesamt", "somme"])
+_TOTALS = _SUMS | {"mean", "average", "avg", "mittelwert", "moyenne"}
+SUMMARIES = _TOTALS | {"median", "min", "max", "sd", "std", "stdev", "std dev"}
 """The labels of rows that sum up a table."""
 
 
@@ -80,7 +87,7 @@ def _sheets(data: bytes, options: ReadingOptions) -> list[Sheet]:
 
         return read_workbook(data)
     for start, cause in _OTHER_FORMATS.items():
-        if data.startswith(start):
+        if data[:100].removeprefix(BOM_UTF8).lstrip().lower().startswith(start):
             raise Invalid(f"The file {cause}.")
     if data.startswith(b"--") and b"form-data" in data[:300]:
         raise Invalid("The body is a form. Send the file's bytes alone: curl --data-binary @FILE.")
@@ -129,49 +136,71 @@ def _filled(cells: list[Cell]) -> list[int]:
     return [index for index, cell in enumerate(cells) if not is_blank(cell)]
 
 
-def is_comment(cells: list[Cell]) -> bool:
-    """Whether the row is a comment, or the fence of a Markdown code block."""
-    is_marked = isinstance(cells[0], str) and cells[0].startswith(("# ", "```"))
-    return is_marked and all(map(is_blank, cells[1:]))
+def is_no_data(cells: list[Cell], header: list[Cell]) -> bool:
+    """Whether the row is a comment, a line under the header, or the header again."""
+    first = text_of(cells[0])
+    # Files that were joined end to end repeat their header, and its byte-order mark.
+    if cells[1:] == header[1:] and first.removeprefix("\ufeff") == text_of(header[0]):
+        return True
+    if len(header) > 1 and first.startswith(("# ", "```")):
+        return all(map(is_blank, cells[1:]))
+    return len(header) > 1 and all(_RULE.fullmatch(text_of(cell)) for cell in cells)
 
 
-def starts_with_units(body: list[Row]) -> bool:
-    """Whether the first row has no number, and text only over columns of numbers."""
-    if len(body) < 3:
+def starts_with_units(body: list[Row], headers: list[str], choices: Container[str]) -> bool:
+    """Whether the first row has no number and no choice, and units only over columns of numbers."""
+    if len(body) < 2:
         return False
     first, *rest = ([*map(text_of, cells)] for _, cells in body[:8])
     over_numbers, others = list[str](), list[str]()
     for at, text in enumerate(first):
         numbers = sum(at < len(row) and bool(interpretations(row[at])) for row in rest)
-        (over_numbers if numbers * 2 > len(rest) else others).append(text)
-    has_values = any(interpretations(x) or _LOOKS_MEASURED.match(x) for x in over_numbers)
+        if numbers * 2 > len(rest):
+            over_numbers.append(text)
+        elif [text] != headers[at : at + 1]:  # a header without a unit may be merged over both rows
+            others.append(text)
+    has_values = any(
+        interpretations(x) or _LOOKS_MEASURED.match(x) or normalized(x) in choices
+        for x in over_numbers
+    )
     is_data = has_values or any(isinstance(cell, ErrorCell | Date) for cell in body[0].cells)
-    return len(over_numbers) > 1 and not is_data and all(map(_UNITS_LABEL.fullmatch, others))
+    return len(over_numbers) > 1 and not is_data and all(map(_NO_UNIT.fullmatch, others))
 
 
-def footer_start(rows: list[Row], width: int) -> int:
+def footer_start(rows: list[Row], width: int, choices: Container[str]) -> int:
     """Return the index at which the footnotes, totals and means under a table start."""
 
     def is_footer(cells: list[Cell]) -> bool:
-        filled = _filled(cells)
-        label = text_of(cells[filled[0]]) if filled else ""
-        is_footnote = len(filled) == 1 < width - 1 and label.count(" ") > 1
-        return is_footnote or normalized(label).rstrip(":") in SUMMARIES
+        label = _label(cells)
+        is_footnote = len(_filled(cells)) == 1 < width - 1 and label.count(" ") > 1
+        return (is_footnote or label in SUMMARIES) and label not in choices
 
     end = len(rows)
     while end > 2 and is_footer(rows[end - 1].cells):
         end -= 1
-    # `Mean` and `Max` may be choices too, unless the numbers beside them bear that out.
     summaries = [cells for _, cells in rows[end:] if _filled(cells)[1:]]
-    return end if not summaries or any(_sums_up(x, rows[:end]) for x in summaries) else len(rows)
+    if not summaries:
+        return end
+    # `mean` and `max` may be values too. Then they recur, or the numbers beside them do not add up.
+    are_values = any(_label(cells) in SUMMARIES for _, cells in rows[:end])
+    return end if not are_values and any(_sums_up(x, rows[:end]) for x in summaries) else len(rows)
+
+
+def _label(cells: list[Cell]) -> str:
+    """Return the row's first text, normalized."""
+    first = next((cell for cell in cells if not is_blank(cell)), None)
+    return normalized(text_of(first)).rstrip(":")
 
 
 def _sums_up(cells: list[Cell], rows: list[Row]) -> bool:
-    """Whether the row's last number is the sum or the mean of its column."""
-    index = _filled(cells)[-1]
-    if isinstance(shown := value_key(cells[index]), str):
-        return False
-    keys = (value_key(row[index]) for _, row in rows if index < len(row))
-    numbers = [key for key in keys if not isinstance(key, str)] or [math.nan]
-    totals = sum(numbers), sum(numbers) / len(numbers)
-    return any(math.isclose(shown, total, rel_tol=0.01) for total in totals)
+    """Whether the row is named like a total, and each number is its column's sum or mean."""
+
+    def fits(index: int, shown: float) -> bool:
+        keys = (value_key(row[index]) for _, row in rows if index < len(row))
+        numbers = [key for key in keys if not isinstance(key, str)] or [math.nan]
+        totals = sum(numbers), sum(numbers) / len(numbers)
+        is_rounded = any(shown == round(total, digits) for total in totals for digits in range(4))
+        return is_rounded or any(math.isclose(shown, total, rel_tol=0.01) for total in totals)
+
+    shown = [(at, x) for at, x in enumerate(map(value_key, cells)) if not isinstance(x, str)]
+    return _label(cells) in _TOTALS and bool(shown) and all(starmap(fits, shown))

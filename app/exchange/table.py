@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 from statistics import mode
 from typing import Any
 
+from app.domain.base import ParamValue
 from app.domain.errors import Invalid, brief, nearest_hint
 from app.exchange.cells import (
     Aliased,
@@ -17,10 +18,11 @@ from app.exchange.cells import (
     check_size,
     column_letters,
     is_blank,
+    normalized,
     text_of,
 )
 from app.exchange.headers import SCIKIT_LEARN, HeaderMatcher, header_key, holds_states, matched
-from app.exchange.layout import find_header, footer_start, is_comment, starts_with_units
+from app.exchange.layout import find_header, footer_start, is_no_data, starts_with_units
 from app.exchange.numbers import NumberFormat, has_int_and_float, value_key
 from app.exchange.options import ReadingOptions
 from app.exchange.reports import Diagnostics, FileColumn
@@ -28,16 +30,29 @@ from app.exchange.reports import Diagnostics, FileColumn
 _MAY_BE_SPLIT = "has more cells than the header; put quotes around a number with a decimal comma"
 _TOO_WIDE = "lies beyond the last header; put quotes around a cell that holds the separator"
 _TOO_NARROW = "fewer cells than the header; the last were taken as empty"
+_SEPARATED = re.compile(r"[,;|\t]|  ")
+_ONE_COLUMN = (
+    "is the only column. Split it with a spreadsheet's Text to Columns, or separate the cells by "
+    "commas, semicolons or tabs, with no quotes around a whole row."
+)
 
 
 class Table:
     """The table in a file, after the caller's renames, aliases and filter.
 
     `rows` are those below the header that line up with it. None is shorter than the header.
+    A row is not taken for units or a total for holding one of the `choices`, such as `mean`.
     """
 
-    def __init__(self, data: bytes, options: ReadingOptions, matcher: HeaderMatcher) -> None:
+    def __init__(
+        self,
+        data: bytes,
+        options: ReadingOptions,
+        matcher: HeaderMatcher,
+        choices: Iterable[ParamValue] = (),
+    ) -> None:
         self._options, self._renames = options, options.columns or {}
+        self._choices = {normalized(str(choice)) for choice in choices}
         self.diagnostics = Diagnostics()
         self.rows: list[Row] = []
 
@@ -61,7 +76,7 @@ class Table:
         for column in self.columns:
             self._refine_role(column)
         self._resolve_duplicates()
-        end = footer_start(self.rows, len(self.columns))
+        end = footer_start(self.rows, len(self.columns), self._choices)
         if numbers := ", ".join(str(row.number) for row in self.rows[end : end + 10]):
             self.diagnostics.warn(f"row {numbers}: taken for a footnote or a summary, and not read")
         self.rows = [x for x in self.rows[:end] if self._lines_up(x, surplus.get(x.number, 0))]
@@ -103,6 +118,8 @@ class Table:
         """Refuse a table that lacks a column for one of the names."""
         found = self.named(role)
         if missing := [name for name in names if name not in found]:
+            if len(self.columns) == 1 and _SEPARATED.search(self.headers[0]):
+                raise self.refusal(f"{brief(self.headers[0])} {_ONE_COLUMN}")
             spare = [column.label for column in self.named("metadata").values()]
             listed = ", ".join(f"the {role} {brief(name)}" for name in missing[:10])
             hint = nearest_hint(missing[0], spare) if spare else ""
@@ -152,8 +169,7 @@ class Table:
         headers, width, count = [*map(text_of, header)], len(header), len(body) + 1
         # Every trial stores its metadata's keys, so long headers weigh as more cells.
         check_size(count, 0, count * max(width, sum(map(len, headers)) // 32), above=1)
-        # Files that were joined end to end repeat their header.
-        body = [x for x in body if x.cells != header and not (width > 1 and is_comment(x.cells))]
+        body = [row for row in body if not is_no_data(row.cells, header)]
         usual = mode(len(cells) for _, cells in body) if body else 0
         surplus = {number: len(cells) - width for number, cells in body if len(cells) != usual}
         for _, cells in body:
@@ -161,7 +177,7 @@ class Table:
         self.rows = body
         self.encoding_warning = self._encoding_warning(headers)
         warn(*filter(None, [self.encoding_warning]))
-        if starts_with_units(body):
+        if starts_with_units(body, headers, self._choices):
             warn(f"row {body.pop(0).number}: taken for units, and not read")
         if not body:
             warn(f"no rows follow the header in row {self.header_row}")

@@ -27,6 +27,8 @@ def changed(change, columns=range(6)):
 EUROPEAN = written(changed(lambda x: x.replace(".", ",")), delimiter=";")
 SAVED_AS = {
     "european excel": EUROPEAN.encode("cp1252"),
+    "joined with marks": "".join("\ufeff" + written([CELLS[0], row]) for row in CELLS[1:]),
+    "markdown": written([CELLS[0], [":---"] * 7, *CELLS[1:]], delimiter="|"),
     "thousands": EUROPEAN.replace("1250,5", "1.250,5").replace("true", "WAHR"),
     "declared separator": "sep=;\r\n" + EUROPEAN,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -163,6 +165,11 @@ def test_choices_that_differ_only_in_case_are_not_guessed(new_study):
         ("x,value,note\n0,1,温度\n".encode("shift_jis") + b"0,2,\x81\x40\n", "Line 3 is not text"),
         (bytes(range(256)), "not text"),
         ('--b\r\nContent-Disposition: form-data; name="f"\r\n\r\nx,value\r\n', "--data-binary"),
+        ('"x,value"\n"0.5,1"\n', "'x,value' is the only column"),
+        ("x  value\n0.5  1\n", "is the only column"),
+        ("\ufeff<!DOCTYPE html>\n<table><tr><td>x", "is a web page"),
+        ('[{"x": 0.5, "value": 1}]', "is JSON"),
+        (b"PAR1\x15\x04", "Parquet"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(new_study, content, words):
@@ -305,3 +312,38 @@ def test_totals_and_footnotes_under_a_table_are_no_trials(new_study):
 @pytest.mark.parametrize("cell", ["(6.5)", "6.5-"])
 def test_an_accountants_negative_is_asked_about(new_study, cell):
     assert "may be negative" in refused(new_study().send(f"x,value\n0,{cell}\n"), 422, "invalid")
+
+
+@pytest.mark.parametrize("under_text", ["", "-", "[-]", "base"])
+def test_a_column_of_text_may_have_a_dash_or_its_header_among_the_units(new_study, under_text):
+    study = new_study({"x": UNIT, "base": ["KOH"]})
+    report = study.load(f"x,base,value\n[h],{under_text},%\n0.5,KOH,7\n")
+    assert (study.values(), report["warnings"]) == ([7], ["row 2: taken for units, and not read"])
+
+
+def test_choices_among_numbers_are_not_units(new_study):
+    study = new_study({"depth": [None, 5, 9], "features": ["sqrt", 0.5, 0.8]})
+    assert study.load("depth,features\nNone,sqrt\n5,0.5\n9,0.8\n", blank="queue")["added"] == 3
+
+
+@pytest.mark.parametrize(
+    "labels", [("max", "mean", "max", "mean"), ("attention", "first", "last", "mean")]
+)
+def test_choices_that_are_named_like_totals_are_trials(new_study, labels):
+    study = new_study({"pooling": sorted(set(labels))})
+    rows = zip(labels, values := [0.91, 0.912, 0.914, 0.912], strict=True)
+    study.load(written([["pooling", "value"], *rows]))
+    assert study.values() == values
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "max,0.1,0.91\nmean,0.3,0.93\nmax,0.2,0.9\nmean,0.2,0.92\n",
+        "Ann,0.1,0.91\nBo,0.3,0.93\nAnn,0.2,0.92\nMax,0.2,0.92\n",
+        "first,0.1,0.91\nlast,0.3,0.93\nfirst,0.2,0.92\nmean,0.9,0.92\n",
+    ],
+    ids=["they recur", "no sum or mean", "another number does not add up"],
+)
+def test_notes_that_are_named_like_totals_leave_their_rows_in(new_study, rows):
+    assert new_study().load("note,x,value\n" + rows)["added"] == 4
