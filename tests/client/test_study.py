@@ -159,6 +159,16 @@ def test_leases_of_many_lengths_share_a_thread(new_study):
     assert [each.name for each in set(threading.enumerate()) - before] == ["quantiler-heartbeat"]
 
 
+def test_the_heartbeat_thread_ends_with_its_last_trial_and_starts_for_the_next(new_study):
+    study = new_study()
+    for _ in range(2):
+        before = set(threading.enumerate())
+        trial = study.suggest(lease_seconds=0.3)
+        (thread,) = set(threading.enumerate()) - before
+        trial.report(1)
+        until(lambda thread=thread: not thread.is_alive())
+
+
 def test_progress_raises_once_the_trial_is_not_wanted(new_study):
     study = new_study()
     trial = study.suggest()
