@@ -145,12 +145,31 @@ def test_a_file_may_add_a_metric_to_a_direction(name, write, cli):
     assert quantiler.load_study(name).trial(0).missing == ["gb"]
 
 
-def test_a_backfill_may_stay_in_the_file(name, write, cli):
-    cli("run", write(), "--trials", 1, "--", "echo", 1)
-    wider = write({"x": X, "y": X | {"backfill": 0.5}})
-    for options in (["--update"], [], ["--update"]):
-        cli("create", wider, *options)
+@pytest.mark.parametrize("baseline", [None, {"x": 0.1}])
+def test_a_backfill_may_stay_in_the_file(name, write, cli, baseline):
+    cli("run", write(baseline=baseline), "--trials", 1, "--", "echo", 1)
+    inactive = X | {"backfill": 0.7, "when": {"x": {"min": 0.9}}}
+    wider = write({"x": X, "y": X | {"backfill": 0.5}, "z": inactive}, baseline=baseline)
+    for options in (["--update"], [], ["--update"], ["--name", f"{name}-copy"]):
+        cli("run", wider, *options, "--trials", 0, "--", "echo", 1)
     assert quantiler.load_study(name).trial(0).params["y"] == 0.5
+    completed = baseline and {"x": 0.1, "y": 0.5}
+    assert details(name)["baseline"] == details(f"{name}-copy")["baseline"] == completed
+
+
+def test_a_file_moves_the_baseline_to_where_a_parameter_is_inactive(name, write, cli):
+    parameters = {"on": [True, False], "x": X | {"when": {"on": [True]}}}
+    cli("create", write(parameters, baseline={"on": True, "x": 0.5}))
+    cli("create", write(parameters, baseline={"on": False}), "--update", "--yes")
+    assert details(name)["baseline"] == {"on": False}
+
+
+def test_the_baseline_stays_when_a_file_drops_its_choice(name, write, cli):
+    cli("run", write({"k": ["a", "b"]}, baseline={"k": "a"}), "--trials", 1, "--", "echo", 1)
+    narrower = write({"k": ["b", "c"]}, baseline={"k": "a"})
+    cli("run", narrower, "--update", "--yes", "--trials", 0, "--", "echo", 1)
+    assert details(name)["baseline"] == {"k": "a"}
+    assert details(name)["parameters"]["k"]["choices"] == ["b", "c"]
 
 
 def test_descriptors_come_from_a_file_and_outlast_an_update(name, write, cli):

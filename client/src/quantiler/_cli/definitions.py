@@ -38,7 +38,16 @@ def read(server: Connection, file: Path, name: str | None = None) -> dict[str, A
             table = server.upload("/descriptors", file.parent / options.pop("file"), options)
             parameter |= {key: table[key] for key in ("choices", "descriptors")}
             parameter["type"] = "categorical"
+    _complete_baseline(definition)
     return definition_body(definition)
+
+
+def _complete_baseline(definition: dict[str, Any]) -> None:
+    """Give the baseline each `backfill` that it lacks, as the update that adds a parameter does."""
+    if isinstance(baseline := definition.get("baseline"), dict):
+        for name, parameter in parameters_of(definition).items():
+            if "backfill" in parameter:
+                baseline.setdefault(name, parameter["backfill"])
 
 
 def without_backfills(definition: dict[str, Any]) -> dict[str, Any]:

@@ -180,8 +180,7 @@ def run(
         if dry_run and server.file and not server.file.exists():  # It is not to be created.
             server = Connection(f"sqlite:///{user_state_path('quantiler', False) / 'empty.db'}")
         definition = definitions.read(server, file, name)
-        # An update completes the baseline from the backfills.
-        draft = definitions.without_backfills(definition) | ({"baseline": None} if update else {})
+        draft = definitions.without_backfills(definition)
         _sample(server, draft, count=0)
     # All is checked before the study is created, so that a mistyped command leaves none.
     _check_confirmation(definition, trials, pairs, candidate, extend)
@@ -193,7 +192,7 @@ def run(
     parallel = _announce(program, parallel, is_timed=bool(measure))
     if dry_run:
         points = _sample(server, draft, count=_DRAWN, fixed=fixed_params)
-        baseline = [definition["baseline"]] if definition.get("baseline") and not update else []
+        baseline = [definition["baseline"]] if definition.get("baseline") else []
         _dry_run(program, _varied(baseline + points)).print(as_json)
         return
     if pairs and trials is None and not definition.get("max_trials"):
