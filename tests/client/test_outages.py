@@ -99,6 +99,32 @@ def test_a_file_of_the_first_format_is_delivered_but_not_to_another_point(new_st
     assert [file.suffix for file in spool.iterdir()] == [".refused"]
 
 
+# The forms of result that the first release's client writes, each with the state that it gives.
+RELEASED_RESULTS = [
+    ({"metrics": {"a": 1.0, "b": 2.0, "sem": 0.2}, "metadata": {"gpu": [1]}}, "completed"),
+    ({"metrics": {"a": 1.0, "b": 2.0}, "params": {"x": 0.9}}, "completed"),
+    ({"metrics": {"a": 1.0, "b": 2.0}, "stopped": True, "step": 4}, "stopped"),
+    ({"partial": True, "metrics": {"b": 2.0}}, "completed"),
+    ({"failed": True}, "failed"),
+    ({"failed": True, "reason": "a is inf", "metrics": {"b": 2.0}}, "failed"),
+]
+
+
+def test_every_form_of_result_that_the_first_release_spooled_is_delivered(new_study, spool, server):
+    study = new_study(metrics={"a": {"goal": "maximize"}, "b": {"max": 3}})
+    trials = study.suggest_batch(len(RELEASED_RESULTS))
+    spool.mkdir()
+    for trial, (result, _) in zip(trials, RELEASED_RESULTS, strict=True):
+        record = {"format_version": 1, "url": server.url, "study": study.id, "result": result}
+        file = spool / f"{study.id}_{trial.number}_1700000000000000000-0a1b2c3d.json"
+        file.write_text(json.dumps(record | {"trial": trial.number, "params": trial.params}))
+    delivered = quantiler.load_study(study.name).trials()
+    expected = [(result.get("metrics", {}), state) for result, state in RELEASED_RESULTS]
+    assert [(trial.metrics, trial.state) for trial in delivered] == expected
+    assert (delivered[0].details["metadata"], delivered[1].params) == ({"gpu": [1]}, {"x": 0.9})
+    assert list(spool.iterdir()) == []
+
+
 def test_error_bars_bounds_and_blocks_wait_on_disk_too(new_study, spool, cli, monkeypatch):
     monkeypatch.setenv("QUANTILER_RETRY_SECONDS", "0")
     metrics = {"yield": {"goal": "maximize"}, "ok": {"type": "binary"}}
