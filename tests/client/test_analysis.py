@@ -110,6 +110,8 @@ def test_the_model_is_asked_from_a_shell(study, cli):
     assert cli("accuracy", study.name).stdout.split()[:4] == ["metric", "trials", "r2", "rmse"]
     cli("plot", study.name, "slice", "slice.html", "--param", "lr")
     assert "--force" in cli("plot", study.name, "history", "slice.html", status=1).stderr
+    clash = cli("plot", study.name, "history", "a.html", "--option", "kind=slice", status=2)
+    assert "kind is no option" in clash.stderr
     assert '"showSendToCloud": false' in Path("slice.html").read_text("utf-8")
 
 

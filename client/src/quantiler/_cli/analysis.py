@@ -146,6 +146,8 @@ def plot(study: str, kind: str, file: Path, force: bool, url: str | None, **quer
     opened = load_study(study, url=url)
     query["fixed"] = parse_params(query["fixed"], "--fixed", opened.definition) or None
     for name, text in parse_assignments(query.pop("option"), "--option"):
+        if name in ("kind", "self"):  # They would clash with the arguments of `Study.plot`.
+            raise click.UsageError(f"{name} is no option of a figure")
         query[name] = [*(query.get(name) or ()), text]
     try:
         figure = opened.plot(kind, **query)
