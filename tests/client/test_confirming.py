@@ -47,6 +47,17 @@ def test_runs_are_queued_for_the_bench_and_another_candidate_can_be_named(new_st
     assert cli("comparison", study.name, "--json")["verdict"] == "worse"
 
 
+def test_an_option_that_would_have_no_effect_queues_nothing(new_study):
+    study = new_study(LEVELS)
+    with pytest.raises(TypeError, match="'repeat'"):
+        study.confirm(repeat=2, params={"x": 1})
+    with pytest.raises(quantiler.Invalid, match="no block yet"):
+        study.confirm(params={"x": 1}, block="day 1")
+    assert study.trials() == []
+    study.confirm(lambda trial: 1, 2, params={"x": 1}, block="day 1")
+    assert [trial.block for trial in study.trials()] == ["day 1"] * 2
+
+
 @pytest.mark.slow
 def test_runs_that_another_client_took_are_waited_for(new_study, caplog):
     study, taken = new_study(LEVELS), []

@@ -21,6 +21,7 @@ from quantiler._errors import (
 )
 from quantiler._parameters import Bool, Categorical, Float, Int, Ordinal
 from quantiler._studies import (
+    compare,
     create_study,
     designs,
     infer_definition,
@@ -32,7 +33,7 @@ from quantiler._studies import (
     server_status,
     undelete_study,
 )
-from quantiler._study import Study, compare
+from quantiler._study import Study
 from quantiler._trial import Trial
 
 __all__ = [

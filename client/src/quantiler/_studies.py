@@ -1,21 +1,34 @@
 """Creating and finding studies, and the other requests that belong to no single study."""
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from quantiler._connection import Connection, File, study_path
 from quantiler._errors import Conflict, Invalid
+from quantiler._notebook import studies_html
 from quantiler._parameters import GivenParameter, definition_body
 from quantiler._session import StudySession
-from quantiler._study import Study, StudyList
+from quantiler._study import Study
 from quantiler._text import log, log_warnings
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 IfExists = Literal["join", "error", "new"]
 
 # A name has up to 200 characters, which leaves room for a number.
 _MAX_STEM_LENGTH = 190
+
+
+class StudyList(list[Study]):
+    """A list of studies, which a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        return studies_html([study.definition for study in self])
 
 
 def create_study(
@@ -123,6 +136,20 @@ def designs(
     """
     body = definition_body({"parameters": parameters, **definition})
     return Connection(url, token).request("POST", "/designs", body)
+
+
+def compare(studies: Iterable[Study], **options: Any) -> Figure:
+    """Draw each study's best result so far as a Plotly figure. Needs the `analysis` extra.
+
+    Args:
+        studies: Up to 50 studies of one server.
+        **options: `metric`, `x` (`trial` or `cost`), `log` and `theme`.
+    """
+    if not (listed := list(studies)):
+        raise Invalid("there are no studies to compare")
+    if len({each.url for each in listed}) > 1:
+        raise Invalid("the studies are on several servers; export them, and restore them on one")
+    return listed[0].plot("compare", studies=[each.id for each in listed[1:]], **options)
 
 
 def server_status(*, url: str | None = None) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from quantiler._definition import goals
 from quantiler._errors import Exhausted, Invalid, NoBestTrial, QuantilerError, requires_extra
 from quantiler._files import export_format, write_file
 from quantiler._loop import RunLoop
-from quantiler._notebook import studies_html, study_html
+from quantiler._notebook import study_html
 from quantiler._parameters import patch_body
 from quantiler._results import expand_shorthands
 from quantiler._session import StudySession
@@ -218,12 +218,20 @@ class Study:
         *,
         params: Mapping[str, Any] | None = None,
         extend: bool = False,
-        **options: Any,
+        n_jobs: int = 1,
+        timeout: float | None = None,
+        max_failures: int | None = 10,
+        client_id: str | None = None,
+        progress_bar: bool = True,
+        callbacks: Iterable[Callable[[Study, Trial], object]] | None = None,
+        block: str | None = None,
     ) -> Summarized:
         """Test the best trial against the study's `baseline`, on fresh runs of both.
 
         The runs come in pairs, each in a random order, and also past `max_trials`. Without a
         baseline, the answer is the candidate's mean and its interval.
+
+        The arguments are those of `optimize`, and these:
 
         Args:
             objective: As for `optimize`. Without it the runs are only queued: `suggest` hands them
@@ -231,18 +239,29 @@ class Study:
             repeats: The number of pairs, up to 1,000.
             params: The candidate, in place of the best trial. A Pareto front needs it.
             extend: Add the pairs to the latest confirmation, to settle an `unclear` verdict.
-            **options: Those of `optimize`, such as `n_jobs`, `callbacks` and `block`.
 
         Returns:
             What `comparison` returns. Printing it shows the verdict as one sentence.
         """
         if objective is None:
+            if block is not None:
+                raise Invalid("a queued run has no block yet; give it to `suggest` or `report`")
             self.queue_confirmation(repeats, params=params, extend=extend)
-        else:
-            with self._running(objective, confirmation=True, **options) as loop:
-                runs = self.queue_confirmation(repeats, params=params, extend=extend)
-                loop.run(len(runs))
-                loop.wait_for({trial.number for trial in runs})
+            return self.comparison()
+        with self._running(
+            objective,
+            confirmation=True,
+            n_jobs=n_jobs,
+            timeout=timeout,
+            max_failures=max_failures,
+            client_id=client_id,
+            progress_bar=progress_bar,
+            callbacks=callbacks,
+            block=block,
+        ) as loop:
+            runs = self.queue_confirmation(repeats, params=params, extend=extend)
+            loop.run(len(runs))
+            loop.wait_for({trial.number for trial in runs})
         return self.comparison()
 
     def stop(self) -> None:
@@ -772,24 +791,3 @@ class Study:
             yield loop
         finally:
             self._loops.remove(loop)
-
-
-class StudyList(list[Study]):
-    """A list of studies, which a notebook shows as a table."""
-
-    def _repr_html_(self) -> str:
-        return studies_html([study.definition for study in self])
-
-
-def compare(studies: Iterable[Study], **options: Any) -> Figure:
-    """Draw each study's best result so far as a Plotly figure. Needs the `analysis` extra.
-
-    Args:
-        studies: Up to 50 studies of one server.
-        **options: `metric`, `x` (`trial` or `cost`), `log` and `theme`.
-    """
-    if not (listed := list(studies)):
-        raise Invalid("there are no studies to compare")
-    if len({each.url for each in listed}) > 1:
-        raise Invalid("the studies are on several servers; export them, and restore them on one")
-    return listed[0].plot("compare", studies=[each.id for each in listed[1:]], **options)
