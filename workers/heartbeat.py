@@ -35,6 +35,7 @@ class Heartbeat:
 
     def __enter__(self) -> None:
         self.note_work()
+        self._try_to_beat()  # so that requests wait for a worker that has said it has started
         self._thread.start()
 
     def __exit__(self, *_: object) -> None:
@@ -55,14 +56,16 @@ class Heartbeat:
         return time.monotonic() - self._last_work
 
     def _run(self) -> None:
-        while not self._stopping.is_set():
-            try:
-                self._beat()
-            except DatabaseDown:
-                self.note_work()  # the main loop reports it; the next beat is due at once
-            except Exception:
-                log.exception("a heartbeat failed")
-            self._stopping.wait(_BEAT_SECONDS)
+        while not self._stopping.wait(_BEAT_SECONDS):
+            self._try_to_beat()
+
+    def _try_to_beat(self) -> None:
+        try:
+            self._beat()
+        except DatabaseDown:
+            self.note_work()  # the main loop reports it; the next beat is due at once
+        except Exception:
+            log.exception("a heartbeat failed")
 
     def _beat(self) -> None:
         held = list(self._held)

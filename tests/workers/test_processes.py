@@ -132,6 +132,13 @@ def test_a_worker_outlives_a_crash_after_which_no_process_can_start(
     assert "could not start a job" in caplog.text and "no memory" in caplog.text
 
 
+@on_sqlite
+def test_a_worker_counts_as_alive_from_the_moment_it_has_started(database, monkeypatch):
+    monkeypatch.setattr(heartbeat.Heartbeat, "_run", lambda _: None)  # as if its thread were late
+    with heartbeat.Heartbeat(database, "new", ()), database.read() as connection:
+        assert jobs.any_worker_alive(connection)
+
+
 @pytest.mark.slow
 @on_sqlite
 def test_an_idle_worker_writes_seldom_and_still_counts_as_alive(database, monkeypatch):
