@@ -130,14 +130,14 @@ def files_limited_to(serve, size):
 def test_an_import_that_fills_the_disk_fails_whole_and_all_else_goes_on(serve):
     study = Study(serve.http, strategy="random")
     trial = study.ask()
-    sheet = "x,value,notes\n" + "".join(f"{i / 3000},{i},{'n' * 3000}\n" for i in range(3000))
+    sheet = "x,value,notes\n" + "".join(f"{i / 1000},{i},{'n' * 9000}\n" for i in range(1000))
     with files_limited_to(serve, path_of(serve).stat().st_size + 5 * 2**20):
         response = serve.http.post(study.path + "/import", content=sheet)
         assert "disk is full" in refused(response, 503, "unavailable")
         assert study.trials() == [study.trial(0)]
         ok(serve.http.get("/readyz"))
         assert study.tell(trial, 1.5)["state"] == "completed"
-    assert ok(serve.http.post(study.path + "/import", content=sheet), 201)["imported"] == 3000
+    assert ok(serve.http.post(study.path + "/import", content=sheet), 201)["imported"] == 1000
     serve.http.delete(study.path, params={"purge": True}).raise_for_status()
 
 
