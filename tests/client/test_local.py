@@ -165,9 +165,14 @@ def assert_is_private(folder, link, notebook):
 @pytest.mark.slow
 def test_it_outlives_ctrl_c_and_its_starter_and_ends_with_a_killed_last_user(folder):
     notebook = """
+        import signal, time
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
         while True:
             try:
-                input()
+                if input() == "wait":
+                    print("waiting")
+                    while True:  # Python would miss a signal that comes just before a read.
+                        time.sleep(0.01)
                 print(run().number)
             except KeyboardInterrupt:
                 print("interrupted")
@@ -175,6 +180,7 @@ def test_it_outlives_ctrl_c_and_its_starter_and_ends_with_a_killed_last_user(fol
     with folder.script(notebook) as first, folder.script(notebook) as second:
         assert (answer(first), answer(second)) == ("0", "1")
         (server,) = folder.servers()
+        assert answer(first, "wait") == "waiting"
         os.killpg(first.pid, signal.SIGINT)
         assert first.stdout.readline().strip() == "interrupted"
         assert answer(first) == "2"
