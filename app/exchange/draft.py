@@ -51,7 +51,7 @@ class _Drafter:
         table, results, factors = self._table, self._declared_results(), self._named_parameters()
         questions = self._questions()
         for column in table.columns:
-            if column.role in ("parameter", "metric"):  # `roles` may have taken it back
+            if column.role in ("parameter", "metric"):  # `roles` may have given it another
                 column.role, column.name = "metadata", column.header
         for name, each in results.items():
             self._settle(each, name)
@@ -101,7 +101,7 @@ class _Drafter:
         goals = names.likely_goals(sure, direction)
         if goals != sure or tool.is_program:
             return goals
-        # One in doubt joins them only if every row that has them has it too.
+        # A doubtful column becomes a goal only if it has a value wherever a sure goal has one.
         rows = range(len(self._table.rows))
         done = [row for row in rows if any(guessed[name].has(row) for name in goals)]
         filled = [name for name, each in guessed.items() if name in goals or each.fills(done)]
@@ -225,20 +225,17 @@ class _Drafter:
         return constraints
 
     def _goals(self, results: dict[str, Guess]) -> dict[str, Any]:
-        direction, asked = (
-            self._options.direction or self._table.tool.direction,
-            self._options.metrics,
-        )
-        metrics = {x: each.model_dump(exclude_defaults=True) for x, each in (asked or {}).items()}
+        direction = self._options.direction or self._table.tool.direction
+        given = self._options.metrics or {}
+        metrics = {name: each.model_dump(exclude_defaults=True) for name, each in given.items()}
         for name, each in results.items():
             metrics[name] = ({"type": "binary"} if each.is_binary else {}) | metrics.get(name, {})
         if not any("goal" in each for each in metrics.values()):
             for name, metric in metrics.items():
                 # To pass is better, unless that is the only result and the caller says otherwise.
-                passes = (
-                    direction and len(metrics) > 1 and name in results and results[name].is_binary
-                )
-                metrics[name] = {"goal": "maximize" if passes else direction} | metric
+                says_pass = name in results and results[name].is_binary
+                goal = "maximize" if says_pass and direction and len(metrics) > 1 else direction
+                metrics[name] = {"goal": goal} | metric
             if not direction:
                 self._warn("No file says which way is better: fill that in")
             elif len(metrics) > 1:

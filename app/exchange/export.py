@@ -115,6 +115,7 @@ def _sheet(
 
 def _own_cells(trial: TrialRow, overflow: dict[str, Any]) -> dict[str, Cell]:
     started, finished = trial.started_at, trial.finished_at
+    duration = (finished - started).total_seconds() if started and finished else None
     return {
         "quantiler_block": trial.block,
         "quantiler_excluded": trial.excluded or None,
@@ -125,9 +126,7 @@ def _own_cells(trial: TrialRow, overflow: dict[str, Any]) -> dict[str, Cell]:
         "quantiler_created_at": _time_cell(trial.created_at),
         "quantiler_started_at": _time_cell(started),
         "quantiler_finished_at": _time_cell(finished),
-        "quantiler_duration": (finished - started).total_seconds()
-        if started and finished
-        else None,
+        "quantiler_duration": duration,
         "quantiler_cost": trial.cost,
     }
 

@@ -1,6 +1,6 @@
 """Which columns of a table are results, which are parameters, and which are neither.
 
-The caller's word comes first, then the conventions of the tool that wrote the table, then each
+The caller's options come first, then the conventions of the tool that wrote the table, then each
 column's name, contents and position.
 """
 
@@ -96,10 +96,10 @@ class Guesses:
     def _is_open(self, column: Column) -> bool:
         """Whether the column's role is to be guessed. Our exports have metadata after the state."""
         state = self._is_export and self._table.column_of("state")
-        is_settled = (state and column.index > state.index) or matched(
-            self._tool.own, column.header
-        )
-        return column.role in ("metric", "metadata") and not (is_settled or column in self._errors)
+        follows_state = state and column.index > state.index
+        if follows_state or column in self._errors or matched(self._tool.own, column.header):
+            return False
+        return column.role in ("metric", "metadata")
 
     def _guess_by_convention(self) -> None:
         """Go by the prefixes and labels with which tools mark their columns."""

@@ -42,7 +42,7 @@ def import_trials(ref: StudyRef, data: bytes, options: ImportOptions) -> ImportR
         plan.report(study)  # refuses a file with problems before the lock is taken
     with writing(ref) as study:
         if _version(study) != version or plan.is_stale(study):
-            plan = kind(study, data, options)  # under the lock, so that it cannot recur
+            plan = kind(study, data, options)  # under the lock, so it cannot go stale again
         report = plan.report(study)
         plan.store(study)
     return report
@@ -96,10 +96,8 @@ class _CatalogueImport:
     def is_stale(self, study: StudyContext) -> bool:
         """Whether the catalogue has changed since the file was read."""
         before, now = self._reader.study.row.counters, study.row.counters
-        return (before.catalogue_end, before.catalogue_size) != (
-            now.catalogue_end,
-            now.catalogue_size,
-        )
+        has_grown = now.catalogue_end != before.catalogue_end
+        return has_grown or now.catalogue_size != before.catalogue_size
 
     def report(self, study: StudyContext) -> ImportReport:
         """Return the answer, or raise for the file's problems."""

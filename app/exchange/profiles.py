@@ -73,7 +73,7 @@ class Profile:
     ) -> None:
         """Read the cells as numbers if most are, or if any is in a column that `is_result`.
 
-        Where a program logged the column as a setting, no word among its numbers is a slip.
+        Where a program logged the column as a setting, a word among its numbers is no typo.
         """
         self.unread: dict[int, ValueError] = {}
         """Cells of a numeric column that an import would refuse, by their row's index."""
@@ -89,8 +89,8 @@ class Profile:
         self.has_dates = sum(not column.duration(x) for x in dates) > 0.75 * len(sample)
         has_keywords = any(text in _KEYWORDS for text in words) or (is_logged_setting and others)
         is_mixed = bool(has_keywords) or (tells_int_from_float and has_int_and_float(cells))
-        said = [x for x in map(normalized, sample) if x in OUTCOMES or x in ("0", "1")]
-        has_outcomes = len(said) * 2 > len(sample) and bool(set(said) - {"fail", "0", "1"})
+        answers = [x for x in map(normalized, sample) if x in OUTCOMES or x in ("0", "1")]
+        has_outcomes = len(answers) * 2 > len(sample) and bool(set(answers) - {"fail", "0", "1"})
         self.is_binary = is_result and has_outcomes
         if is_result:
             self.is_numeric = self.is_binary or len(words) < len(sample)
@@ -253,7 +253,7 @@ def condition(
         absent = {identity(parent.values[row]) for row in rows if not child.has(row)}
         if not present or present & absent or (False, None) in absent:
             continue
-        # A gap that no other row confirms is more likely a slip.
+        # A gap that no other row confirms is more likely a mistake.
         is_for_few = not parent.is_numeric and len(present) <= len(absent)
         if gaps == len(absent) and not (is_for_few and len(rows) - gaps > len(present)):
             continue

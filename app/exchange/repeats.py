@@ -66,16 +66,16 @@ def fingerprint(study: StudyContext, trial: TrialRow, row: Row) -> str:
     formulas = study.definition.formulas
     metrics = {name: x for name, x in (trial.metrics or {}).items() if name not in formulas}
     # Well under the fifteen digits that a spreadsheet keeps, so that its rounding does not show.
-    said: list[object] = [row.number if _may_replicate(study) else None, trial.state]
-    said += [
+    content: list[object] = [row.number if _may_replicate(study) else None, trial.state]
+    content += [
         {name: f"{x:.10g}" if isinstance(x, float) else x for name, x in values.items()}
         for values in (trial.params, metrics, metadata)
     ]
     if trial.sem or trial.censored or trial.block:
         sem = {name: f"{x:.10g}" for name, x in (trial.sem or {}).items() if name not in formulas}
         sides = {name: x for name, x in (trial.censored or {}).items() if name not in formulas}
-        said += [sem, sides, trial.block]
-    return blake2b(_as_json(said).encode(), digest_size=8).hexdigest()
+        content += [sem, sides, trial.block]
+    return blake2b(_as_json(content).encode(), digest_size=8).hexdigest()
 
 
 def settle_repeats(
@@ -86,11 +86,8 @@ def settle_repeats(
     `file` is the file's digest. Returns the rows that are new, and those of the others whose
     fingerprints are to be recorded.
     """
-    study, diagnostics, may_replicate = (
-        reader.study,
-        reader.diagnostics,
-        _may_replicate(reader.study),
-    )
+    study, diagnostics = reader.study, reader.diagnostics
+    may_replicate = _may_replicate(study)
     earlier = archive.records(study.connection, study.key, archive.IMPORT)
     known = {digest for _, rows in earlier for digest in rows}
     pairing = _Pairing(reader, numbered, has_imports=bool(earlier))

@@ -241,7 +241,7 @@ class Table:
     def _refine_role(self, column: Column) -> None:
         """Correct what the header says of a column by its cells."""
         if column.header != column.original:
-            column.rank = -1  # the caller's word comes first
+            column.rank = -1  # a renamed column wins over any other that claims its name
         elif not column.header:
             if f"${column.letters}" not in self._renames and not _is_padding(self.cells(column)):
                 column.role, column.name, column.rank = "metadata", f"column {column.letters}", 1

@@ -29,7 +29,10 @@ _NO_TRIAL = "is not a trial of this study; leave the cell empty to add the row a
 
 
 def update_numbered(reader: RecordReader, records: Sequence[Record]) -> None:
-    """Apply each row that has a trial's number. One about a trial that was lost loses it."""
+    """Apply each row that has a trial's number.
+
+    If that trial was lost when an older backup was restored, the row's number is cleared instead.
+    """
     study, diagnostics, column = reader.study, reader.diagnostics, reader.trial_column
     numbers = [record.number for record in records if record.number is not None]
     known = {x.number: x for x in trials.get_many(study.connection, study.key, numbers)}

@@ -117,9 +117,8 @@ def _improvements(sample: Sample, metric: str) -> list[Point]:
     """Return the trials that beat all before them in a goal."""
     goal, found = sample.metric(metric), list[Point]()
     for point in sample.measured(metric) if goal.goal else ():
-        is_lower = not found or goal.loss(point.metrics[metric]) < goal.loss(
-            found[-1].metrics[metric]
-        )
+        loss = goal.loss(point.metrics[metric])
+        is_lower = not found or loss < goal.loss(found[-1].metrics[metric])
         if is_lower and sample.counts(point, metric):
             found.append(point)
     return found

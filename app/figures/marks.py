@@ -98,11 +98,8 @@ def best(theme: Theme, sample: Sample, points: Sequence[Point], place: Place) ->
     ringed = [point for point in points if point.number in sample.leaders]
     size = 14 if len(ringed) < 30 else 9
     marker = {"symbol": "diamond-open", "size": size, "color": theme.orange, "line": {"width": 2}}
-    return (
-        [_scatter(sample.leaders_name, ringed, place, marker, len(ringed) > DENSE)]
-        if ringed
-        else []
-    )
+    is_dense = len(ringed) > DENSE
+    return [_scatter(sample.leaders_name, ringed, place, marker, is_dense)] if ringed else []
 
 
 def baseline(theme: Theme, sample: Sample, points: Sequence[Point], place: Place) -> list[Json]:
