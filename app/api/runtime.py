@@ -237,8 +237,6 @@ class StudyCall:
                 raise ClientDisconnect  # nobody would run the trial
         return outcome
 
-    patiently = until_ready
-
 
 def _is_large(ref: StudyRef) -> bool:
     with ref.database.read() as connection:

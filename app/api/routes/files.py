@@ -133,7 +133,7 @@ async def export_study(
         raise Invalid(f"state: goes with csv and xlsx; {format} is always of the whole study")
     call = StudyCall(request, study)
     if format == "html":
-        await call.patiently(lambda budget: call.read(wait_for_leaders, budget), wait)
+        await call.read_fresh(wait_for_leaders, wait=wait)
     return await call.bulk(_export, format, state or [], decimal, whole_study=True)
 
 
