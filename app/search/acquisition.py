@@ -15,7 +15,6 @@ from scipy.special import ndtr
 from app.search.arrays import Floats, Ints
 from app.search.config import AutoConfig
 from app.search.models.cost import log_fidelity
-from app.search.models.surrogate import Surrogate
 from app.search.normal import log_h
 from app.search.pool import Pool, Problem, Score
 from app.search.space.axes import Axis
@@ -43,11 +42,9 @@ def log_expected_improvement(pool: Pool) -> Floats:
 def log_hypervolume_improvement(pool: Pool) -> Floats:
     """Return ln of the expected hypervolume improvement for independent normal goals,
 
-        Σ_boxes Π_goals ∫ P(loss < t) dm(t), from each open box's low to its high end
+        Σ_boxes Π_goals ∫ P(loss < t) dt, from each open box's low to its high end,
 
-    (Emmerich et al. 2011). The measure m is piecewise linear, between the warped scale and the
-    metric's own: the first alone would spend the budget on slivers of the front that a logarithm
-    blows up, and the second alone would ignore them.
+    on the warped scales (Emmerich et al. 2011).
     """
     return pool.lazy(_log_hypervolume_improvement, log_weights(pool))
 
@@ -139,13 +136,19 @@ def log_weights(pool: Pool) -> Floats:
 
 
 def log_cost_weight(pool: Pool, points: Floats) -> Floats:
-    """Return −ln cost, for improvement per cost (Snoek et al. 2012). With a budget, subtract
-    ln(1 + (cost/left)^k) too, which avoids a trial that may not end within what is left."""
-    costs, budget = pool.problem.model.log_cost(points), pool.problem.definition.max_cost
+    """Return −ln cost, for improvement per cost (Snoek et al. 2012). With a budget, the cost has a
+    floor, and ln(1 + (cost/left)^k) is subtracted too, against a trial that may not end in it."""
+    problem, config = pool.problem, pool.config
+    costs, budget = problem.model.log_cost(points), problem.definition.max_cost
     if budget is None:
         return -costs
-    left = max(budget - np.nansum(pool.problem.observations.costs), budget / 100, 1e-300)
-    return -costs - np.logaddexp(0, pool.config.overrun_steepness * (costs - math.log(left)))
+    paid = np.nan_to_num(problem.observations.costs)
+    left = max(budget - paid.sum(), budget / 100, 1e-300)
+    overrun = np.logaddexp(0, config.overrun_steepness * (costs - math.log(left)))
+    floor = min(config.cost_floor_share * left, config.max_cost_floor * paid.max(initial=0))
+    if config.cost_floor and floor > 0:
+        costs = np.logaddexp(costs, math.log(floor))
+    return -costs - overrun
 
 
 def log_fidelity_weight(pool: Pool, points: Floats) -> Floats:
@@ -179,11 +182,8 @@ def _log_hypervolume_improvement(pool: Pool, rows: Ints) -> Floats:
             gains += _improvement(-knots[:, None], mean, deviation)
             gains -= 2 * _improvement(0.0, mean, deviation)
             gains[knots <= 0] = 0
-        share = pool.config.unwarped_share * pool.config.unwarped_hypervolume
-        slopes = share * _unwarped_slopes(surrogate, knots, pool.front_box[:, i]) + 1 - share
-        totals = np.cumsum(np.diff(gains, axis=0, prepend=gains[:1]) * slopes[:, None], axis=0)
         low, high = places.reshape(2, -1)
-        volumes *= totals[high] - totals[low]
+        volumes *= np.maximum(gains[high] - gains[low], 0)
         order += deviation - mean
     # The last term orders the candidates whose improvement underflows.
     return np.log(np.maximum(volumes.sum(axis=0), 1e-300)) + 1e-6 * order
@@ -192,21 +192,6 @@ def _log_hypervolume_improvement(pool: Pool, rows: Ints) -> Floats:
 def _improvement(threshold: Floats | float, mean: Floats, deviation: Floats) -> Floats:
     z = (threshold - mean) / deviation
     return deviation * (z * ndtr(z) + np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi))
-
-
-def _unwarped_slopes(surrogate: Surrogate, knots: Floats, ends: Floats) -> Floats:
-    """Return the slope of the metric's own scale up to each knot, over its mean between `ends`."""
-
-    def own(losses: Floats) -> Floats:
-        warp = surrogate.warp
-        return np.interp(losses + (surrogate.target or 0), warp.scores, warp.knots)
-
-    highs = np.maximum(knots, ends[0] + 1e-3)
-    lows = np.minimum(np.maximum(np.append(knots[0], knots[:-1]), ends[0]), highs - 1e-3)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        slopes = (own(highs) - own(lows)) / (highs - lows) / (np.diff(own(ends)) / np.diff(ends))
-    # Where the front is too narrow for a float to resolve, the two scales cannot differ.
-    return np.where(np.isfinite(slopes), slopes, 1)
 
 
 def error_weights(pool: Pool, points: Floats) -> Floats:

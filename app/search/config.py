@@ -9,7 +9,7 @@ guards against rounding and overflow, and the sizes of buffers, stand elsewhere.
 from dataclasses import dataclass
 from typing import Literal
 
-from app.search.model_config import Interval, KernelPrior, LogNormal, ModelConfig
+from app.search.model_config import Interval, ModelConfig
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,6 @@ class AutoConfig(ModelConfig):
     """How far the reference point lies beyond the worst results, in standard deviations."""
     front_sizes: tuple[int, ...] = (64, 32, 16)
     """The most points of the front that the hypervolume uses, with two, three and four goals."""
-    unwarped_hypervolume: bool = True
-    """Measure this share of a volume in the metrics' own units, and the rest on warped scales."""
-    unwarped_share: float = 0.8
     lazy_candidates: int = 192
     """How many candidates at a time get a new hypervolume improvement after a pick."""
 
@@ -96,23 +93,6 @@ class AutoConfig(ModelConfig):
     """In a space with discrete parameters, take every other point from the candidates that the
     quantile trees rank first."""
     shortlist_size: int = 20
-
-    # The additive model
-
-    additive_turns: bool = True
-    """Up to `additive_results` results, let a mostly additive model of a single goal pick half of
-    the points. It has these in place of `sharp_warp` and `prior`."""
-    additive_results: int = 100
-    additive_warp: float = 0.5
-    additive_prior: KernelPrior = KernelPrior(
-        continuous=LogNormal(0.4, 0.85),
-        continuous_effect=LogNormal(3.0, 1.5),
-        bowl=LogNormal(2.0, 1.5),
-        ordinal_effect=LogNormal(3.0, 1.5),
-        switch_effect=LogNormal(3.0, 1.5),
-        level_effect=LogNormal(2.0, 1.5),
-        choice_effect=LogNormal(10.0, 1.5),
-    )
 
     # A search that has stalled
 
@@ -165,6 +145,11 @@ class AutoConfig(ModelConfig):
 
     # Cost and fidelity
 
+    cost_floor: bool = True
+    """Add a share of the budget left to each cost, or nearly free trials would never spend it."""
+    cost_floor_share: float = 0.007
+    max_cost_floor: float = 0.1
+    """As a share of the costliest trial, so that cost still counts under a vast budget."""
     overrun_steepness: float = 4.0
     """How steeply a trial is avoided whose cost may exceed the budget left."""
     fidelity_quota: bool = True
@@ -187,6 +172,8 @@ class AutoConfig(ModelConfig):
     source_opening_results: int = 3
     source_opening_weight: float = 3.0
     """The weight of their predicted loss against the log distance from the trials."""
+    source_unmeasured_loss: float = 0.5
+    """In a finite space, what is added to that loss at any but the best points that they ran."""
     source_coverage_decay: float = 2.0
     """A trial covers a source's optimum by exp(−this × how much worse the source finds it)."""
     source_least_feasibility: float = 0.85

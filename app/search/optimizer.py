@@ -171,7 +171,6 @@ class Optimizer:
         left. They keep away from the further `pending` points, and ignore later changes."""
         assert isinstance(self.strategy, RankingStrategy), "the others need no model"
         (_, model, results), seen, catalogue = self._fitted(), self.observations(), self.catalogue
-        model = self.strategy.steering_model(model, results)
         if pending:
             seen = replace(seen, pending=np.vstack([seen.pending, self.space.encode(pending)]))
 

@@ -277,21 +277,18 @@ class Pool:
         return self._region
 
     @cached_property
-    def front_box(self) -> Floats:
-        """The ideal point and the reference point, as two rows.
-
-        The reference point lies beyond the worst result in each goal. Were it set by the front
-        alone, a front that has found only one end would value nothing far from that end.
-        """
+    def reference_point(self) -> Floats:
+        """It lies beyond the worst result in each goal. Were it set by the front alone, a front
+        that has found only one end would value nothing far from that end."""
         results, surrogates = self.problem.results, self.problem.model.surrogates
         scores = [surrogates[name].warp(results.column(name)) for name in self.problem.goals]
         worst = np.nanmax(np.vstack([self._losses(scores), self._front]), axis=0)
-        return np.array([self._front.min(axis=0), worst + self.config.reference_margin])
+        return worst + self.config.reference_margin
 
     @cached_property
     def _region(self) -> OpenRegion:
         lowest = np.full(len(self.problem.goals), _LOWEST_LOSS)
-        return OpenRegion.left_by(self._front, lowest, self.front_box[1])
+        return OpenRegion.left_by(self._front, lowest, self.reference_point)
 
     @cached_property
     def _front(self) -> Floats:

@@ -1,14 +1,11 @@
 """Each formula against its definition."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.stats import norm, qmc
 
 from app.search import acquisition
 from app.search.arrays import generator
-from app.search.config import DEFAULT_CONFIG
 from app.search.pareto import hypervolume
 from tests.search.histories import pool_of, suggested, told, uniform
 from tests.search.space.builders import alike, define, real
@@ -31,14 +28,14 @@ def test_expected_improvement_equals_its_integral(goal):
 @pytest.mark.parametrize("count", [2, 3])
 def test_hypervolume_improvement_agrees_with_simulation(count):
     metrics = {f"goal{i}": {"goal": "minimize"} for i in range(count)}
-    points, config = uniform(9, 4), replace(DEFAULT_CONFIG, unwarped_hypervolume=False)
+    points = uniform(9, 4)
     centres = np.array([[0.2, 0.2, 0.5, 0.5], [0.8, 0.8, 0.5, 0.5], [0.2, 0.8, 0.5, 0.5]])[:count]
     outcomes = ((points[:, None] - centres) ** 2).sum(axis=2)
-    optimizer = told(define(alike(4, real()), metrics=metrics), points, outcomes, config=config)
+    optimizer = told(define(alike(4, real()), metrics=metrics), points, outcomes)
     pool = pool_of(optimizer, [[0.5] * 4])
     mean, deviation = np.hstack([[each.mean, each.deviation] for each in pool.posteriors])
     draws = mean + deviation * qmc.MultivariateNormalQMC([0] * count, rng=generator(0)).random(512)
-    known, reference = pool.incumbents, pool.front_box[1]
+    known, reference = pool.incumbents, pool.reference_point
     gain = np.mean([hypervolume(np.vstack([known, draw]), reference) for draw in draws])
     gain -= hypervolume(known, reference)
     assert np.exp(acquisition.log_hypervolume_improvement(pool)) == pytest.approx(gain, rel=0.03)

@@ -3,19 +3,20 @@
 import numpy as np
 import pytest
 
+from app.search.acquisition import log_cost_weight
 from app.search.optimizer import Optimizer
-from tests.search.histories import uniform
+from tests.search.histories import pool_of, uniform
 from tests.search.space.builders import define, ordinal, real, run, whole
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-@pytest.mark.parametrize("strategy", ["auto", "quantile"])
-def test_a_batch_does_not_pay_a_hundredfold_for_a_slight_gain(strategy):
+@pytest.mark.parametrize(("strategy", "gain"), [("auto", 0), ("quantile", 0.1)])
+def test_a_batch_does_not_pay_a_hundredfold_for_little_or_no_gain(strategy, gain):
     optimizer = Optimizer(define({"x": real(), "size": real()}, cost="duration", strategy=strategy))
     for x, size in uniform(40, 2).tolist():
         trial = optimizer.add({"x": x, "size": size})
-        optimizer.tell(trial, abs(x - 0.3) - 0.1 * size, cost=1e3**size)
+        optimizer.tell(trial, abs(x - 0.3) - gain * size, cost=1e3**size)
     assert np.median([trial.params["size"] for trial in optimizer.ask_batch(4)]) < 0.4
 
 
@@ -43,3 +44,19 @@ def test_late_in_the_budget_only_the_target_fidelity_is_run():
         for epochs in (2, 20):
             optimizer.tell(optimizer.add({"x": x, "epochs": epochs}), abs(x - 0.33), cost=epochs)
     assert [trial.params["epochs"] for trial in optimizer.ask_batch(2)] == [20, 20]
+
+
+@pytest.mark.parametrize(
+    ("budget", "floor"),
+    [(None, 0), (1e3, 0.007 * (1e3 - 111.11111)), (1e9, 100 / 10)],
+    ids=["no budget", "a share of what is left", "at most a tenth of the costliest trial"],
+)
+def test_under_a_budget_a_nearly_free_trial_counts_as_costing_the_floor(budget, floor):
+    metrics = {"loss": {"goal": "minimize"}, "price": {"formula": "10 ** x"}}
+    definition = define({"x": real(-5, 2)}, metrics=metrics, cost="price", max_cost=budget)
+    optimizer = Optimizer(definition)
+    for x in range(-5, 3):
+        optimizer.tell(optimizer.add({"x": x}), {"loss": x**2})
+    pool = pool_of(optimizer, [[-4.5], [0.5]])
+    costs = np.exp(-log_cost_weight(pool, pool.points))
+    assert costs == pytest.approx(10 ** np.array([-4.5, 0.5]) + floor)

@@ -187,3 +187,13 @@ def test_the_guide_finds_a_better_point_from_a_source(tmp_path, monkeypatch):
     printed = follow("docs/how-to/use-prior-knowledge.md", QUANTILER_URL="sqlite:///studies.db")
     assert float(re.search(r"best (\S+)", printed)[1]) < 0.1
     assert float(re.search(r"resnet-february has the weight (\S+)", printed)[1]) > 0.5
+
+
+def test_on_a_grid_a_study_opens_at_a_point_that_its_source_ran():
+    """Only even sizes work, and the smooth optimum lies at an odd one."""
+    definition = define({"x": whole(0, 60), "y": whole(0, 60)})
+    source = Optimizer(definition)
+    for x in range(20, 42, 2):
+        for y in (0, 28, 30, 32, 34, 60):
+            source.tell(source.add({"x": x, "y": y}), (x - 31) ** 2 + (y - 31) ** 2)
+    assert set(first(definition, source.summary()).values()) <= {30, 32}

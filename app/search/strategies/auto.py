@@ -5,7 +5,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -14,8 +13,6 @@ from app.search import acquisition
 from app.search.acquisition import ACQUISITIONS, Acquisition, log_trial_distance, log_weights
 from app.search.arrays import Bools, Floats, nearest
 from app.search.batch import Policy
-from app.search.models import Model
-from app.search.models.results import Results
 from app.search.models.warp import typical_gap
 from app.search.pool import Pick, Pool, Problem, argmax, distances_to
 from app.search.strategies import warm_start
@@ -24,24 +21,9 @@ from app.search.strategies.shortlist import tree_scores
 
 
 class Auto(RankingStrategy):
-    """Bayesian optimization with Gaussian processes and quantile trees. It has no options."""
+    """Bayesian optimization with a Gaussian process and quantile trees. It has no options."""
 
     name: Literal["auto"]
-
-    def steering_model(self, model: Model, results: Results) -> Model:
-        """No one kernel suits all tasks, so a mostly additive one makes half of the picks.
-
-        Turns follow the Thue-Morse sequence, which stays even whatever the size of the batches.
-        """
-        goal, config = model.definition.single_goal or "", model.config
-        is_plain = goal in model.surrogates and not model.is_noisy and not model.space.fidelity
-        is_due = config.additive_turns and (len(results) // 2).bit_count() % 2
-        if not is_plain or not is_due or len(results) > config.additive_results:
-            return model
-        config = replace(config, prior=config.additive_prior, sharp_warp=config.additive_warp)
-        results, usual = replace(results, config=config).having(goal), model.surrogates[goal]
-        additive = usual.fit(results, goal, usual.sources, model.effort)
-        return replace(model, surrogates=model.surrogates | {goal: additive})
 
     def policy(self, problem: Problem) -> Policy:
         return _policy

@@ -8,8 +8,6 @@ from app.domain.definition import StudyDefinition
 from app.domain.errors import Invalid
 from app.domain.parameters import tolerance_of
 from app.search.batch import Policy
-from app.search.models import Model
-from app.search.models.results import Results
 from app.search.pool import Pick, Pool, Problem
 from app.search.space import Space
 
@@ -27,10 +25,6 @@ class Strategy(StrictModel):
 
 class RankingStrategy(Strategy):
     """A strategy that the worker runs."""
-
-    def steering_model(self, model: Model, results: Results) -> Model:
-        """Return the model by which the next points are picked."""
-        return model
 
     def policy(self, problem: Problem) -> Policy:
         """Return the way to fill each pool of one list, and to pick from it."""

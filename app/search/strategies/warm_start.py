@@ -6,6 +6,7 @@ import numpy as np
 
 from app.search.acquisition import log_trial_distance, log_weights
 from app.search.arrays import Floats
+from app.search.models.results import point_keys
 from app.search.pool import Pick, Pool, Problem
 
 
@@ -41,11 +42,20 @@ def _opening_score(pool: Pool) -> Floats:
     near, and feasibility, against the distance from the trials."""
     weight, decay = pool.config.source_opening_weight, pool.config.source_coverage_decay
     losses = pool.cached(_losses)
-    values = losses.mean(axis=1)
+    values = losses.mean(axis=1) + pool.cached(_unmeasured_loss)
     if len(tried := np.vstack([_losses(pool, pool.tried), losses[pool.picks]])):
         explored = np.exp(decay * (losses.min(axis=0) - tried)).sum(axis=0)
         values += losses[:, explored.argmin()]
     return log_weights(pool) + log_trial_distance(pool) - weight * values + pool.cached(log_caution)
+
+
+def _unmeasured_loss(pool: Pool, points: Floats) -> Floats:
+    """On a grid, a point between good ones may be poor. Elsewhere the model's optimum is better."""
+    if pool.problem.space.grid_size is None:
+        return np.zeros(len(points))
+    optima = np.vstack([prior.optima for prior in pool.problem.model.priors.values()])
+    is_measured = np.isin(point_keys(points), point_keys(optima))
+    return pool.config.source_unmeasured_loss * ~is_measured
 
 
 def log_caution(pool: Pool, points: Floats) -> Floats:

@@ -157,14 +157,6 @@ def test_updates_on_a_pool_equal_conditioning_afresh(surrogate):
     np.testing.assert_allclose(variances, pending.deviation**2, atol=1e-6)
 
 
-def test_the_additive_model_takes_half_of_the_turns_and_never_predicts():
-    study = sampled(define(alike(3, real())), lambda p: p["x0"] + p["x1"] ** 2, 16)
-    model, results = study.model(), study.results()
-    others = [study.strategy.steering_model(model, results[:count]) for count in range(8, 16)]
-    assert sum(each.surrogates["value"] is not model.surrogates["value"] for each in others) == 4
-    assert all(each.outcomes is model.outcomes for each in others)
-
-
 def test_between_milestones_only_a_new_best_changes_the_warp():
     study = sampled(define(alike(3, real())), lambda p: p["x0"] ** 3 + p["x1"] ** 3, 256)
 

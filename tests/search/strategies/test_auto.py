@@ -136,7 +136,9 @@ def test_the_reference_point_lies_beyond_a_front_of_one_point():
     outcomes = np.column_stack([points[:, 0], 1000 * (points[:, 1] + 0.1)])
     pool = pool_of(told(define(alike(2, real()), metrics=goals(2)), points, outcomes), [[1, 1]])
     surrogates = pool.problem.model.surrogates.values()
-    reference = [x.warp.invert(end) for x, end in zip(surrogates, pool.front_box[1], strict=True)]
+    reference = [
+        x.warp.invert(end) for x, end in zip(surrogates, pool.reference_point, strict=True)
+    ]
     assert (reference > np.median(outcomes, axis=0)).all()
 
 
