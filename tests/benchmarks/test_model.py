@@ -23,7 +23,7 @@ def test_the_command_prints_a_prior_and_its_validation(tmp_path, monkeypatch, ca
     tasks = ["own/masked-1", "own/masked-2"]
     model.main(["--tasks", *tasks, "--seeds", "1", "--learn", "--cache", str(tmp_path)])
     printed = capsys.readouterr().out
-    assert "choice = (" in printed and "| learned without the task |" in printed
+    assert "choice = LogNormal(" in printed and "| learned without the task |" in printed
     assert "2 fits of 2 tasks" in printed and "nan" not in printed
 
 
