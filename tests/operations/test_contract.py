@@ -37,7 +37,7 @@ SEEDED = settings(
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
-PARAMETERS = examples.STUDY.openapi_examples["one_goal"]["value"]["parameters"]
+PARAMETERS = examples.STUDY["one_goal"]["value"]["parameters"]
 SHEET = "lr,layers,batch,optimizer,value\n0.01,2,16,sgd,0.5\n0.02,3,32,adam,0.25\n"
 
 # As JSON text, since Python's encoder would mend or refuse some of them.

@@ -55,7 +55,7 @@ def _unmeasured_loss(pool: Pool, points: Floats) -> Floats:
         return np.zeros(len(points))
     optima = np.vstack([prior.optima for prior in pool.problem.model.priors.values()])
     is_measured = np.isin(point_keys(points), point_keys(optima))
-    return pool.config.source_unmeasured_loss * ~is_measured
+    return np.where(is_measured, 0.0, pool.config.source_unmeasured_loss)
 
 
 def log_caution(pool: Pool, points: Floats) -> Floats:
