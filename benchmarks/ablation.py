@@ -116,7 +116,7 @@ PURPOSES: dict[str, tuple[str, ...]] = {
     "failure": ("failures",),
     "fidelity": ("biased fidelity", "useless fidelity"),
     "source": ("related sources", "unrelated sources", "shifted sources"),
-    **dict.fromkeys(("short_cost_design", "cost_floor"), ("cost",)),
+    **dict.fromkeys(("short_cost_design", "cost_floor", "cheap_shortlist"), ("cost",)),
     **dict.fromkeys(("correction", "adaptive"), ("intervals",)),
     **dict.fromkeys(("distance", "extrapolation"), ("extrapolation", "coverage")),
 }

@@ -93,6 +93,11 @@ class AutoConfig(ModelConfig):
     """In a space with discrete parameters, take every other point from the candidates that the
     quantile trees rank first."""
     shortlist_size: int = 20
+    cheap_shortlist: bool = True
+    """With a `cost`, do so in any space, and let the trees prefer cheap points. Improvement per
+    cost alone would pay any price for a slight gain, once no cheap point can gain."""
+    shortlist_cost_weight: float = 0.3
+    """What a trial that is e times cheaper is worth to the trees, in normal scores."""
 
     # A search that has stalled
 

@@ -11,12 +11,12 @@ from tests.search.space.builders import define, ordinal, real, run, whole
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-@pytest.mark.parametrize(("strategy", "gain"), [("auto", 0), ("quantile", 0.1)])
-def test_a_batch_does_not_pay_a_hundredfold_for_little_or_no_gain(strategy, gain):
+@pytest.mark.parametrize("strategy", ["auto", "quantile"])
+def test_a_batch_does_not_pay_a_hundredfold_for_a_slight_gain(strategy):
     optimizer = Optimizer(define({"x": real(), "size": real()}, cost="duration", strategy=strategy))
     for x, size in uniform(40, 2).tolist():
         trial = optimizer.add({"x": x, "size": size})
-        optimizer.tell(trial, abs(x - 0.3) - gain * size, cost=1e3**size)
+        optimizer.tell(trial, abs(x - 0.3) - 0.1 * size, cost=1e3**size)
     assert np.median([trial.params["size"] for trial in optimizer.ask_batch(4)]) < 0.4
 
 

@@ -210,11 +210,13 @@ def _has_new_shared_values(pool: Pool) -> Bools:
 
 
 def _has_trees(problem: Problem) -> bool:
-    """Return whether the trees take turns. They gain only on discrete parameters, and know nothing
-    of descriptors, blocks or costs."""
+    """Return whether the trees take turns. They gain only with a cost or discrete parameters, and
+    know nothing of descriptors, blocks or fidelities."""
     definition, config, axes = problem.definition, problem.config, problem.model.space.axes
-    if definition.descriptor_count or definition.is_costed or problem.results.has_blocks:
+    if definition.descriptor_count or definition.fidelity or problem.results.has_blocks:
         return False
+    if definition.cost:
+        return config.cheap_shortlist
     is_discrete = any(x.categorical or 1 < (x.size or 0) <= config.max_levels for x in axes)
     return config.tree_shortlist and is_discrete
 

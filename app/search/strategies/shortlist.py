@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from functools import partial
 
+from app.search.acquisition import log_cost_weight
 from app.search.arrays import Floats, generator
 from app.search.memo import Memo
 from app.search.models.results import Results, at_milestone
@@ -15,13 +16,16 @@ _fitted: Memo[tuple[Encoder, Trees]] = Memo(128)
 
 
 def tree_scores(pool: Pool, points: Floats) -> Floats:
-    """Return an optimistic normal score of the single goal at each point; higher is better."""
+    """Return an optimistic normal score of the single goal at each point, less its cost."""
     problem, model = pool.problem, pool.problem.model
     goal = problem.goals[0]
     results = at_milestone(problem.results.having(goal), goal).as_measured()
     fit = partial(_fit, results, goal in model.noisy, model.effort)
     encoder, trees = _fitted.get((results.key, model.effort), fit)
-    return trees.predict(encoder(points))
+    scores = trees.predict(encoder(points))
+    if problem.definition.cost:
+        scores += pool.config.shortlist_cost_weight * log_cost_weight(pool, points)
+    return scores
 
 
 def _fit(results: Results, is_noisy: bool, effort: float) -> tuple[Encoder, Trees]:
