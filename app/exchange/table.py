@@ -27,9 +27,13 @@ from app.exchange.numbers import NumberFormat, has_int_and_float, value_key
 from app.exchange.options import ReadingOptions
 from app.exchange.reports import Diagnostics, FileColumn
 
-_MAY_BE_SPLIT = "has more cells than the header; put quotes around a number with a decimal comma"
+_MAY_BE_SPLIT = (
+    "has more cells than the header; put quotes around a number with a decimal comma, or remove "
+    "the commas at the end of the row"
+)
 _TOO_WIDE = "lies beyond the last header; put quotes around a cell that holds the separator"
 _TOO_NARROW = "fewer cells than the header; the last were taken as empty"
+_HAS_DECIMAL_POINT = re.compile(r"-?\d*\.\d")
 _SEPARATED = re.compile(r"[,;|\t]|  ")
 _ONE_COLUMN = (
     "is the only column. Split it with a spreadsheet's Text to Columns, or separate the cells by "
@@ -79,7 +83,10 @@ class Table:
         end = footer_start(self.rows, len(self.columns), self._choices)
         if numbers := ", ".join(str(row.number) for row in self.rows[end : end + 10]):
             self.diagnostics.warn(f"row {numbers}: taken for a footnote or a summary, and not read")
-        self.rows = [x for x in self.rows[:end] if self._lines_up(x, surplus.get(x.number, 0))]
+        self.rows = self.rows[:end]
+        if self._may_all_be_split():
+            surplus = {number: 1 for number, _ in self.rows}
+        self.rows = [x for x in self.rows if self._lines_up(x, surplus.get(x.number, 0))]
         if self.tool is SCIKIT_LEARN and "params" in self.headers:
             self._restore_integers()
 
@@ -272,6 +279,20 @@ class Table:
                 is_taken = role == "metadata" or ("metadata", other.header) in claims
                 suffix = f" ({other.letters})" if is_taken or len(others) > 1 else ""
                 other.role, other.name = "metadata", other.header + suffix
+
+    def _may_all_be_split(self) -> bool:
+        """Whether a decimal comma in each row may have pushed its cells into an empty last column.
+
+        Otherwise rows that all have more cells than the header merely end with a separator.
+        """
+        if self._sheet.separator != "," or self.columns[-1].role in ("parameter", "metric"):
+            return False
+        return all(
+            len(cells) > len(self.columns)
+            and _may_be_split(cells)
+            and not any(_HAS_DECIMAL_POINT.match(text_of(cell)) for cell in cells)
+            for _, cells in self.rows
+        )
 
     def _lines_up(self, row: Row, surplus: int) -> bool:
         """Whether the row's cells stand under their headers. A decimal comma may have split one."""

@@ -141,6 +141,20 @@ def test_a_decimal_comma_without_quotes_does_not_shift_a_row(new_study):
     assert new_study().problems("x,value,note\n0.1,1,a\n0,5,2,\n0.2,1,\n") == [(3, None, None)]
 
 
+def test_decimal_commas_in_every_row_do_not_fill_an_empty_last_column(new_study):
+    problems = new_study().problems("x,value,note\n0,71,5,\n1,64,25,\n")
+    assert problems == [(2, None, None), (3, None, None)]
+
+
+@pytest.mark.parametrize(
+    "content", ["x,value\n0,71,\n1,64,\n", "x,value,day\n0,71,3,\n0.5,64,3,\n"]
+)
+def test_rows_that_merely_end_with_a_comma_are_read(new_study, content):
+    study = new_study()
+    study.load(content)
+    assert study.values() == [71, 64]
+
+
 def test_columns_without_a_header_are_kept_unless_they_only_count(new_study):
     (row,) = new_study().load(",x,value,\nA1,0.5,1,0\n")["preview"]
     assert row["metadata"] == {"column A": "A1"}
