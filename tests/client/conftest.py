@@ -44,7 +44,7 @@ def new_study(name):
 
     def create(parameters=None, **fields):
         goal = {} if "metrics" in fields else {"direction": "minimize"}
-        definition = {"name": name, "strategy": "random", **goal, **fields}
+        definition = {"name": name, "strategy": "random", "seed": 0, **goal, **fields}
         return quantiler.create_study(parameters=parameters or {"x": UNIT}, **definition)
 
     return create

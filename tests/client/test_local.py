@@ -84,7 +84,7 @@ def folder(tmp_path):
     with tempfile.TemporaryDirectory() as temporary:
         used = Folder(tmp_path, Path(temporary))
         yield used
-        until(lambda: not used.processes(), seconds=30)
+        until(lambda: not used.processes())
         assert list(used.temporary.iterdir()) == []
 
 

@@ -17,8 +17,8 @@ from tests.support.processes import Server
 # The headless shell takes half the CPU time of the whole browser.
 NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FIREFOX = os.environ.get("QUANTILER_TEST_FIREFOX")
-# Only keeps a broken test from hanging.
-TIMEOUT_MS = 20_000
+# Only keeps a broken test from hanging. Swagger UI alone takes 7 seconds of CPU to open a route.
+TIMEOUT_MS = 90_000
 
 
 @pytest.fixture(scope="module")

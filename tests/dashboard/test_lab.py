@@ -5,6 +5,7 @@ import io
 import re
 from itertools import product
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -224,8 +225,10 @@ def test_a_screen_is_planned_printed_read_and_narrowed(user, server):
     assert printed == [["Trial", *names, "yield", "Note"], *([*row, "", ""] for row in plate)]
 
     user.field("yield of trial 0").focus()
-    results = [50 + 2 * float(row[1]) - float(row[2]) + 0.1 * (int(row[0]) % 3) for row in plate]
-    user.paste("".join(f"{value:.1f}\n" for value in results))
+    # The run order is random, so only noise that no factor explains leaves the idle ones at 0.
+    matrix, noise = np.array([[1, *row[1:]] for row in plate], float), np.sin(range(len(plate))) / 5
+    noise -= matrix @ np.linalg.lstsq(matrix, noise)[0]
+    user.paste("".join(f"{value:.4f}\n" for value in matrix @ [50, 2, -1, 0, 0] + noise))
     user.press("Save results")
     user.sees("results saved")
     user.tab("Overview").get_by_role("link", name="Read the effects").click()

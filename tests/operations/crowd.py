@@ -66,7 +66,7 @@ class Crowd:
             return sum(source in (None, t["source"]) for _, t in self.acknowledged[start:])
 
         for done in range(count):
-            until(lambda done=done: counted() > done, seconds=90)
+            until(lambda done=done: counted() > done)
             self._last_progress = time.monotonic()
 
     def is_served_by_a_new_model(self):
@@ -75,7 +75,7 @@ class Crowd:
 
         for study in self.studies:
             results = self._send("GET", study.path)["counts"]["completed"]
-            until(lambda study=study, results=results: has_caught_up(study, results), seconds=90)
+            until(lambda study=study, results=results: has_caught_up(study, results))
         self.goes_on(self._clients, source="model")
 
     def check_backup(self, make_copy):

@@ -107,7 +107,7 @@ def test_the_study_of_a_killed_worker_passes_to_another(cluster):
 
     with crowd_on(cluster) as crowd:
         crowd.goes_on()
-        until(is_killed_in_a_fit, seconds=90)
+        until(is_killed_in_a_fit)
         victim.process.wait()
         crowd.is_served_by_a_new_model()
     lone = Study(cluster.apis[1].http, GRID, strategy="quantile")
@@ -209,7 +209,7 @@ def test_waiting_requests_hold_neither_connections_nor_threads(cluster):
     with ThreadPoolExecutor(WAITING) as threads, _in_an_endless_fit(cluster.database, study):
         study.add([{"params": {"x": i, "y": 99 - i}, "value": i} for i in range(30)])
         answers = [threads.submit(study.ask, wait=100) for _ in range(WAITING)]
-        until(lambda: api.metric("quantiler_waiting_requests") == WAITING, seconds=60)
+        until(lambda: api.metric("quantiler_waiting_requests") == WAITING)
         assert psutil.Process(api.process.pid).num_threads() < 40
         assert len(cluster.relay.links) < 30
         assert other.tell(other.ask(), 1.0)["state"] == "completed"

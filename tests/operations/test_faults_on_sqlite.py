@@ -75,7 +75,7 @@ def test_a_stopped_worker_is_replaced(serve):
     with closing(sqlite3.connect(path_of(serve), timeout=30)) as connection, connection:
         connection.execute("DELETE FROM quantiler_workers")  # as when its heartbeat has expired
         stopped.suspend()
-    until(lambda: not is_running(stopped), seconds=60)
+    until(lambda: not is_running(stopped))
     assert "the worker hangs" in serve.log
     with Crowd(serve.http, [serve.url]) as crowd:
         crowd.goes_on(source="model")

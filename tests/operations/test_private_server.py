@@ -38,7 +38,7 @@ def test_a_worker_that_cannot_start_is_an_error_and_gives_no_random_points(tmp_p
     pipes = dict.fromkeys(["stdin", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, env=env, text=True, **pipes) as server:
         try:
-            until((tmp_path / "address.json").exists, seconds=90)
+            until((tmp_path / "address.json").exists)
             address = json.loads((tmp_path / "address.json").read_text())
             url, token = f"http://127.0.0.1:{address['port']}", f"Bearer {address['secret']}"
             options = {"headers": {"Authorization": token}, "timeout": 90, "trust_env": False}

@@ -87,7 +87,7 @@ class Postgres:
             self._process = subprocess.Popen(
                 command, cwd=self.folder, stdout=log, stderr=log, **unprivileged()
             )
-        until(self._accepts, seconds=60)
+        until(self._accepts)
 
     def crash(self):
         """Kill every process of the server at once, with no checkpoint."""

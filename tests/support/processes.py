@@ -109,7 +109,7 @@ class Process:
         streams = {"stdout": self._output, "stderr": self._output}
         self.process = _start(self.command, env=self.env, **streams, **self.popen_options)
         if wait:
-            until(self.has_started, seconds=90)
+            until(self.has_started)
 
     def stop(self):
         """SIGTERM; returns the exit status."""

@@ -27,8 +27,9 @@ def at_once(count, call):
 
 
 def definition_of(parameters=None, **fields):
-    """By default: a fresh name, one float x, minimised."""
-    defaults = {"name": "study-" + secrets.token_hex(6), "parameters": parameters or {"x": UNIT}}
+    """By default: a fresh name, one float x, minimised, and the same seed in every run."""
+    name = "study-" + secrets.token_hex(6)
+    defaults = {"name": name, "parameters": parameters or {"x": UNIT}, "seed": 0}
     return defaults | ({} if "metrics" in fields else {"direction": "minimize"}) | fields
 
 

@@ -6,7 +6,7 @@ SLOWNESS = float(os.environ.get("QUANTILER_TEST_SLOWNESS", 1))
 """Multiplies the limits on waiting, for a machine that is busy with other work."""
 
 
-def until(condition, seconds=30):
+def until(condition, seconds=90):
     """The condition's first true value. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds * SLOWNESS
     while not (value := condition()):

@@ -70,7 +70,7 @@ def test_fits_that_die_or_take_long_hold_up_no_other(database, database_url):
     dying = with_results(database, "it-dies")
     with watched(database_url) as worker:
         for study, cause in ((deadly, "Workers keep ending"), (dying, "ended with status")):
-            until(lambda model=study.model: model()["lag"] == 0, seconds=90)
+            until(lambda model=study.model: model()["lag"] == 0)
             assert cause in logged_cause(worker, study)
             assert (study.model()["effort"], study.ask()["source"]) == (0.25, "model")
         until(lambda: failures(database, worker, "crash") == 2)
@@ -78,9 +78,9 @@ def test_fits_that_die_or_take_long_hold_up_no_other(database, database_url):
 
         names = [f"study-{index}-hangs" for index in range(SPARE_PROCESSES)]
         long = [with_results(database, name) for name in names]
-        until(lambda: sum(faults(worker, x) for x in names) == len(names), seconds=90)
+        until(lambda: sum(faults(worker, x) for x in names) == len(names))
         new = with_results(database, "new")
-        until(lambda: new.model()["lag"] == 0, seconds=90)
+        until(lambda: new.model()["lag"] == 0)
         assert [study.model()["last_error"] for study in long] == [None] * len(long)
 
         children = worker.children
