@@ -75,8 +75,8 @@ class _Job:
         started = perf_counter()
         try:
             self._run()
-        except (StudyNotFound, DatabaseDown):
-            raise
+        except (StudyNotFound, DatabaseDown, BrokenPipeError):
+            raise  # the pipe breaks when the worker ends, which is no fault of the study
         except Exception as error:
             log.exception("fit failed", extra={"study": self.ref.text})
             cause = Cause.CRASH if isinstance(error, MemoryError) else Cause.ERROR

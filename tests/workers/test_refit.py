@@ -1,3 +1,4 @@
+import multiprocessing
 import time
 from datetime import timedelta
 
@@ -19,6 +20,7 @@ from tests.support.inline import InlineStudy, InlineWorker, on_sqlite, queue
 from tests.support.waiting import until
 from workers import claims
 from workers.cache import Cache
+from workers.fit_job import run_job
 
 pytestmark = pytest.mark.slow
 
@@ -147,6 +149,14 @@ def test_a_worker_that_lost_its_lease_publishes_nothing(database, study, worker,
     assert study.model()["fitted_at"] is None
     second.finish(taken_over)
     assert study.model()["results_seen"] == 12
+
+
+def test_a_fit_whose_worker_has_ended_does_not_count_as_failed(database, study, worker, caplog):
+    ours, theirs = multiprocessing.Pipe()
+    theirs.close()
+    with ours, pytest.raises(BrokenPipeError):
+        run_job(database, worker.claim(), worker.cache, ours.send)
+    assert "fit failed" not in caplog.text
 
 
 @pytest.mark.parametrize("purge", [False, True])
