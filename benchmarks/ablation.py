@@ -37,18 +37,21 @@ from benchmarks.suite.__main__ import positive
 from benchmarks.suite.peers import BASELINE, BASELINE_SEEDS
 from benchmarks.suite.scores import Yardstick, geometric_mean
 from benchmarks.suite.tables import load_table
-from benchmarks.suite.tasks import SETS
+from benchmarks.suite.tasks import SETS, family_of
 
 Condition = Callable[[Bench], list[Floats]]
 """Gives, for each task, the logarithm of each seed's score. Lower is better."""
 
 TUNING = "tuning"
+FAMILIES = sorted(set(map(family_of, SETS[TUNING].split())))
+"""The tuning set's. A switch that is measured on that set is measured on each of them too."""
 TRIALS = 60
 SWITCHES = [each.name for each in fields(AutoConfig) if each.default is True]
 
 
-def _suite(name: str, batch: int, bench: Bench) -> list[Floats]:
-    method, tasks = "+".join(filter(None, [OURS, bench.variant])), SETS[name].split()
+def _suite(name: str, batch: int, bench: Bench, family: str | None = None) -> list[Floats]:
+    method = "+".join(filter(None, [OURS, bench.variant]))
+    tasks = [task for task in SETS[name].split() if family in (None, family_of(task))]
     suite = runs.Bench(TRIALS, batch, bench.cache.parent, bench.tables, batched=batch > 1)
     results = replace(suite, scores_only=True).run_all(
         {method: bench.seeds, BASELINE: BASELINE_SEEDS}, tasks
@@ -74,6 +77,7 @@ def _stopping(bench: Bench) -> list[Floats]:
 # Zero has no logarithm, so a regret or a count of failures gets a small floor.
 CONDITIONS: dict[str, Condition] = {
     **{name: partial(_suite, name, 1) for name in (TUNING, "masked", "wide")},
+    **{family: partial(_suite, TUNING, 1, family=family) for family in FAMILIES},
     "batches": partial(_suite, "long", 8),
     "cost": _feature(cost.comparison),
     "context": _feature(context.comparison),
@@ -125,7 +129,8 @@ which one that needs a feature cannot change."""
 
 
 def conditions_of(switch: str) -> tuple[str, ...]:
-    return next((each for start, each in PURPOSES.items() if switch.startswith(start)), (TUNING,))
+    found = next((each for start, each in PURPOSES.items() if switch.startswith(start)), (TUNING,))
+    return (*found, *FAMILIES) if TUNING in found else found
 
 
 def _design(count: int, together: bool) -> Bools:
