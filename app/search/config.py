@@ -177,13 +177,19 @@ class AutoConfig(ModelConfig):
     source_opening_results: int = 3
     source_opening_weight: float = 3.0
     """The weight of their predicted loss against the log distance from the trials."""
-    source_unmeasured_loss: float = 0.5
-    """In a finite space, what is added to that loss at any but the best points that they ran."""
     source_coverage_decay: float = 2.0
     """A trial covers a source's optimum by exp(−this × how much worse the source finds it)."""
     source_least_feasibility: float = 0.85
     """A first trial is avoided where the sources give it a lower chance, this steeply."""
     source_feasibility_steepness: float = 20
+    source_measured_points: bool = True
+    """In a finite space, add this to that loss at any but the best points that they ran."""
+    source_unmeasured_loss: float = 0.5
+    source_priority: bool = True
+    """While a source has this weight, follow the sources' optima for so many results instead, and
+    make no tree shortlist, since the trees know nothing of sources."""
+    trusted_source_weight: float = 0.5
+    trusted_opening_results: int = 5
     source_candidates: bool = True
     """Add the sources' optima to the candidates, and mutations of the best `source_parents`."""
     source_parents: int = 20

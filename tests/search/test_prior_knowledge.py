@@ -1,6 +1,7 @@
 """Earlier studies and guesses."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -197,3 +198,20 @@ def test_on_a_grid_a_study_opens_at_a_point_that_its_source_ran():
         for y in (0, 28, 30, 32, 34, 60):
             source.tell(source.add({"x": x, "y": y}), (x - 31) ** 2 + (y - 31) ** 2)
     assert set(first(definition, source.summary()).values()) <= {30, 32}
+
+
+@pytest.mark.parametrize("sources_agree", [True, False])
+def test_a_trusted_source_opens_for_longer_and_replaces_the_trees(sources_agree):
+    definition = define(alike(4, whole(0, 9)))
+
+    def loss(params):
+        return bowl(params, 3)
+
+    def noise(params, frequency):
+        return np.sin(frequency * bowl(params, 70))
+
+    objectives = [loss, loss] if sources_agree else [partial(noise, frequency=x) for x in (1, 7)]
+    study = run(Optimizer(definition, [summary(definition, x) for x in objectives]), loss, 10)
+    rules = [trial.rule for trial in study.trials]
+    assert rules.count("source_optimum") == (5 if sources_agree else 3)
+    assert ("tree_shortlist" in rules) != sources_agree

@@ -34,7 +34,7 @@ def _policy(pool: Pool, count: int) -> Iterator[Pick]:
     problem, config = pool.problem, pool.config
 
     if warm_start.is_opening(problem):
-        # Too few results to judge the sources by, so try where they did best.
+        # The study has few results of its own, so try where the sources did best.
         yield from warm_start.opening(pool)
 
     elif not problem.goals:
@@ -211,14 +211,14 @@ def _has_new_shared_values(pool: Pool) -> Bools:
 
 def _has_trees(problem: Problem) -> bool:
     """Return whether the trees take turns. They gain only with a cost or discrete parameters, and
-    know nothing of descriptors, blocks or fidelities."""
+    know nothing of descriptors, blocks, fidelities or sources."""
     definition, config, axes = problem.definition, problem.config, problem.model.space.axes
     if definition.descriptor_count or definition.fidelity or problem.results.has_blocks:
         return False
     if definition.cost:
         return config.cheap_shortlist
     is_discrete = any(x.categorical or 1 < (x.size or 0) <= config.max_levels for x in axes)
-    return config.tree_shortlist and is_discrete
+    return config.tree_shortlist and is_discrete and not warm_start.trusts_a_source(problem)
 
 
 def _covers_pairs(problem: Problem) -> bool:

@@ -11,9 +11,18 @@ from app.search.pool import Pick, Pool, Problem
 
 
 def is_opening(problem: Problem) -> bool:
-    """Return whether there are too few results to judge the sources by."""
-    most = problem.config.source_opening_results * problem.config.source_opening
-    return bool(problem.model.priors) and len(problem.results) < most
+    """Return whether the sources still know more than the study's own few results."""
+    config = problem.config
+    is_trusted = trusts_a_source(problem)
+    most = config.trusted_opening_results if is_trusted else config.source_opening_results
+    return config.source_opening and bool(problem.model.priors) and len(problem.results) < most
+
+
+def trusts_a_source(problem: Problem) -> bool:
+    """Return whether one agrees with the results or, before those, with the other sources."""
+    config, priors = problem.config, problem.model.priors.values()
+    weight = max((np.abs(prior.weights).max() for prior in priors), default=0)
+    return config.source_priority and bool(weight >= config.trusted_source_weight)
 
 
 def opening(pool: Pool) -> Iterator[Pick]:
@@ -51,7 +60,7 @@ def _opening_score(pool: Pool) -> Floats:
 
 def _unmeasured_loss(pool: Pool, points: Floats) -> Floats:
     """On a grid, a point between good ones may be poor. Elsewhere the model's optimum is better."""
-    if pool.problem.space.grid_size is None:
+    if pool.problem.space.grid_size is None or not pool.config.source_measured_points:
         return np.zeros(len(points))
     optima = np.vstack([prior.optima for prior in pool.problem.model.priors.values()])
     is_measured = np.isin(point_keys(points), point_keys(optima))
