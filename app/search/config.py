@@ -182,18 +182,17 @@ class AutoConfig(ModelConfig):
     source_least_feasibility: float = 0.85
     """A first trial is avoided where the sources give it a lower chance, this steeply."""
     source_feasibility_steepness: float = 20
+    source_parents: int = 20
+    """How many of the sources' optima are mutated for more candidates."""
+    source_steps: Interval = Interval(0.02, 0.4)
     source_measured_points: bool = True
-    """In a finite space, add this to that loss at any but the best points that they ran."""
+    """In a finite space, add this to their loss at any but the best points that they ran."""
     source_unmeasured_loss: float = 0.5
     source_priority: bool = True
     """While a source has this weight, follow the sources' optima for so many results instead, and
     make no tree shortlist, since the trees know nothing of sources."""
     trusted_source_weight: float = 0.5
     trusted_opening_results: int = 5
-    source_candidates: bool = True
-    """Add the sources' optima to the candidates, and mutations of the best `source_parents`."""
-    source_parents: int = 20
-    source_steps: Interval = Interval(0.02, 0.4)
 
     # The strategy `explore`
 

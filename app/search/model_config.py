@@ -113,8 +113,6 @@ class ModelConfig:
     source_mean: bool = True
     """Take this share of the sources' average as the prior mean; the trend learns the rest."""
     source_mean_share: float = 0.4
-    source_lengthscales: bool = True
-    """Centre the prior of the length scales on those that the related sources found."""
     source_slopes: tuple[float, ...] = (-1.2, -0.5, 0.0, 0.35, 0.7, 1.4)
     """Hypotheses for how results rise with a source's score, over their scatter around that."""
     source_slope_chances: tuple[float, ...] = (0.07, 0.07, 0.0, 0.22, 0.32, 0.32)

@@ -189,7 +189,6 @@ class _Reading(NamedTuple):
     scores: Floats
     marks: Floats
     noises: Floats
-    log_lengthscales: list[dict[str, float]]
 
 
 class _Probes:
@@ -247,7 +246,6 @@ class _Probes:
             np.clip((scores - centre) / spread, -5, 5),
             (marks - centre) / spread,
             np.sqrt([each.outcome(name).surrogate.noise for each in sources]) / spread,
-            [each.outcome(name).surrogate.log_lengthscales for each in sources],
         )
 
     def _basis(self, scores: Floats) -> SharedBasis:
@@ -266,15 +264,7 @@ class _Probes:
         chances = prior_chances(uniform.T @ uniform / len(uniform), config)
         targets = None if np.isnan(read.marks[2]).any() else read.marks[2]
         return SourcePrior(
-            self._digest,
-            config,
-            scores,
-            read.places,
-            targets,
-            self._optima,
-            read.log_lengthscales,
-            chances,
-            chances,
+            self._digest, config, scores, read.places, targets, self._optima, chances, chances
         )
 
     def _feasibility(

@@ -47,10 +47,6 @@ class GPSurrogate:
         return self._fit.inputs.encoder
 
     @property
-    def log_lengthscales(self) -> dict[str, float]:
-        return self._fit.inputs.log_lengthscales(self._fit.process.hyperparameters)
-
-    @property
     def sources(self) -> SourcePrior | None:
         return self._fit.inputs.sources
 

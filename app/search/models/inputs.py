@@ -9,7 +9,7 @@ import numpy as np
 from app.search.arrays import Floats, Ints
 from app.search.model_config import ModelConfig
 from app.search.models.evidence import Hyperprior
-from app.search.models.gaussian_process import Hyperparameters, Inputs, Measurements
+from app.search.models.gaussian_process import Inputs, Measurements
 from app.search.models.results import point_keys
 from app.search.models.sources import SourcePrior
 from app.search.space.encoders import Encoder
@@ -47,25 +47,8 @@ class InputMap:
         medians, deviations = np.array(priors + variance_priors(config, measured, is_noisy)).T
         is_length = np.arange(len(medians)) <= groups.max()
         medians[is_length] *= math.sqrt(self.encoder.space.dimensions)
-        if self.sources and config.source_lengthscales:
-            medians[is_length] *= self.sources.lengthscale_factors(self._lengthscale_names)
         loadings = np.column_stack([np.diag(deviations), config.shared_deviation * is_length])
         return Hyperprior(groups, basis_groups, medians, loadings)
-
-    def log_lengthscales(self, kernel: Hyperparameters) -> dict[str, float]:
-        """Return, by its name, ln of each length scale over the median of its kind."""
-        first = np.unique(self.layout[0], return_index=True)[1]
-        usual = np.array([getattr(self.config.prior, kind)[0] for kind in self._kinds[first]])
-        lengths = math.sqrt(5 / self.encoder.space.dimensions) / kernel.inverse_lengthscales[first]
-        return dict(zip(self._lengthscale_names, np.log(lengths / usual).tolist(), strict=True))
-
-    @cached_property
-    def _lengthscale_names(self) -> list[str]:
-        """The kind and the parameter of each, by which two studies' length scales match."""
-        first = np.unique(self.layout[0], return_index=True)[1]
-        owners = np.append(self.encoder.parameters, self._levels[0])[first]
-        names = self.encoder.space.names
-        return [f"{kind} {names[i]}" for kind, i in zip(self._kinds[first], owners, strict=True)]
 
     @cached_property
     def layout(self) -> tuple[Ints, Ints, list[str]]:

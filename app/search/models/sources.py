@@ -59,8 +59,6 @@ class SourcePrior:
     """Each one's score at the study's target, if the goal has one."""
     optima: Floats
     """Valid points that are good for this study by what the sources measured, the best first."""
-    log_lengthscales: list[dict[str, float]]
-    """As each one's surrogate has them."""
     prior: Floats
     """A row a source, and a column for each of `source_slopes`."""
     chances: Floats
@@ -86,11 +84,6 @@ class SourcePrior:
         if self.targets is None:
             return self.scores(points) * np.sign(self.weights)
         return 2 * (np.abs(self.scores(points) - self.targets) - 1)
-
-    def lengthscale_factors(self, names: list[str]) -> Floats:
-        """Return how much longer than usual the related sources found those length scales."""
-        logs = np.array([[each.get(name, 0) for each in self.log_lengthscales] for name in names])
-        return np.exp(logs @ self.relatedness / max(self.relatedness.sum(), 1))
 
     def weighed(self, results: Results, metric: str) -> "SourcePrior":
         """Return the posterior, from how each source's scores go with the results' normal scores.

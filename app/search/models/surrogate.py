@@ -110,10 +110,6 @@ class Surrogate(Protocol):
         """The map from points to features, which covers the history."""
 
     @property
-    def log_lengthscales(self) -> dict[str, float]:
-        """By its name, ln of each length scale over its prior median."""
-
-    @property
     def sources(self) -> SourcePrior | None:
         """The sources that it uses, weighed by the results."""
 

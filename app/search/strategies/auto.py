@@ -143,14 +143,12 @@ def _space_filling_score(pool: Pool) -> Floats:
 
 
 def _add_candidates(pool: Pool, covers_pairs: bool) -> None:
-    """Fill the pool with uniform points, the sources' optima, and the best trials' neighbours."""
+    """Fill the pool with uniform points and the best trials' neighbours."""
     problem, config, source = pool.problem, pool.config, pool.problem.source
     parents = problem.incumbents.points[: config.local_parents if len(problem.goals) == 1 else None]
     local = problem.scaled(config.local_candidates)
-    known = warm_start.source_optima(problem) if config.source_candidates else parents[:0]
     pool.add(
         source.random(problem.scaled(config.uniform_candidates) * len(problem.goals)),
-        known,
         source.near(parents, local, *config.pairs_steps) if covers_pairs else parents[:0],
         source.near(parents, local, *config.local_steps),
         source.at(problem.incumbents.points[: config.replicate_candidates]),

@@ -1,4 +1,4 @@
-"""How `auto` begins a study that has sources, and the candidates that they offer later."""
+"""How `auto` begins a study that has sources."""
 
 from collections.abc import Iterator
 
@@ -28,12 +28,12 @@ def trusts_a_source(problem: Problem) -> bool:
 def opening(pool: Pool) -> Iterator[Pick]:
     """Yield points that the sources expect to be good and feasible, apart from each other."""
     problem = pool.problem
-    pool.add(problem.source.random(pool.config.uniform_candidates), source_optima(problem))
+    pool.add(problem.source.random(pool.config.uniform_candidates), _optima(problem))
     pool.refine(_opening_score)
     yield from pool.greedy(_opening_score, "source_optimum")
 
 
-def source_optima(problem: Problem) -> Floats:
+def _optima(problem: Problem) -> Floats:
     """Return the points where earlier studies did best, and neighbours of the best of those."""
     parts, config = [problem.observations.points[:0]], problem.config
     for prior in problem.model.priors.values():
