@@ -28,14 +28,14 @@ def trusts_a_source(problem: Problem) -> bool:
 def opening(pool: Pool) -> Iterator[Pick]:
     """Yield points that the sources expect to be good and feasible, apart from each other."""
     problem = pool.problem
-    pool.add(problem.source.random(pool.config.uniform_candidates), _optima(problem))
+    pool.add(problem.source.random(pool.config.uniform_candidates), _candidates(problem))
     pool.refine(_opening_score)
     yield from pool.greedy(_opening_score, "source_optimum")
 
 
-def _optima(problem: Problem) -> Floats:
+def _candidates(problem: Problem) -> Floats:
     """Return the points where earlier studies did best, and neighbours of the best of those."""
-    parts, config = [problem.observations.points[:0]], problem.config
+    parts, config = [], problem.config
     for prior in problem.model.priors.values():
         losses = (prior.losses(prior.optima) * np.abs(prior.weights)).min(axis=1)
         losses -= sum(each.log_chance(prior.optima) for each in problem.model.source_feasibility)
