@@ -110,6 +110,10 @@ def test_a_live_update_keeps_the_zoom_the_hidden_series_and_the_place_on_a_phone
     overview = user.open(fitted(study))
     history = user.figure("history")
     history.locator(".legend .traces", has_text="best so far").locator(".legendtoggle").click()
+    # Plotly waits for a second click, and drops the first if a drag has begun by then.
+    user.page.wait_for_function(
+        "() => document.querySelector('.js-plotly-plot').data.some(x => x.visible == 'legendonly')"
+    )
     area, mouse = history.locator(".nsewdrag").first.bounding_box(), user.page.mouse
     mouse.move(area["x"] + 150, area["y"] + 40)
     mouse.down()
@@ -117,9 +121,6 @@ def test_a_live_update_keeps_the_zoom_the_hidden_series_and_the_place_on_a_phone
     mouse.up()
     zoomed = user.chart("history")[1]["xaxis"]["range"]
     assert zoomed[1] - zoomed[0] < 12
-    user.page.wait_for_function(
-        "() => document.querySelector('.js-plotly-plot').data.some(x => x.visible == 'legendonly')"
-    )
     user.page.set_viewport_size(NARROW)
     button = user.button("Recommend settings")
     user.drawn()
