@@ -73,6 +73,8 @@ class Supervisor:
             if (status := self._process.poll()) is not None:
                 log.warning("the worker ended; starting another", extra={"status": status})
                 self._replace()
+            elif self._seconds_left <= 0 and self._is_disk_full():
+                self._seconds_left = _START_SECONDS  # no worker could store a heartbeat
             elif self._seconds_left <= 0:
                 log.warning("the worker hangs; starting another")
                 self._replace()
@@ -90,6 +92,14 @@ class Supervisor:
         # So that no request waits for the old one, and its studies are free.
         with suppress(DatabaseDown), self._database.write(durable=False) as connection:
             jobs.retire(connection, old_id)
+
+    def _is_disk_full(self) -> bool:
+        """A lock is no such excuse, as a worker that hangs may be the one that holds it."""
+        try:
+            self._database.check_writable(1)
+        except DatabaseDown as error:
+            return error.is_full
+        return False
 
     def _is_alive(self) -> bool | None:
         """Whether the worker's heartbeat holds; None if the database cannot say."""

@@ -158,6 +158,18 @@ def test_on_a_full_disk_writes_fail_reads_go_on_and_it_is_not_ready(serve):
         crowd.is_served_by_a_new_model()
 
 
+@needs_prlimit
+def test_a_worker_that_cannot_store_its_heartbeat_on_a_full_disk_is_kept(serve):
+    worker = serve.child("worker")
+    until(lambda: ok(serve.http.get("/readyz"))["worker_alive"])
+    time.sleep(1.5)  # until `serve` has seen its heartbeat, it has a minute to start
+    with files_limited_to(serve, 0):
+        with closing(sqlite3.connect(path_of(serve), timeout=30)) as connection, connection:
+            connection.execute("DELETE FROM quantiler_workers")  # as when its heartbeat has expired
+        time.sleep(8)
+        assert is_running(worker)
+
+
 @pytest.mark.parametrize(
     ("send", "number", "status"),
     [(os.kill, signal.SIGKILL, -9), (os.kill, signal.SIGTERM, 0), (os.killpg, signal.SIGINT, 0)],
