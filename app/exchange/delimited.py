@@ -60,6 +60,8 @@ def read_text(data: bytes, given: str | None) -> list[Sheet]:
     lines = _LINE.findall(text)
     if max(map(len, lines), default=0) > _MAX_LINE_LENGTH:
         raise TooLarge(f"The file has a line of more than {_MAX_LINE_LENGTH:,} characters.")
+    if not given and encoding == "cp1252":
+        _check_not_mixed(data)
     if declared := _SEPARATOR_LINE.match(text):
         lines, separators = lines[1:], [declared[1]]
     else:
@@ -70,6 +72,16 @@ def read_text(data: bytes, given: str | None) -> list[Sheet]:
         Sheet(partial(_rows, lines, each, is_exported), separator=each, encoding=encoding)
         for each in separators
     ]
+
+
+def _check_not_mixed(data: bytes) -> None:
+    """Refuse a file with some lines in UTF-8, which cp1252 would garble."""
+    for number, line in enumerate(data.splitlines(), 1):
+        if not line.isascii() and line.decode(errors="ignore").encode() == line:
+            raise Invalid(
+                f"Line {number} is UTF-8, but other lines are not. Save the whole file as UTF-8, "
+                "or name its `encoding`."
+            )
 
 
 def _rows(lines: list[str], separator: str, is_exported: bool, limit: int | None) -> list[Row]:

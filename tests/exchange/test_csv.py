@@ -291,6 +291,7 @@ def test_a_held_result_stays_held_in_sheets_until_it_is_corrected(new_study):
     for each in (study, copy):
         each.load(study.export())
         assert (each.trial(2)["unconfirmed"], each.best()[0]["value"]) == (["value"], 0.62)
+    assert ok(study.get("/best"))["warnings"][0].endswith("Confirm or correct these trials: 2")
     study.load("quantiler_trial,value\n2,85%\n", overwrite=True)
     assert (study.trial(2)["unconfirmed"], study.best()[0]["value"]) == ([], 0.85)
 
@@ -304,6 +305,15 @@ def test_cp1252_that_partly_looks_like_utf_8_is_read(new_study):
     assert new_study().load(content)["preview"][0]["metadata"] == {"note": "«CAFÉ» grün"}
     detail = refused(new_study().send(content + b"0.5,oops,\n"), 422, "invalid")
     assert "'oops' is not a number" in detail and "cp1252" not in detail
+
+
+def test_utf_8_with_rows_of_cp1252_is_refused_rather_than_garbled(new_study):
+    study, content = new_study(), "x,value,note\n0.1,1,grün\n".encode() + b"0.2,2,caf\xe9\n"
+    assert "Line 2 is UTF-8, but other lines are not" in refused(
+        study.send(content), 422, "invalid"
+    )
+    assert study.trials() == []
+    assert study.load(content, encoding="cp1252")["imported"] == 2
 
 
 def test_a_row_of_units_is_no_trial_and_a_row_of_failures_is_not_units(new_study):

@@ -233,10 +233,10 @@ def _summary(study: StudyContext, best: Best) -> str | None:
 def _unconfirmed_warning(study: StudyContext) -> list[str]:
     if not study.row.counters.unconfirmed:
         return []
-    numbers = [x.number for x in samples.unconfirmed(study.connection, study.key, _NUMBERS_NAMED)]
+    trials = samples.unconfirmed(study.connection, study.key, _NUMBERS_NAMED)
     return [
-        f"The trials {numbers} are left out, as they seem to mix percentages and fractions. "
-        "Confirm or correct their results"
+        "Results that seem to mix percentages and fractions are left out. "
+        f"Confirm or correct these trials: {', '.join(str(each.number) for each in trials)}"
     ]
 
 
