@@ -85,13 +85,13 @@ class Comparison:
         tasks = next(iter(self.curves.values()), {})
         if len(tasks) < 2:
             return
-        rows = []
+        rows, others = [], [x for x in self.curves if x.startswith(OURS) and x != OURS]
         for task in tasks:
             curves = {method: {task: each[task]} for method, each in self.curves.items()}
             one = Comparison(curves, self.checkpoints, self.reference)
             scores = [geometric_mean(one.logs(method)) for method in curves]
-            rows.append([task, *scores, one.ratio(OURS, self.reference)])
-        yield markdown(["Score on", *self.curves, f"{OURS} ÷ {self.reference}"], rows)
+            rows.append([task, *scores, *(one.ratio(OURS, each) for each in others)])
+        yield markdown(["Score on", *self.curves, *(f"{OURS} ÷ {x}" for x in others)], rows)
 
 
 def compare(
