@@ -28,6 +28,13 @@ def test_a_failing_region_is_ruled_out():
     assert good > 0.9 and bad < 1e-3
 
 
+def test_one_success_behind_a_failing_band_keeps_its_neighbourhood_open():
+    xs = np.append(XS[:18], 0.95)
+    optimizer = told(LINE, xs, np.where((xs > 0.55) & (xs < 0.9), np.nan, xs))
+    inside, behind = chances(optimizer, 0.72, 0.96)
+    assert inside < 1e-3 and behind > 0.5
+
+
 def test_a_lone_failure_rules_out_only_its_own_place():
     near, further = chances(told(LINE, XS, np.where(XS == 0.5, np.nan, XS)), 0.501, 0.57)
     assert near < 0.05 and further > 0.5

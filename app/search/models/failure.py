@@ -1,7 +1,7 @@
 """Where trials fail: trees for any shape, and a plane for the usual one, "too much of both"."""
 
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import expit
@@ -42,21 +42,34 @@ class FailureModel:
         """Return ln of a deliberately low chance of success. The goal's model gets no result from a
         failing region, so it stays uncertain there, which would outbid a true chance of a few %.
 
-        It is low closer to a failure than to any success. It also falls steeply
-        wherever the odds of success are both poor and below the study's own.
+        It is low closer to a failure than to any success, and where the classifiers say so.
         """
-        features, total = self.encoder(points), np.zeros(len(points))
-        if self.config.failure_distance:
-            to_good = nearest(features, self.successes) if len(self.successes) else 1.0
-            total -= np.log1p(((to_good + 1e-6) / (nearest(features, self.failures) + 1e-6)) ** 2)
+        features, config = self.encoder(points), self.config
+        penalty, to_failure = self._penalty(features), nearest(features, self.failures) + 1e-6
+        if config.failure_exceptions:
+            # One success cannot pay for a split, so the trees condemn all behind a failing band.
+            ratio = nearest(features, self._misclassified) / to_failure
+            penalty *= np.minimum(ratio / config.exception_reach, 1) ** config.failure_steepness
+        if config.failure_distance:
+            to_success = nearest(features, self.successes) if len(self.successes) else 1.0
+            penalty += np.log1p(((to_success + 1e-6) / to_failure) ** 2)
+        return -penalty
+
+    @cached_property
+    def _misclassified(self) -> Floats:
+        """The features of the latest successes that the classifiers take for sure failures."""
+        return self.successes[self._penalty(self.successes) > self.config.exception_penalty]
+
+    def _penalty(self, features: Floats) -> Floats:
+        """Return one that rises steeply where the odds of success are poor and below the usual."""
         if self.trees is None:
-            return total
+            return np.zeros(len(features))
         log_odds = [self.trees.predict(features, raw=True)]
         if self.slopes is not None:
             log_odds.append(_plane(self.encoder, features) @ self.slopes)
         bar = np.log(min(1 / self.rate - 1, self.config.safe_odds))
         steepness = self.config.failure_steepness
-        return total - np.logaddexp(0, steepness * (bar - np.array(log_odds))).sum(axis=0)
+        return np.asarray(np.logaddexp(0, steepness * (bar - np.array(log_odds))).sum(axis=0))
 
 
 def fit_failures(
