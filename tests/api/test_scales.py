@@ -49,7 +49,7 @@ def test_a_percentage_among_imported_fractions_waits_for_a_correction(http):
     assert "give 0.35" in held["warnings"][0]
     assert study.tell(held, 35)["unconfirmed"] == ["yield"]  # a retry
     best = ok(study.get("/best"))
-    assert best["trials"][0]["value"] == 0.62 and "[2]" in best["warnings"][0]
+    assert best["trials"][0]["value"] == 0.62 and best["warnings"][0].endswith("these trials: 2")
     assert [trial["number"] for trial in study.trials(unconfirmed=True)] == [2]
     assert study.read()["unconfirmed"] == 1
     assert ok(study.put_result(2, {"value": 0.75}, overwrite=True))["unconfirmed"] == []

@@ -291,7 +291,6 @@ def test_a_held_result_stays_held_in_sheets_until_it_is_corrected(new_study):
     for each in (study, copy):
         each.load(study.export())
         assert (each.trial(2)["unconfirmed"], each.best()[0]["value"]) == (["value"], 0.62)
-    assert ok(study.get("/best"))["warnings"][0].endswith("Confirm or correct these trials: 2")
     study.load("quantiler_trial,value\n2,85%\n", overwrite=True)
     assert (study.trial(2)["unconfirmed"], study.best()[0]["value"]) == ([], 0.85)
 
