@@ -136,19 +136,14 @@ def log_weights(pool: Pool) -> Floats:
 
 
 def log_cost_weight(pool: Pool, points: Floats) -> Floats:
-    """Return −ln cost, for improvement per cost (Snoek et al. 2012). With a budget, the cost has a
-    floor, and ln(1 + (cost/left)^k) is subtracted too, against a trial that may not end in it."""
+    """Return −ln cost, for improvement per cost (Snoek et al. 2012). With a budget,
+    ln(1 + (cost/left)^k) is subtracted too, against a trial that may not end in it."""
     problem, config = pool.problem, pool.config
     costs, budget = problem.model.log_cost(points), problem.definition.max_cost
     if budget is None:
         return -costs
-    paid = np.nan_to_num(problem.observations.costs)
-    left = max(budget - paid.sum(), budget / 100, 1e-300)
-    overrun = np.logaddexp(0, config.overrun_steepness * (costs - math.log(left)))
-    floor = min(config.cost_floor_share * left, config.max_cost_floor * paid.max(initial=0))
-    if config.cost_floor and floor > 0:
-        costs = np.logaddexp(costs, math.log(floor))
-    return -costs - overrun
+    left = max(budget - np.nansum(problem.observations.costs), budget / 100, 1e-300)
+    return -costs - np.logaddexp(0, config.overrun_steepness * (costs - math.log(left)))
 
 
 def log_fidelity_weight(pool: Pool, points: Floats) -> Floats:

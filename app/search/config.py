@@ -150,11 +150,6 @@ class AutoConfig(ModelConfig):
 
     # Cost and fidelity
 
-    cost_floor: bool = True
-    """Add a share of the budget left to each cost, or nearly free trials would never spend it."""
-    cost_floor_share: float = 0.007
-    max_cost_floor: float = 0.1
-    """As a share of the costliest trial, so that cost still counts under a vast budget."""
     overrun_steepness: float = 4.0
     """How steeply a trial is avoided whose cost may exceed the budget left."""
     fidelity_quota: bool = True

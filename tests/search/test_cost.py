@@ -47,11 +47,11 @@ def test_late_in_the_budget_only_the_target_fidelity_is_run():
 
 
 @pytest.mark.parametrize(
-    ("budget", "floor"),
-    [(None, 0), (1e3, 0.007 * (1e3 - 111.11111)), (1e9, 100 / 10)],
-    ids=["no budget", "a share of what is left", "at most a tenth of the costliest trial"],
+    ("budget", "factor"),
+    [(None, 1), (1e9, 1), (111.11111 + 10**0.5, 2)],
+    ids=["no budget", "a vast one", "one that it would just use up"],
 )
-def test_under_a_budget_a_nearly_free_trial_counts_as_costing_the_floor(budget, floor):
+def test_a_trial_is_weighed_by_its_cost_and_more_if_it_may_overrun_the_budget(budget, factor):
     metrics = {"loss": {"goal": "minimize"}, "price": {"formula": "10 ** x"}}
     definition = define({"x": real(-5, 2)}, metrics=metrics, cost="price", max_cost=budget)
     optimizer = Optimizer(definition)
@@ -59,4 +59,4 @@ def test_under_a_budget_a_nearly_free_trial_counts_as_costing_the_floor(budget, 
         optimizer.tell(optimizer.add({"x": x}), {"loss": x**2})
     pool = pool_of(optimizer, [[-4.5], [0.5]])
     costs = np.exp(-log_cost_weight(pool, pool.points))
-    assert costs == pytest.approx(10 ** np.array([-4.5, 0.5]) + floor)
+    assert costs == pytest.approx(10 ** np.array([-4.5, 0.5]) * [1, factor])
