@@ -1,6 +1,7 @@
 """Switch off each heuristic of `AutoConfig` in turn, and print the paired change in score."""
 
 import argparse
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from functools import partial
@@ -29,14 +30,14 @@ from benchmarks.features import (
     waste,
 )
 from benchmarks.features.bench import Bench
-from benchmarks.features.regret import Comparison
+from benchmarks.features.regret import Comparison, optimizer_of, regrets_of
 from benchmarks.features.tuners import OURS
 from benchmarks.formatting import markdown
 from benchmarks.suite import runs
 from benchmarks.suite.__main__ import positive
+from benchmarks.suite.functions import own_function
 from benchmarks.suite.peers import BASELINE, BASELINE_SEEDS
 from benchmarks.suite.scores import Yardstick, geometric_mean
-from benchmarks.suite.tables import load_table
 from benchmarks.suite.tasks import SETS, family_of
 
 Condition = Callable[[Bench], list[Floats]]
@@ -68,10 +69,24 @@ def _waste(*tasks: str) -> Condition:
     return lambda bench: [np.log(waste.runs_of(bench, task)[:, -1]) for task in tasks]
 
 
-def _stopping(bench: Bench) -> list[Floats]:
-    training = trainings.recorded(load_table(bench.tables, "curve_llm_fr_en"), 600)
-    bests = bench.repeat("stopping/ablation", OURS, partial(stopping.run, training, f"{OURS}+auto"))
-    return [np.log(bests + 0.01 * training.worst).mean(axis=1)]
+def _stopping(rule: str, bench: Bench) -> list[Floats]:
+    run = partial(stopping.run, trainings.late_bloomers(), f"{OURS}+{rule}")
+    bests = bench.repeat(f"stopping/late_bloomers/{rule}", OURS, run)
+    return [np.log(bests - 0.3).mean(axis=1)]  # the optimum is about 0.31
+
+
+def _failures(column: int, floor: float, bench: Bench) -> list[Floats]:
+    found = (failures.runs_of(bench, task, OURS) for task in failures.tasks(bench))
+    return [np.log(each[:, column] + floor) for each in found]
+
+
+def _cpu_time(bench: Bench) -> list[Floats]:
+    def seconds(seed: int) -> list[float]:
+        objective, started = own_function("rough", seed), time.process_time()
+        regrets_of(optimizer_of(OURS, objective, seed), objective, 100)
+        return [time.process_time() - started]
+
+    return [np.log(bench.repeat("cpu", OURS, seconds)[:, 0])]
 
 
 # Zero has no logarithm, so a regret or a count of failures gets a small floor.
@@ -80,7 +95,7 @@ CONDITIONS: dict[str, Condition] = {
     **{family: partial(_suite, TUNING, 1, family=family) for family in FAMILIES},
     "batches": partial(_suite, "long", 8),
     "cost": _feature(cost.comparison),
-    "context": _feature(context.comparison),
+    **{f"{x} contexts": _feature(context.comparison, x) for x in context.DECADES},
     **{f"{x} fidelity": _feature(fidelity.comparison, x) for x in fidelity.BUDGET_SHARES},
     **{f"{x} sources": _feature(transfer.comparison, x) for x in ("related", "unrelated")},
     "shifted sources": transfer.log_regrets_with_shifted_sources,
@@ -89,14 +104,16 @@ CONDITIONS: dict[str, Condition] = {
     "intervals": partial(intervals.log_losses, measure=intervals.search),
     "extrapolation": partial(intervals.log_losses, measure=intervals.extrapolation),
     "coverage": partial(intervals.log_losses, measure=intervals.coverage),
-    "stopping": _stopping,
-    "plates": _waste("plates"),
+    "plateau": lambda bench: [np.log(bench.repeat("plateau", OURS, intervals.plateau)[:, 0])],
+    "suggested coverage": partial(intervals.log_losses, measure=intervals.suggested_coverage),
+    **{f"{rule} stopping": partial(_stopping, rule) for rule in ("auto", "asha")},
+    **{
+        task: _waste(task) for task in ("plates", "twins", "confounded", "overpaid", "typo", "flag")
+    },
     "wells": _waste("well-1d", "well-2d"),
-    "typo": _waste("typo"),
-    "failures": lambda bench: [
-        np.log(failures.runs_of(bench, task, OURS)[:, 0] + 1) for task in failures.tasks(bench)
-    ],
-    "flag": _waste("flag"),
+    "failures": partial(_failures, 0, 1),
+    "regret with failures": partial(_failures, 1, 0.01),
+    "cpu": _cpu_time,
     "noise": lambda bench: [
         np.log(noise.runs_of(bench, task, OURS)[:, 1] + 0.1 * task.noise)
         for task in noise.tasks(bench)
@@ -108,21 +125,26 @@ PURPOSES: dict[str, tuple[str, ...]] = {
     "untried_pairs": (TUNING, "masked"),
     "tree_shortlist": (TUNING, "masked"),
     "refinement": (TUNING, "wide", "goals"),
-    "warp_selection": (TUNING, "goals", "context"),
-    "batch_spacing": ("batches",),
+    "warp_selection": (TUNING, "goals", "explore", "intervals"),
+    "balanced_design": (TUNING, "confounded"),
+    "milestones": (TUNING, "cpu"),
+    "batch_spacing": ("batches", "twins"),
     "new_shared_values": ("plates",),
     "noise_discount": ("noise",),
     "constraint_margin": ("flag",),
-    "context_scales": ("context",),
-    "stopped_imputation": ("stopping",),
+    "context_scales": ("measured contexts", "rescaled contexts"),
+    "stopped_imputation": ("auto stopping", "asha stopping"),
     "local_errors": ("explore",),
     "outlier": ("typo",),
-    "failure": ("failures",),
+    "failure": ("failures", "regret with failures"),
     "fidelity": ("biased fidelity", "useless fidelity"),
     "source": ("related sources", "unrelated sources", "shifted sources"),
-    **dict.fromkeys(("short_cost_design", "cost_floor", "cheap_shortlist"), ("cost",)),
-    **dict.fromkeys(("correction", "adaptive"), ("intervals",)),
-    **dict.fromkeys(("distance", "extrapolation"), ("extrapolation", "coverage")),
+    "short_cost_design": ("cost",),
+    "cheap_shortlist": ("cost", "overpaid"),
+    "correction_trees": ("intervals",),
+    "adaptive_intervals": ("intervals", "suggested coverage"),
+    "distance_widening": ("extrapolation", "coverage"),
+    "extrapolation_limit": ("plateau", "extrapolation"),
 }
 """The conditions for the switches whose names start so. Any other is measured on the tuning set,
 which one that needs a feature cannot change."""

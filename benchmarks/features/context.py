@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from app.domain.base import Params
 from app.search.arrays import Floats, generator
 from benchmarks.features.bench import Bench
 from benchmarks.features.regret import Comparison, log_shares, optimizer_of, regrets_of
 from benchmarks.features.tuners import OURS
+from benchmarks.suite.objective import Objective, Outcome
 from benchmarks.suite.peers import BASELINE
 from benchmarks.suite.runs import steps
 from benchmarks.suite.tables import MEMBER, Table, load_table
@@ -17,10 +20,22 @@ TASK = "family_amination"
 TRIALS_EACH = 10
 SEPARATE = f"{OURS}-separate"
 METHODS = (OURS, SEPARATE, "optuna-tpe")
+DECADES = {"measured": 0, "rescaled": 2}
 
 
-def run(family: Table, method: str, seed: int) -> list[float]:
-    """The regrets of the first member's trials, then the second's, each against its own best."""
+def _rescaled(objective: Objective, factors: dict[Any, float]) -> Objective:
+    def evaluate(params: Params) -> Outcome:
+        outcome = objective.evaluate(params)
+        return outcome._replace(value=outcome.value * factors[params[MEMBER]])
+
+    return replace(objective, evaluate=evaluate)
+
+
+def run(family: Table, decades: float, method: str, seed: int) -> list[float]:
+    """The regrets of the first member's trials, then the second's, each against its own best.
+
+    Each member's results are multiplied by a factor of its own, within so many powers of ten.
+    """
     names, noise = family.options[MEMBER], generator(seed)
     members = [family.member(position) for position in range(len(names))]
     if method in (SEPARATE, BASELINE):
@@ -29,7 +44,8 @@ def run(family: Table, method: str, seed: int) -> list[float]:
             objective = member.as_objective(noise)
             regrets += regrets_of(optimizer_of(method, objective, own_seed), objective, TRIALS_EACH)
         return regrets
-    whole = family.as_objective(noise)
+    factors = 10 ** generator(seed, *b"scales").uniform(0, decades, len(names))
+    whole = _rescaled(family.as_objective(noise), dict(zip(names, factors, strict=True)))
     whole = replace(whole, parameters=whole.amended({MEMBER: {"context": True}}))
     requests = [{MEMBER: name} for name in names] * TRIALS_EACH
     trials = steps(optimizer_of(method, whole, seed, requests), whole)
@@ -42,11 +58,13 @@ def run(family: Table, method: str, seed: int) -> list[float]:
     ]
 
 
-def comparison(bench: Bench) -> Comparison:
+def comparison(bench: Bench, condition: str) -> Comparison:
     family = load_table(bench.tables, TASK)
 
     def by_member(method: str) -> Floats:
-        runs = bench.repeat(f"context/{TASK}", method, partial(run, family, method))
+        runs = bench.repeat(
+            f"context/{condition}", method, partial(run, family, DECADES[condition], method)
+        )
         return runs.reshape(len(runs), -1, TRIALS_EACH).swapaxes(0, 1)
 
     # One curve a seed, since the members of one study are not independent runs.
@@ -59,4 +77,4 @@ def comparison(bench: Bench) -> Comparison:
 
 
 def report(bench: Bench) -> str:
-    return comparison(bench).markdown(TASK)
+    return "\n\n".join(comparison(bench, each).markdown(each) for each in bench.conditions(DECADES))

@@ -12,7 +12,7 @@ from app.search.optimizer import Optimizer
 from benchmarks.features.bench import Bench
 from benchmarks.features.tuners import OURS
 from benchmarks.suite.objective import Objective
-from benchmarks.suite.optimizers import InProcess
+from benchmarks.suite.optimizers import InProcess, new_optimizer
 from benchmarks.suite.runs import steps
 from benchmarks.suite.tasks import objective_of
 
@@ -32,14 +32,31 @@ def _at_uniform(study: Optimizer, objective: Objective, seed: int) -> tuple[Floa
     return values, study.model().predict(points, INTERVAL_LEVELS).quantiles["value"]
 
 
-def search(bench: Bench, task: str, seed: int) -> list[float]:
-    """Return the loss at the later suggestions of a search, and then at uniform points."""
-    objective = objective_of(task, seed, bench.tables)
+def _miscoverage(values: Floats, quantiles: Floats) -> float:
+    """Return how far the 80% intervals are from holding 80%, plus 0.05."""
+    return float(
+        abs(((quantiles[:, 0] <= values) & (values <= quantiles[:, 2])).mean() - 0.8) + 0.05
+    )
+
+
+def _searched(objective: Objective, seed: int) -> tuple[Optimizer, Floats, Floats]:
+    """Return a study, with the results of its later suggestions and their predicted quantiles."""
     method = InProcess(objective, OURS, seed, intervals=True)
     values = np.array([step.value for step in islice(steps(method, objective), TRIALS)])
     study, late = method.study, slice(TRIALS // 2, None)
-    suggested = np.array([trial.intervals["value"] for trial in study.trials[late]])
-    return [_pinball(values[late], suggested), _pinball(*_at_uniform(study, objective, seed))]
+    return study, values[late], np.array([x.intervals["value"] for x in study.trials[late]])
+
+
+def search(bench: Bench, task: str, seed: int) -> list[float]:
+    """Return the loss at the later suggestions of a search, and then at uniform points."""
+    objective = objective_of(task, seed, bench.tables)
+    study, *suggested = _searched(objective, seed)
+    return [_pinball(*suggested), _pinball(*_at_uniform(study, objective, seed))]
+
+
+def suggested_coverage(bench: Bench, task: str, seed: int) -> list[float]:
+    """Return the error of the coverage at those suggestions."""
+    return [_miscoverage(*_searched(objective_of(task, seed, bench.tables), seed)[1:])]
 
 
 def _extrapolated(bench: Bench, task: str, seed: int) -> tuple[Floats, Floats]:
@@ -59,9 +76,19 @@ def extrapolation(bench: Bench, task: str, seed: int) -> list[float]:
 
 
 def coverage(bench: Bench, task: str, seed: int) -> list[float]:
-    """Return how far the 80% intervals there are from holding 80%, plus 0.05."""
-    values, quantiles = _extrapolated(bench, task, seed)
-    return [abs(((quantiles[:, 0] <= values) & (values <= quantiles[:, 2])).mean() - 0.8) + 0.05]
+    """Return the error of the coverage there."""
+    return [_miscoverage(*_extrapolated(bench, task, seed))]
+
+
+def plateau(seed: int) -> list[float]:
+    """Return the loss on a yield that rises to its ceiling near the last of 15 results."""
+    rng, unit = generator(seed, *b"plateau"), {"type": "float", "low": 0, "high": 1}
+    study = new_optimizer({"parameters": {"x": unit}, "direction": "maximize"})
+    tried, anywhere, slope = rng.uniform(0, 0.5, 15), rng.random(300), rng.uniform(180, 240)
+    for x in tried.tolist():
+        study.tell(study.add({"x": x}), min(slope * x, 100))
+    quantiles = study.model().predict(anywhere[:, None], INTERVAL_LEVELS).quantiles["value"]
+    return [_pinball(np.minimum(slope * anywhere, 100), quantiles)]
 
 
 def log_losses(bench: Bench, measure: Callable[[Bench, str, int], list[float]]) -> list[Floats]:

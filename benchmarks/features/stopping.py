@@ -9,6 +9,7 @@ import numpy as np
 
 from app.domain.base import Params
 from app.domain.definition import StudyDefinition
+from app.domain.errors import SpaceExhausted
 from app.domain.stopping import EarlyStopping
 from app.search.arrays import Floats
 from app.search.stopping import CompletedTrial, Curve, Record, should_stop
@@ -115,7 +116,7 @@ def run(training: Training, method: str, seed: int) -> list[float]:
     while len(bests) < training.budget:
         try:
             curve = training.losses(tuner.ask())
-        except LookupError:
+        except SpaceExhausted:
             break
         losses = [next(curve)]
         # A step is reported only if another follows, so that no rule throws away a finished run.

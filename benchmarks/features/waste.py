@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from app.search.arrays import Floats, generator
+from benchmarks.designs.efficiency import d_value
 from benchmarks.features.bench import Bench
 from benchmarks.features.goals import zdt
 from benchmarks.features.tuners import OURS
@@ -55,6 +56,30 @@ def batch_spread(seed: int) -> list[float]:
         return {"feel": 80 - ((x[:2] - [50, 30]) ** 2).sum() / 100, "price": x @ [0, 0.05, 0.1]}
 
     return [float(np.median(pdist(_run(definition, evaluate, [8, 8], seed)[8:])))]
+
+
+def twins(seed: int) -> list[float]:
+    """Five batches of eight on a bowl in three dimensions."""
+    centre = generator(seed, *b"twins").uniform(0.15, 0.85, 3)
+    definition = {"parameters": dict.fromkeys("xyz", _UNIT), "direction": "minimize"}
+    x = _run(definition, lambda x: ((x - centre) ** 2).sum(), [8] * 5, seed)
+    return [1 + sum((pdist(batch, "chebyshev") < 0.01).sum() for batch in np.split(x, 5))]
+
+
+def confounded(seed: int) -> list[float]:
+    """The first eight trials with five two-level factors."""
+    definition = {"parameters": {name: [-1, 1] for name in "abcde"}, "direction": "minimize"}
+    x = _run(definition, lambda x: x.sum(), [8], seed)
+    return [1 / (d_value(2 * x - 1, "linear") + 0.05)]
+
+
+def overpaid(seed: int) -> list[float]:
+    """A batch of four after 40 results, where a cost of 1,000 times the least gains little."""
+    definition = {"parameters": {"x": _UNIT, "size": _UNIT}, "direction": "minimize"}
+    study = new_optimizer(definition | {"cost": "duration"}, seed=seed, intervals=False)
+    for x, size in generator(seed, *b"overpaid").random((40, 2)).tolist():
+        study.tell(study.add({"x": x, "size": size}), abs(x - 0.3) - 0.1 * size, cost=1e3**size)
+    return [sum(1e3 ** float(str(trial.params["size"])) for trial in study.ask_batch(4))]
 
 
 def plates(seed: int) -> list[float]:
@@ -107,6 +132,9 @@ def flag(seed: int) -> list[float]:
 TASKS: dict[str, tuple[Callable[[int], list[float]], tuple[str, ...]]] = {
     "front": (front_covered, ("Fifths of the front that are reached",)),
     "batch": (batch_spread, ("Median distance within the second batch",)),
+    "twins": (twins, ("Pairs in one batch that lie within 1%, plus 1",)),
+    "confounded": (confounded, ("1 / (D-efficiency + 0.05)",)),
+    "overpaid": (overpaid, ("The batch's cost",)),
     "plates": (plates, ("Regret + 0.001", "Plates for each temperature tried")),
     "flag": (flag, ("Regret + 0.001",)),
     "typo": (typo, ("Regret + 0.001",)),

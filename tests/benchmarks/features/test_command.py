@@ -84,7 +84,7 @@ def command(tmp_path, monkeypatch, capsys):
         ("plans --conditions choice-removed --tasks own/steps", "auto-fresh"),
         ("transfer --conditions unrelated --tasks amination", "auto-cold"),
         ("descriptors --tasks mat_photovoltaics", "auto-plain"),
-        ("context", "auto-separate"),
+        ("context --conditions rescaled", "auto-separate"),
         ("fidelity --conditions biased --tasks valley", "auto-plain"),
     ],
 )
