@@ -94,8 +94,8 @@ class AutoConfig(ModelConfig):
     quantile trees rank first."""
     shortlist_size: int = 20
     cheap_shortlist: bool = True
-    """With a `cost`, do so in any space, and let the trees prefer cheap points. Improvement per
-    cost alone would pay any price for a slight gain, once no cheap point can gain."""
+    """With a `cost`, do so in any space but only beside pending points, and prefer cheap ones.
+    Once those have taken the cheap gains, improvement per cost would pay any price for more."""
     shortlist_cost_weight: float = 0.3
     """What a trial that is e times cheaper is worth to the trees, in normal scores."""
 

@@ -20,6 +20,14 @@ def test_a_batch_does_not_pay_a_hundredfold_for_a_slight_gain(strategy):
     assert np.median([trial.params["size"] for trial in optimizer.ask_batch(4)]) < 0.4
 
 
+def test_with_a_cost_the_trees_take_turns_only_beside_pending_trials():
+    optimizer = Optimizer(define({"x": real(), "size": real()}, cost="duration"))
+    for x, size in uniform(9, 2).tolist():
+        optimizer.tell(optimizer.add({"x": x, "size": size}), abs(x - 0.3), cost=1 + size)
+    rules = [trial.rule for trial in optimizer.ask_batch(3)]
+    assert rules == ["expected_improvement", "expected_improvement", "tree_shortlist"]
+
+
 def test_failed_and_free_trials_teach_the_cost_too():
     optimizer = Optimizer(define({"x": real()}, cost="duration"))
     for x in np.linspace(0, 1, 11).tolist():
