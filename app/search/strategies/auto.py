@@ -53,6 +53,7 @@ def _improve(pool: Pool) -> Iterator[Pick]:
     improves_one_goal = function.log_values is acquisition.log_expected_improvement
     negligible = _negligible_gain(problem) if improves_one_goal else None
     covers_pairs = _covers_pairs(problem)
+    has_trees = improves_one_goal and _has_trees(problem)
     _add_candidates(pool, covers_pairs)
     drawn = len(pool.points)
 
@@ -85,8 +86,10 @@ def _improve(pool: Pool) -> Iterator[Pick]:
             if pairs.any() and covering.any():
                 among, rule = covering, "untried_pairs"
 
-        # Every other pick is among the drawn candidates that the trees rank first.
-        if improves_one_goal and pool.position % 2 and _has_trees(pool):
+        # Every other pick is among the drawn candidates that the trees rank first. With a cost,
+        # they gain only beside pending points.
+        is_parallel = len(pool.pending) + len(pool.picks) > 0
+        if has_trees and pool.position % 2 and (is_parallel or not problem.definition.cost):
             listed = _tree_shortlist(pool, among & (scores > -np.inf), drawn)
             if listed.any():
                 among, rule = listed, rule or "tree_shortlist"
@@ -206,15 +209,14 @@ def _has_new_shared_values(pool: Pool) -> Bools:
     return gaps >= gaps.max(initial=0) / (len(tried) + 1) - 1e-6
 
 
-def _has_trees(pool: Pool) -> bool:
-    """Return whether the trees take turns. They gain only with discrete parameters, or with a cost
-    beside pending points, and know nothing of descriptors, blocks, fidelities or sources."""
-    problem = pool.problem
+def _has_trees(problem: Problem) -> bool:
+    """Return whether the trees take turns. They gain only with a cost or discrete parameters, and
+    know nothing of descriptors, blocks, fidelities or sources."""
     definition, config, axes = problem.definition, problem.config, problem.model.space.axes
     if definition.descriptor_count or definition.fidelity or problem.results.has_blocks:
         return False
     if definition.cost:
-        return config.cheap_shortlist and bool(len(pool.pending) or pool.picks)
+        return config.cheap_shortlist
     is_discrete = any(x.categorical or 1 < (x.size or 0) <= config.max_levels for x in axes)
     return config.tree_shortlist and is_discrete and not warm_start.trusts_a_source(problem)
 
