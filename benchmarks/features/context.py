@@ -62,9 +62,10 @@ def comparison(bench: Bench, condition: str) -> Comparison:
     family = load_table(bench.tables, TASK)
 
     def by_member(method: str) -> Floats:
-        runs = bench.repeat(
-            f"context/{condition}", method, partial(run, family, DECADES[condition], method)
-        )
+        # Separate studies are not rescaled, so the conditions share their runs.
+        folder = "separate" if method in (SEPARATE, BASELINE) else condition
+        one = partial(run, family, DECADES[condition], method)
+        runs = bench.repeat(f"context/{folder}", method, one)
         return runs.reshape(len(runs), -1, TRIALS_EACH).swapaxes(0, 1)
 
     # One curve a seed, since the members of one study are not independent runs.
