@@ -94,7 +94,7 @@ class Supervisor:
             jobs.retire(connection, old_id)
 
     def _is_disk_full(self) -> bool:
-        """A lock is no such excuse, as a worker that hangs may be the one that holds it."""
+        """Whether writes fail for lack of space. A lock may be the hung worker's own."""
         try:
             self._database.check_writable(1)
         except DatabaseDown as error:

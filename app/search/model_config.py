@@ -86,11 +86,11 @@ class ModelConfig:
     failure_plane: bool = True
     """Use a logistic regression too, whose slopes have a normal prior of this deviation."""
     failure_slope_prior: float = 6.0
-    failure_exceptions: bool = True
-    """Disregard the classifiers near a success that they give a log penalty above this."""
-    exception_penalty: float = 4.0
-    exception_reach: float = 2 / 3
-    """That fades out where it is this share as far away as the nearest failure."""
+    failure_override: bool = True
+    """Disregard the classifiers near a success to which they give a log penalty above this."""
+    override_penalty: float = 4.0
+    override_reach: float = 2 / 3
+    """They count in full from this ratio of the distances to that success and to a failure."""
     constraint_margin: bool = True
     """Where feasible results lie on a bound, as with a flag, move it half-way to the infeasible."""
 

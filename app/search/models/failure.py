@@ -46,10 +46,10 @@ class FailureModel:
         """
         features, config = self.encoder(points), self.config
         penalty, to_failure = self._penalty(features), nearest(features, self.failures) + 1e-6
-        if config.failure_exceptions:
+        if config.failure_override:
             # One success cannot pay for a split, so the trees condemn all behind a failing band.
             ratio = nearest(features, self._misclassified) / to_failure
-            penalty *= np.minimum(ratio / config.exception_reach, 1) ** config.failure_steepness
+            penalty *= np.minimum(ratio / config.override_reach, 1) ** config.failure_steepness
         if config.failure_distance:
             to_success = nearest(features, self.successes) if len(self.successes) else 1.0
             penalty += np.log1p(((to_success + 1e-6) / to_failure) ** 2)
@@ -58,10 +58,10 @@ class FailureModel:
     @cached_property
     def _misclassified(self) -> Floats:
         """The features of the latest successes that the classifiers take for sure failures."""
-        return self.successes[self._penalty(self.successes) > self.config.exception_penalty]
+        return self.successes[self._penalty(self.successes) > self.config.override_penalty]
 
     def _penalty(self, features: Floats) -> Floats:
-        """Return one that rises steeply where the odds of success are poor and below the usual."""
+        """Return the classifiers' log penalty, for odds of success that are unusually poor."""
         if self.trees is None:
             return np.zeros(len(features))
         log_odds = [self.trees.predict(features, raw=True)]
